@@ -1,0 +1,3 @@
+from openclc_py.cli import main
+
+main()

@@ -1,0 +1,69 @@
+"""Skips a build when nothing that it read has changed. A hit imports no part of the compiler."""
+
+import marshal
+import os
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from openclc_py.options import Options
+from openclc_py.runtime import cache
+from openclc_py.version import VERSION
+
+if TYPE_CHECKING:
+    from openclc_py.model import Product
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_INSTALLED = ("/usr/", _PACKAGE + os.sep)
+
+
+def cached_build(request: object, options: Options, build: Callable[[], "Product"]) -> tuple[bytes, str | None]:
+    """The product, and the path where the cache has it, if it could be stored."""
+    key = cache.digest(VERSION, _PACKAGE, request, options)
+    if listing := cache.read("inputs", key):
+        product_key, stamps = marshal.loads(listing)
+        is_fresh = all(_stamp(path) == stamp for path, stamp in stamps.items())
+        if is_fresh and (data := cache.read("products", product_key)):
+            return data, cache.path_of("products", product_key)
+    started = time.time_ns()
+    product = build()
+    product_key = cache.digest(product.data)
+    if not cache.write("products", product_key, product.data):
+        return product.data, None
+    stamps = {path: _stamp(path) for path in _watched(product.files, options)}
+    # A file that was saved during the build may not be the one that was read.
+    if all(os.path.exists(path) and os.stat(path).st_ctime_ns < started for path in product.files):
+        cache.write("inputs", key, marshal.dumps((product_key, stamps)))
+    return product.data, cache.path_of("products", product_key)
+
+
+def _watched(files: list[str], options: Options) -> set[str]:
+    """What was read, the compiler itself, and where a new file would be found first."""
+    own = {
+        os.path.join(folder, name)
+        for folder, _, names in os.walk(_PACKAGE)
+        for name in names
+        if not folder.endswith("__pycache__")
+    }
+    near = [path for path in files if not path.startswith(_INSTALLED)]
+    folders = {*options.includes, *map(os.path.dirname, near)}
+    rivals = {os.path.join(folder, os.path.basename(path)) for folder in folders for path in near}
+    libraries = {
+        os.path.join(folder[2:], f"lib{library[2:]}.a")
+        for folder in options.link_flags
+        for library in options.link_flags
+        if folder.startswith("-L") and library.startswith("-l")
+    }
+    return {*files, *own, *rivals, *libraries}
+
+
+def _stamp(path: str) -> object:
+    """The user's own files count by content, since a quick edit can leave their times alone."""
+    try:
+        if path.startswith(_INSTALLED):
+            status = os.stat(path)
+            return status.st_size, status.st_mtime_ns
+        with open(path, "rb") as file:
+            return cache.digest(file.read())
+    except OSError:
+        return None

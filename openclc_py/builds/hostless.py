@@ -1,0 +1,97 @@
+"""Builds what needs no host compiler: Python modules, OpenCL C and SPIR-V."""
+
+import ast
+import marshal
+import os
+import re
+import tempfile
+from typing import NamedTuple
+
+from openclc_py.compiler import Unit, compile_device_code
+from openclc_py.diagnostics import Location, refuse
+from openclc_py.emit.opencl import emit_opencl
+from openclc_py.emit.python import emit_python
+from openclc_py.emit.spirv import add_spirv, emit_spirv
+from openclc_py.model import Product
+from openclc_py.options import Options
+from openclc_py.parser.positions import placing
+from openclc_py.parser.preprocess import make_input, preprocess_for_device
+from openclc_py.parser.pycl import parse_python, split_pycl
+from openclc_py.parser.source import Source
+
+
+class _Python(NamedTuple):
+    text: str
+    tree: ast.Module
+
+
+def build_hostless(source: Source, output: str, options: Options, *, is_pycl: bool = False) -> Product:
+    """`output` is `python`, `stubs`, `opencl`, `spirv`, or `code` for what `loading` executes."""
+    with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
+        device_text, python = None, None
+        if is_pycl or source.path.endswith(".pycl"):
+            device_text, python = _split(source, options, scratch)
+        unit = None
+        if python is None or device_text or output in ("opencl", "spirv", "stubs"):
+            unit = compile_device_code(make_input(source, scratch, device_text), options, without_host=True)
+            if not unit.table.kernels and (python is None or output in ("opencl", "spirv")):
+                raise refuse(f"'{source.path}' defines no kernel")
+        if unit and output == "opencl":
+            data = emit_opencl(unit.side).encode()
+        elif unit and output == "spirv":
+            data = emit_spirv(unit, options, scratch)
+        else:
+            if unit and output != "stubs":
+                unit = unit._replace(table=add_spirv(unit.table, options, scratch))
+            data = _code(source, unit, python) if output == "code" else _module(source, unit, python, output)
+    files = [source.path] * source.on_disk + (unit.files if unit else [])
+    return Product(data, list(dict.fromkeys(files)), unit.warnings if unit else [])
+
+
+def _split(source: Source, options: Options, scratch: str) -> tuple[str, _Python]:
+    def macros_of(device_text: str) -> set[str]:
+        given = make_input(source, scratch, device_text)
+        return set(preprocess_for_device(given, options, without_host=True).macros)
+
+    with placing(source):
+        device_text, python = split_pycl(source, macros_of)
+        return device_text, _Python(python, parse_python(source, python))
+
+
+def _module(source: Source, unit: Unit | None, python: _Python | None, output: str) -> bytes:
+    name = os.path.basename(source.path)
+    if unit and (python is None or output == "stubs"):
+        return emit_python(name, unit.interface, unit.table, stubs_only=output == "stubs").encode()
+    assert python
+    lines = python.text.split("\n")
+    # The module is UTF-8, whatever its source was.
+    lines[:2] = [re.sub(r"^([ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+", r"\1utf-8", line) for line in lines[:2]]
+    if unit is None:
+        return "\n".join(lines).encode()
+    count = _lines_that_come_first(python)
+    head = "".join(f"{line}\n" for line in lines[:count])
+    return emit_python(name, unit.interface, unit.table, head=head, body="\n".join(lines[count:])).encode()
+
+
+def _lines_that_come_first(python: _Python) -> int:
+    """A `#!` line, the docstring and `from __future__` must stay ahead of the kernels."""
+    count = int(python.text.startswith("#!"))
+    for index, statement in enumerate(python.tree.body):
+        is_docstring = index == 0 and ast.get_docstring(python.tree) is not None
+        if not is_docstring and getattr(statement, "module", "") != "__future__":
+            break
+        count = statement.end_lineno or count
+    return count
+
+
+def _code(source: Source, unit: Unit | None, python: _Python | None) -> bytes:
+    """Two code objects. The host's has the user's file and lines, for tracebacks."""
+    name = os.path.basename(source.path)
+    text = emit_python(name, unit.interface, unit.table, head="") if unit else ""
+    kernels = compile(text, f"<kernels of {name}>", "exec", dont_inherit=True)
+    with placing(source):
+        try:
+            host = compile(python.tree if python else "", source.path, "exec", dont_inherit=True)
+        except SyntaxError as error:
+            raise refuse(error.msg, Location(source.path, error.lineno or 1, error.offset or 1)) from None
+    return marshal.dumps((kernels, host))

@@ -1,0 +1,50 @@
+"""The `openclc` command. Each subcommand imports only what it needs, to start quickly."""
+
+import gc
+import os
+import sys
+from typing import NoReturn
+
+from openclc_py.commands.arguments import parse_build, parse_devices
+from openclc_py.errors import CompileError, Error
+
+
+def main() -> NoReturn:
+    # Trees live until the end, so looking for garbage among them only takes time.
+    gc.disable()
+    try:
+        status = _dispatch(sys.argv[1:])
+        sys.stdout.flush()
+    except Error as error:
+        print(error if isinstance(error, CompileError) else f"openclc: error: {error}", file=sys.stderr)
+        status = 1
+    except BrokenPipeError:
+        os._exit(1)
+    except OSError as error:
+        print(f"openclc: error: {error}", file=sys.stderr)
+        status = 1
+    except KeyboardInterrupt:
+        status = 130
+    sys.exit(status)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if arguments[:1] == ["devices"]:
+        from openclc_py.commands.devices import list_devices
+
+        return list_devices(as_json=parse_devices(arguments[1:]).json)
+    to_run = arguments[:1] == ["run"]
+    end = arguments.index("--") if to_run and "--" in arguments else len(arguments)
+    given, options = parse_build(arguments[to_run:end], to_run=to_run)
+    if given.verbose:
+        import logging
+
+        logging.basicConfig(format="%(message)s", level=logging.INFO)
+    if to_run:
+        from openclc_py.commands.run import run_program
+
+        return run_program(given.inputs, options, arguments[end + 1 :])
+    from openclc_py.commands.compile import compile_files
+
+    compile_files(given, options)
+    return 0

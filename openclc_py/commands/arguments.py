@@ -1,0 +1,83 @@
+"""The command line's grammar."""
+
+import argparse
+from typing import NoReturn
+
+from openclc_py.diagnostics import refuse
+from openclc_py.options import CL_STANDARDS, SPIRV_VERSIONS, Options
+from openclc_py.version import VERSION
+
+_USAGE = """openclc [options] FILE... [-o OUTPUT]
+       openclc run [options] FILE... [-- ARGUMENT...]
+       openclc devices [--json]"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise refuse(f"{message}; see openclc --help")
+
+
+def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespace, Options]:
+    parser = _Parser("openclc", _USAGE, allow_abbrev=False, add_help=False)
+    add = parser.add_argument
+    add("inputs", nargs="*", metavar="FILE", help=".cl, .ocl, .clpp, C or C++ source, or object")
+    if not to_run:
+        add("-o", dest="output", help="the output, whose suffix picks its kind; - is stdout")
+        add("--emit", choices=("exe", "c", "python", "opencl", "spirv"), help="name the kind")
+        add("-c", dest="compile_only", action="store_true", help="make object files")
+        add("--shared", action="store_true", help="make a shared library")
+        add("--MD", dest="list_files", action="store_true", help="also write make's dependencies")
+        add("--MF", dest="list_to", metavar="FILE", help="where to write those")
+    add("-I", dest="includes", action="append", default=[], metavar="DIR", help="look for headers")
+    add("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define")
+    add("-W", dest="warnings", action="append", default=[], metavar="NAME", help="-Wall, -Werror...")
+    add("-O", dest="level", choices=(*"0123sg", "fast"), help="-O0 runs kernels as written")
+    add("-g", dest="debug", action="store_true", help="debug information, and -O0 unless -O is given")
+    add("-l", dest="link_flags", action="append", default=[], type="-l".__add__, metavar="LIBRARY")
+    add("-L", dest="link_flags", action="append", type="-L".__add__, metavar="DIR")
+    add("--ccbin", metavar="COMPILER", help="the host compiler")
+    add("--std", metavar="STANDARD", help="the host language, such as c11 or c++20")
+    add("--Xcompiler", action="append", default=[], metavar="FLAG", help="for the host compiler")
+    add("--cl-std", choices=CL_STANDARDS, default="CL1.2", help="the kernel language")
+    add("--spv-version", choices=SPIRV_VERSIONS, default="1.0")
+    add("-v", "--verbose", action="store_true", help="show each command")
+    add("--version", action="version", version=f"openclc {VERSION}")
+    add("-h", "--help", action="help", help="show this")
+    given = parser.parse_intermixed_args(_one_spelling(arguments))
+    if not given.inputs:
+        parser.error("no input file")
+    passed_on = [f"-W{each}" for each in given.warnings if each.startswith("l,")]
+    return given, Options(
+        includes=tuple(given.includes),
+        defines=tuple(each if "=" in each else f"{each}=1" for each in given.defines),
+        warnings=tuple(each for each in given.warnings if not each.startswith("l,")),
+        level=given.level or ("0" if given.debug else "2"),
+        debug=given.debug,
+        cl_std=given.cl_std,
+        spirv_version=given.spv_version,
+        host_compiler=given.ccbin,
+        host_flags=(*given.Xcompiler, *([f"-std={given.std}"] if given.std else [])),
+        link_flags=(*given.link_flags, *passed_on),
+    )
+
+
+def parse_devices(arguments: list[str]) -> argparse.Namespace:
+    parser = _Parser("openclc devices", description="List the devices, best first.")
+    parser.add_argument("-json", "--json", action="store_true", help="print JSON")
+    return parser.parse_args(arguments)
+
+
+def _one_spelling(arguments: list[str]) -> list[str]:
+    """A long option takes one dash or two. argparse would read `-ccbin` as `-c -c -b...`."""
+    long_options = "emit shared MD MF ccbin std Xcompiler cl-std spv-version verbose version help"
+    spelled: list[str] = []
+    for argument in arguments:
+        if spelled[-1:] == ["--Xcompiler"]:
+            spelled[-1] += f"={argument}"
+        elif argument[:1] == "-" and argument[1:].partition("=")[0] in long_options.split():
+            spelled.append(f"-{argument}")
+        elif argument.startswith("-MF"):
+            spelled.append(f"--MF={argument[3:]}")
+        else:
+            spelled.append("-O2" if argument == "-O" else argument.replace("--W", "-W", argument.startswith("--W")))
+    return spelled

@@ -1,0 +1,97 @@
+"""`openclc FILE -o OUTPUT`: decides what goes where, and writes it."""
+
+import argparse
+import os
+import re
+import sys
+
+from openclc_py.diagnostics import refuse, render
+from openclc_py.files import write_whole
+from openclc_py.inputs import SUFFIXES, InputKind, kind_of
+from openclc_py.model import Product
+from openclc_py.options import Options
+from openclc_py.parser.source import read_source
+
+_SUFFIXES = {"object": ".o", "shared": ".so", "c": ".c", "python": ".py", "spirv": ".spv"}
+_KINDS = {suffix: kind for kind, suffix in _SUFFIXES.items()} | {".cpp": "c", ".dylib": "shared", ".pyi": "stubs"}
+_NEVER_EXECUTABLE = (".h", ".hpp", ".cu", ".pycl", ".ptx", ".metal")
+
+
+def compile_files(given: argparse.Namespace, options: Options) -> None:
+    kind = _kind_of_output(given)
+    is_one_each = kind == "object" and not given.output and not given.list_to
+    jobs = [[path] for path in given.inputs] if is_one_each else [given.inputs]
+    for inputs in jobs:
+        output = given.output or _default_output(inputs[0], kind)
+        listing = given.list_to or (given.list_files and os.path.splitext(output)[0] + ".d")
+        _protect(given.inputs, output, listing)
+        product = _build(inputs, kind, options)
+        _protect(product.files, output, listing)
+        if product.warnings:
+            print(render(product.warnings), file=sys.stderr)
+        _write(output, product.data, 0o777 if kind in ("exe", "shared") else 0o666)
+        if listing:
+            _write(listing, os.fsencode(_make_rule(output, product.files)), 0o666)
+
+
+def _build(inputs: list[str], kind: str, options: Options) -> Product:
+    first, kinds = inputs[0], {kind_of(path) for path in inputs}
+    if kind not in ("exe", "shared") and len(inputs) > 1:
+        raise refuse(f"{kind} output is made from one source file, and {len(inputs)} were given")
+    if kind not in ("exe", "shared") and InputKind.OBJECT in kinds:
+        raise refuse(f"'{first}' is compiled already, and can only be linked")
+    if kind in ("python", "stubs", "opencl", "spirv"):
+        from openclc_py.builds.hostless import build_hostless
+
+        return build_hostless(read_source(first), kind, options)
+    if InputKind.PYTHON in kinds:
+        raise refuse("a .pycl file has Python for its host: use openclc run, or -o with a .py file")
+    from openclc_py.builds.native import build_native
+
+    return build_native(inputs, kind, options)
+
+
+def _kind_of_output(given: argparse.Namespace) -> str:
+    asked = [given.emit, given.compile_only and "object", given.shared and "shared"]
+    kinds: list[str] = list(filter(None, asked))
+    if len(kinds) > 1:
+        raise refuse("give only one of --emit, -c and -shared")
+    suffix = os.path.splitext(given.output or "")[1]
+    is_source = SUFFIXES.get(suffix) is InputKind.MIXED or suffix in _NEVER_EXECUTABLE
+    if is_source and kinds != ["opencl"]:
+        _protect(given.inputs, given.output)
+        known = ", ".join(_SUFFIXES.values())
+        raise refuse(f"cannot make a '{suffix}' file; -o takes {known}, or a name for an executable")
+    return kinds[0] if kinds else _KINDS.get(suffix, "exe")
+
+
+def _default_output(first_input: str, kind: str) -> str:
+    if kind in ("exe", "shared"):
+        return "a.out"
+    stem = os.path.splitext(os.path.basename(first_input))[0]
+    # Text goes to stdout, since `app.c` or `app.py` beside `app.cl` may be the user's own.
+    return stem + _SUFFIXES[kind] if kind in ("object", "spirv") else "-"
+
+
+def _protect(inputs: list[str], *outputs: str | None) -> None:
+    for output in outputs:
+        if output and output != "-" and os.path.exists(output):
+            for path in inputs:
+                if os.path.exists(path) and os.path.samefile(path, output):
+                    raise refuse(f"the output '{output}' would overwrite the input '{path}'")
+
+
+def _write(path: str, data: bytes, mode: int) -> None:
+    if path == "-":
+        sys.stdout.buffer.write(data)
+        return
+    try:
+        write_whole(path, data, mode)
+    except OSError as error:
+        raise refuse(f"cannot write '{path}': {error.strerror}") from None
+
+
+def _make_rule(target: str, files: list[str]) -> str:
+    """Headers get empty rules of their own, so that make goes on when one is deleted."""
+    target, *files = (re.sub(r"([ #:])", r"\\\1", path).replace("$", "$$") for path in [target, *files])
+    return " \\\n  ".join([f"{target}:", *files]) + "\n" + "".join(f"{path}:\n" for path in files[1:])

@@ -1,0 +1,1 @@
+"""Prints the outputs. Templates lay out text and decide nothing."""

@@ -1,0 +1,98 @@
+"""Host code as one C or C++ translation unit, with its kernel table and launch stubs filled in."""
+
+import zlib
+
+from openclc_py.emit.postfix import to_postfix
+from openclc_py.emit.render import render
+from openclc_py.model import HostCode, HostPart, Interface, LayoutCheck, Signature, Stub
+from openclc_py.parser import vocabulary
+from openclc_py.parser.launches import STUB_PREFIX
+from openclc_py.parser.tokens import c_string, line_marker
+from openclc_py.runtime import ranking
+from openclc_py.runtime.table import FORMAT, Struct, Table, Variant
+
+SYMBOL_PREFIX = "oclc_kernel_"
+PARAMETER_PREFIX = "oclc_arg_"
+
+
+def emit_c(host: HostCode, interface: Interface, table: Table, main_file: str) -> str:
+    def text_of(part: HostPart) -> str:
+        if isinstance(part, str):
+            return part
+        if isinstance(part, Stub):
+            return line_marker(part.location) + _stub(part.signature, table, host.is_cpp)
+        if isinstance(part, LayoutCheck):
+            return line_marker(part.location) + _layout_check(part.struct, host.is_cpp)
+        return _tables(interface, table, main_file, host.is_cpp)
+
+    return "".join(map(text_of, host.parts))
+
+
+def emit_ranking(loader: str, cpu_driver: str) -> str:
+    """What the C library needs to pick the same device as Python."""
+    return render(
+        "ranking.c.j2", ranking=ranking, loader=loader, cpu_driver=cpu_driver, c_string=c_string
+    )
+
+
+def symbol_of(signature: Signature) -> str:
+    """It covers the parameters, so that a declaration that is out of date fails to link."""
+    return f"{SYMBOL_PREFIX}{signature.name}_{zlib.crc32(signature.fingerprint.encode()):08x}"
+
+
+def _stub(signature: Signature, table: Table, is_cpp: bool) -> str:
+    params = signature.kernel.passed
+    vectors = {param.type: param.size for param in params if param.type in vocabulary.VECTOR_TYPES}
+    text = render(
+        "stub.c.j2",
+        function=STUB_PREFIX + signature.name,
+        name=signature.name,
+        symbol=symbol_of(signature),
+        is_own=any(kernel.name == signature.name for kernel in table.kernels),
+        params=[
+            (host_type, PARAMETER_PREFIX + param.name)
+            for host_type, param in zip(signature.host_types, params, strict=True)
+        ],
+        vector_sizes=vectors,
+        is_cpp=is_cpp,
+    )
+    # On one line, so that a message about it points at the kernel.
+    return " ".join(text.split())
+
+
+def _layout_check(struct: Struct, is_cpp: bool) -> str:
+    fields = [field for field in struct.fields if 0 not in field.shape]
+    return " ".join(render("layout.c.j2", struct=struct, fields=fields, is_cpp=is_cpp).split())
+
+
+def _tables(interface: Interface, table: Table, main_file: str, is_cpp: bool) -> str:
+    sources = dict.fromkeys(text for program in table.programs for text in program.sources)
+    expressions = dict.fromkeys(
+        group
+        for kernel in table.kernels
+        for variant in kernel.variants
+        for group in (_conjunction(variant), variant.block, variant.hidden)
+    )
+    signatures = [interface.signatures[kernel.name] for kernel in table.kernels]
+    return render(
+        "tables.c.j2",
+        format=FORMAT,
+        table=table,
+        sources={text: index for index, text in enumerate(sources)},
+        expressions={group: index for index, group in enumerate(expressions)},
+        symbols={signature.name: symbol_of(signature) for signature in signatures},
+        from_headers={each.name for each in signatures if each.location.file != main_file},
+        is_cpp=is_cpp,
+        c_string=c_string,
+        c_lines=lambda text: "\n    ".join(map(_c_line, text.splitlines(keepends=True))) or '""',
+        to_postfix=to_postfix,
+        conjunction=_conjunction,
+    )
+
+
+def _conjunction(variant: Variant) -> tuple[str]:
+    return (" and ".join(f"({guard})" for guard in variant.guards) or "1",)
+
+
+def _c_line(line: str) -> str:
+    return c_string(line.removesuffix("\n"))[:-1] + ('\\n"' if line.endswith("\n") else '"')

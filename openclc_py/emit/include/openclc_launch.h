@@ -1,0 +1,154 @@
+/* What generated code needs for a launch. It comes before a file's first line, so it includes no
+   header of the C library: that would fix the feature macros before the user can set them. */
+#ifndef OPENCLC_LAUNCH_H
+#define OPENCLC_LAUNCH_H
+
+#include "openclc_vectors.h"
+
+#ifdef __cplusplus
+struct dim3 {
+    int x, y, z;
+    constexpr dim3(long long nx = 1, long long ny = 1, long long nz = 1)
+        : x(checked(nx)), y(checked(ny)), z(checked(nz)) {}
+    /* Any number, without the narrowing error that braces would give a size_t or a double. */
+    template <class X, class Y = int, class Z = int, class = decltype(X() * Y() * Z() + 1)>
+    constexpr dim3(X nx, Y ny = 1, Z nz = 1)
+        : x(checked((long long)nx)), y(checked((long long)ny)), z(checked((long long)nz)) {}
+
+private:
+    /* A launch refuses a negative size, and would not notice one that wrapped to a positive. */
+    static constexpr int checked(long long size) { return size == (int)size ? (int)size : -1; }
+};
+extern "C" {
+#else
+typedef struct dim3 {
+    int x, y, z;
+} dim3;
+#endif
+
+typedef struct oclc_stream *oclcStream;
+typedef struct _cl_mem *oclcImage;
+typedef struct _cl_sampler *oclcSampler;
+
+/* The argument for one of a kernel's several `local` pointers. */
+typedef struct {
+    long long bytes;
+} oclc_local;
+
+static inline oclc_local oclcLocal(long long bytes)
+{
+    oclc_local argument = { bytes };
+    return argument;
+}
+
+/* The kernel table. runtime/table.py describes each member. */
+
+typedef enum {
+    OCLC_VALUE_PARAM, OCLC_GLOBAL_PARAM, OCLC_CONSTANT_PARAM, OCLC_LOCAL_PARAM, OCLC_IMAGE_PARAM,
+    OCLC_SAMPLER_PARAM
+} oclc_param_kind;
+
+typedef enum {
+    OCLC_END, OCLC_NUMBER, OCLC_VALUE, OCLC_OFFSET, OCLC_CHOOSE, OCLC_APART, OCLC_ADD,
+    OCLC_SUBTRACT, OCLC_MULTIPLY, OCLC_DIVIDE, OCLC_REMAINDER, OCLC_LESS, OCLC_AT_MOST, OCLC_EQUAL,
+    OCLC_AND, OCLC_OR, OCLC_MIN, OCLC_MAX
+} oclc_step;
+
+typedef enum {
+    OCLC_SIZE_X, OCLC_SIZE_Y, OCLC_SIZE_Z, OCLC_BLOCK_X, OCLC_BLOCK_Y, OCLC_BLOCK_Z, OCLC_NEW_X,
+    OCLC_NEW_Y, OCLC_NEW_Z, OCLC_HAS_BLOCK, OCLC_GPU, OCLC_UNITS, OCLC_VALUE_COUNT
+} oclc_launch_value;
+
+typedef struct {
+    const char *name, *type;
+    oclc_param_kind kind;
+    unsigned size, alignment;
+    int within, offset; /* `within` is -1 unless this is a pointer in a struct argument. */
+} oclc_param;
+
+typedef struct {
+    const char **sources;
+    unsigned source_count;
+    const char *options, *pocl_options;
+    const char *spirv;
+    unsigned long spirv_size;
+    struct oclc_built_program *built;
+} oclc_program;
+
+typedef struct {
+    const char *name, *entry;
+    oclc_program *program;
+    const long long *guard, *block, *hidden;
+    unsigned hidden_count;
+    struct oclc_built_variant *built;
+} oclc_variant;
+
+typedef struct {
+    int format;
+    const char *name;
+    const oclc_param *params;
+    unsigned param_count, local_count;
+    oclc_variant *variants;
+    unsigned variant_count;
+    long long required_block[3];
+    const char *needs_block;
+    int needs_double, prints;
+} oclc_kernel;
+
+/* What stands between <<< and >>>. */
+
+typedef struct oclc_extent {
+    long long size[3];
+    int is_given;
+#ifdef __cplusplus
+    oclc_extent() : size{ 1, 1, 1 }, is_given(0) {}
+    oclc_extent(dim3 extent) : size{ extent.x, extent.y, extent.z }, is_given(1) {}
+    template <class X, class Y = int, class Z = int, class = decltype(X() * Y() * Z() + 1)>
+    oclc_extent(X x, Y y = 1, Z z = 1) : size{ (long long)x, (long long)y, (long long)z }, is_given(1) {}
+#endif
+} oclc_extent;
+
+typedef struct {
+    const char *file;
+    int line;
+    oclc_extent grid, block;
+    long long local_bytes;
+    oclcStream stream;
+} oclc_config;
+
+int oclc_launch(const oclc_kernel *kernel, const oclc_config *config, const void **arguments);
+
+#ifdef __cplusplus
+}
+
+inline oclc_config oclc_configure(const char *file, int line, oclc_extent grid,
+                                  oclc_extent block = oclc_extent(), long long local_bytes = 0,
+                                  oclcStream stream = 0)
+#else
+static inline oclc_extent oclc_extent_of_number(long long size)
+{
+    oclc_extent extent = { { size, 1, 1 }, 1 };
+    return extent;
+}
+
+static inline oclc_extent oclc_extent_of_dim3(dim3 size)
+{
+    oclc_extent extent = { { size.x, size.y, size.z }, 1 };
+    return extent;
+}
+
+static inline oclc_extent oclc_no_block(void)
+{
+    oclc_extent extent = { { 1, 1, 1 }, 0 };
+    return extent;
+}
+
+static inline oclc_config oclc_configure(const char *file, int line, oclc_extent grid,
+                                         oclc_extent block, long long local_bytes, oclcStream stream)
+#endif
+{
+    oclc_config config = { file, line, grid, block, local_bytes, stream };
+    return config;
+}
+
+#endif

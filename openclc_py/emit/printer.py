@@ -1,0 +1,33 @@
+"""Prints the tree as OpenCL C."""
+
+from pycparser import c_ast, c_generator
+
+from openclc_py.parser.nodes import Node, VectorLiteral, Verbatim
+
+
+def print_node(node: Node) -> str:
+    """One top-level node, with its `;` if it needs one."""
+    return print_nodes([node])
+
+
+def print_nodes(nodes: list[Node]) -> str:
+    if nodes and isinstance(nodes[0], Verbatim):
+        return f"{nodes[0].name}\n"
+    return _Printer(reduce_parentheses=True).visit(c_ast.FileAST(nodes))
+
+
+class _Printer(c_generator.CGenerator):
+    def visit_Verbatim(self, node: Verbatim) -> str:
+        return str(node.name)
+
+    def visit_VectorLiteral(self, node: VectorLiteral) -> str:
+        # A second pair of parentheses would make the parts one comma expression.
+        return f"({self.visit(node.type)})({self.visit(node.init)})"
+
+    def visit_AttributeSpecifier(self, node: c_ast.AttributeSpecifier) -> str:
+        return f"__attribute__(({node.attributes[0].arguments}))"
+
+    def _generate_stmt(self, n: Node, add_indent: bool = False) -> str:
+        if isinstance(n, Verbatim):
+            return f"{self._make_indent()}{n.name}\n"
+        return super()._generate_stmt(n, add_indent)

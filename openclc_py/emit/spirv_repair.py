@@ -1,0 +1,92 @@
+"""Mends the known faults in what LLVM's SPIR-V back end writes."""
+
+from collections.abc import Iterator
+
+from openclc_py.runtime.spirv_words import BOUND, Instruction, decode, encode, text_of
+
+_EXTENSION, _EXT_INST = 10, 12
+_TYPE_BOOL, _TYPE_VECTOR, _TYPE_ARRAY, _TYPE_POINTER = 20, 23, 28, 32
+_CONSTANT_NULL, _FUNCTION, _COMPOSITE_CONSTRUCT, _BITCAST, _SELECT = 46, 54, 80, 124, 169
+_CONSTANTS_AND_VARIABLES = range(41, 60)
+_VECTOR_LOADS, _VECTOR_STORES = (171, 173, 174, 179), (172, 175, 176, 177, 178, 180, 181)
+_PRINTF_EXTENSION = "SPV_EXT_relaxed_printf_string_address_space"
+
+
+def without_printf_extension(binary: bytes) -> bytes:
+    """The back end asks for this extension though every format string is `constant`."""
+    if _PRINTF_EXTENSION.encode() not in binary:
+        return binary
+    header, code = decode(binary)
+    kept = [
+        instruction
+        for instruction in code
+        if instruction[0] != _EXTENSION or text_of(instruction[1:]) != _PRINTF_EXTENSION
+    ]
+    return encode(header, kept)
+
+
+def repair(binary: bytes) -> bytes:
+    header, code = decode(binary)
+    first_function = next(i for i, instruction in enumerate(code) if instruction[0] == _FUNCTION)
+    module = _Module(header, code[:first_function], code[first_function:])
+    functions = [new for old in module.functions for new in module.mended(old)]
+    # A null event is given a value, which a null constant cannot have.
+    declarations = [each[:3] if each[0] == _CONSTANT_NULL else each for each in module.declarations]
+    return encode(header, declarations + functions)
+
+
+class _Module:
+    def __init__(
+        self, header: list[int], declarations: list[Instruction], functions: list[Instruction]
+    ) -> None:
+        self.header = header
+        self.declarations = declarations
+        self.functions = functions
+        kinds = (_TYPE_BOOL, _TYPE_VECTOR, _TYPE_ARRAY, _TYPE_POINTER)
+        self.types = {each[1]: each for each in declarations if each[0] in kinds}
+        # An instruction that gives a value starts with that value's type and its id.
+        values = [each for each in declarations if each[0] in _CONSTANTS_AND_VARIABLES] + functions
+        self.type_of = {
+            each[2]: self.types[each[1]] for each in values if len(each) > 2 and each[1] in self.types
+        }
+
+    def mended(self, instruction: Instruction) -> Iterator[Instruction]:
+        if instruction[0] == _SELECT:
+            yield from self.with_vector_condition(instruction)
+        elif instruction[0] == _EXT_INST and instruction[4] in _VECTOR_LOADS + _VECTOR_STORES:
+            yield from self.with_element_pointer(instruction, 6 if instruction[4] in _VECTOR_LOADS else 7)
+        yield instruction
+
+    def with_vector_condition(self, select: Instruction) -> Iterator[Instruction]:
+        """Before SPIR-V 1.4, choosing between vectors takes a vector of conditions."""
+        result, condition = self.types.get(select[1]), self.type_of.get(select[3])
+        if result and result[0] == _TYPE_VECTOR and condition and condition[0] == _TYPE_BOOL:
+            vector, splat = self.type_id(_TYPE_VECTOR, condition[1], result[3]), self.new_id()
+            yield [_COMPOSITE_CONSTRUCT, vector, splat, *[select[3]] * result[3]]
+            select[3] = splat
+
+    def with_element_pointer(self, access: Instruction, operand: int) -> Iterator[Instruction]:
+        """`vload4(i, array)` is given the array, and not a pointer to its first element."""
+        pointer = self.type_of.get(access[operand])
+        if pointer is None or pointer[0] != _TYPE_POINTER:
+            return
+        element = pointer[3]
+        while self.types.get(element, [0])[0] == _TYPE_ARRAY:
+            element = self.types[element][2]
+        if element != pointer[3]:
+            cast = self.new_id()
+            yield [_BITCAST, self.type_id(_TYPE_POINTER, pointer[2], element), cast, access[operand]]
+            access[operand] = cast
+
+    def new_id(self) -> int:
+        self.header[BOUND] += 1
+        return self.header[BOUND] - 1
+
+    def type_id(self, opcode: int, *operands: int) -> int:
+        for known in self.types.values():
+            if known[0] == opcode and tuple(known[2:]) == operands:
+                return known[1]
+        declaration = [opcode, self.new_id(), *operands]
+        self.declarations.append(declaration)
+        self.types[declaration[1]] = declaration
+        return declaration[1]

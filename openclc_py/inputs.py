@@ -1,0 +1,31 @@
+"""What each kind of input file holds."""
+
+import os
+import re
+from enum import Enum, auto
+
+from openclc_py.diagnostics import refuse
+
+
+class InputKind(Enum):
+    MIXED = auto()
+    """Kernels, with or without host code."""
+    PYTHON = auto()
+    """Kernels, with Python as the host."""
+    HOST = auto()
+    OBJECT = auto()
+
+
+SUFFIXES = {
+    **dict.fromkeys((".cl", ".ocl", ".clpp", ".clcpp"), InputKind.MIXED),
+    ".pycl": InputKind.PYTHON,
+    **dict.fromkeys((".c", ".cpp", ".cc", ".cxx"), InputKind.HOST),
+    **dict.fromkeys((".o", ".a", ".so", ".dylib"), InputKind.OBJECT),
+}
+
+
+def kind_of(path: str) -> InputKind:
+    suffix = os.path.splitext(re.sub(r"(?<=\.so)[.\d]+$", "", path))[1].lower()
+    if suffix not in SUFFIXES:
+        raise refuse(f"'{path}' is of no known kind; inputs end in {', '.join(SUFFIXES)}")
+    return SUFFIXES[suffix]

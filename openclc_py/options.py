@@ -1,0 +1,38 @@
+"""What a user can ask of a compilation."""
+
+from typing import NamedTuple
+
+CL_STANDARDS = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++2021")
+SPIRV_VERSIONS = ("1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6")
+
+
+class Options(NamedTuple):
+    includes: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """Each as it follows `-W`."""
+    level: str = "2"
+    debug: bool = False
+    cl_std: str = "CL1.2"
+    spirv_version: str = "1.0"
+    host_compiler: str | None = None
+    host_flags: tuple[str, ...] = ()
+    link_flags: tuple[str, ...] = ()
+
+    @property
+    def has_cpp_kernels(self) -> bool:
+        return "++" in self.cl_std
+
+    @property
+    def driver_cl_std(self) -> str:
+        """Versions before 1.2 reject `static`, which generated code uses."""
+        return "CL1.2" if self.cl_std in ("CL1.0", "CL1.1") else self.cl_std
+
+    @property
+    def preprocessor_flags(self) -> list[str]:
+        flags = [part for folder in self.includes for part in ("-I", folder)]
+        return flags + [f"-D{define}" for define in self.defines]
+
+    @property
+    def warning_flags(self) -> list[str]:
+        return [f"-W{warning}" for warning in self.warnings]

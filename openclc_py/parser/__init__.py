@@ -1,0 +1,1 @@
+"""From a source file to its device code, as a typed tree, and its host code, as text."""

@@ -1,0 +1,257 @@
+"""Selects the device code of a file: the kernels, and whatever they reach by name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from openclc_py.diagnostics import Diagnostic, Refusal
+from openclc_py.parser import c_library, vocabulary
+from openclc_py.parser.chunks import Chunk, Kind, cut_into_chunks
+from openclc_py.parser.tokens import Token, closing, spell, tokens_of
+
+RENAMED = "oclc_"
+"""Goes before a function's name where a driver's own headers may already have that name."""
+
+_DEVICE_PRAGMA = re.compile(r"\s*#\s*pragma\s+(?:OPENCL(?!.*:\s*disable)|pack)\b")
+_LIBRARY_FILE = "<C library>"
+
+
+@dataclass(eq=False)
+class Declaration:
+    """One top-level piece of device code."""
+
+    chunk: Chunk
+    order: int
+    tokens: list[Token] = field(default_factory=list)
+    """The chunk's tokens, as OpenCL C spells them."""
+    needs: list["Declaration"] = field(default_factory=list)
+    first_use: Token | None = None
+    nodes: list[Any] = field(default_factory=list)
+    """Its part of the tree, once that is built."""
+
+    @property
+    def defines_kernel(self) -> bool:
+        return self.chunk.kind is Kind.KERNEL and self.chunk.has_body
+
+    @cached_property
+    def text(self) -> str:
+        return spell(self.tokens)
+
+
+@dataclass
+class DeviceSide:
+    declarations: list[Declaration]
+    host_types: list[Declaration]
+    """Types and enums that no kernel reaches, which a Python module still offers."""
+    new_names: dict[str, str]
+
+    @cached_property
+    def pragmas(self) -> list[Declaration]:
+        return [each for each in self.declarations if each.chunk.kind is Kind.PRAGMA]
+
+    def reached_from(self, roots: Iterable[Declaration]) -> list[Declaration]:
+        """What `roots` need, with the pragmas, in the order of the source."""
+        found = set(self.pragmas)
+        waiting = [needed for root in roots for needed in root.needs]
+        while waiting:
+            declaration = waiting.pop()
+            if declaration not in found:
+                found.add(declaration)
+                waiting += declaration.needs
+        return sorted(found, key=lambda declaration: declaration.order)
+
+    def text_for_compiler(self, *, with_host_types: bool = False) -> str:
+        chosen = self.declarations + (self.host_types if with_host_types else [])
+        chosen.sort(key=lambda declaration: declaration.order)
+        return "".join(spell(each.tokens, with_lines=True) for each in chosen) + "\n"
+
+
+def select_device_side(tokens: list[Token], *, cpp_host: bool) -> DeviceSide:
+    chunks = [part for chunk in cut_into_chunks(tokens) for part in _type_apart(chunk)]
+    selector = _Selector(chunks, cpp_host)
+    roots = [
+        each
+        for each in selector.declarations
+        if each.chunk.kind is Kind.KERNEL
+        or (each.chunk.kind is Kind.PRAGMA and _DEVICE_PRAGMA.match(each.chunk.tokens[0].text))
+        # An unused helper is checked too, or its errors would be reported by neither side.
+        or (each.chunk.has_opencl_syntax and not each.chunk.is_host_entry)
+    ]
+    reached = selector.follow(roots)
+    if selector.problems:
+        raise Refusal(*selector.problems)
+    spare = [e for e in selector.declarations if e.chunk.kind is Kind.TYPE and e not in reached]
+    host_types = selector.follow(spare) - reached
+    speller = _Speller(chunks, reached, cpp_host)
+    for declaration in reached | host_types:
+        declaration.tokens = speller.tokens_of(declaration)
+    return DeviceSide(
+        sorted(reached, key=lambda each: each.order),
+        sorted(host_types, key=lambda each: each.order),
+        speller.new_names,
+    )
+
+
+def _type_apart(chunk: Chunk) -> list[Chunk]:
+    """`struct P { ... } origin;` gives the device its type, though not its variable."""
+    tokens = chunk.tokens
+    if chunk.kind is not Kind.VARIABLE or _device_can_read(chunk):
+        return [chunk]
+    tag = next((i for i, token in enumerate(tokens) if token.text in vocabulary.TAG_WORDS), None)
+    if tag is None or "{" not in [token.text for token in tokens[tag + 1 : tag + 3]]:
+        return [chunk]
+    brace = next(i for i, token in enumerate(tokens) if token.text == "{")
+    definition = cut_into_chunks([*tokens[tag : closing(tokens, brace) + 1], tokens[-1]])[0]
+    chunk.declares = [name for name in chunk.declares if name not in definition.declares]
+    return [definition, chunk]
+
+
+class _Selector:
+    def __init__(self, chunks: list[Chunk], cpp_host: bool) -> None:
+        self.declarations = [Declaration(chunk, order) for order, chunk in enumerate(chunks)]
+        self.problems: list[Diagnostic] = []
+        self.by_name: dict[str, list[Declaration]] = defaultdict(list)
+        for declaration in self.declarations:
+            for name in declaration.chunk.declares:
+                self.by_name[name].append(declaration)
+                if cpp_host and name.startswith("struct "):
+                    self.by_name[name.removeprefix("struct ")].append(declaration)
+
+    def follow(self, roots: list[Declaration]) -> set[Declaration]:
+        reached = set(roots)
+        waiting = roots[::-1]
+        while waiting:
+            user = waiting.pop()
+            user.needs = []
+            for name, use in user.chunk.uses.items():
+                for needed in self.resolve(name, use, user):
+                    user.needs.append(needed)
+                    if needed not in reached:
+                        needed.first_use = needed.first_use or use
+                        reached.add(needed)
+                        waiting.append(needed)
+        return reached
+
+    def resolve(self, name: str, use: Token, user: Declaration) -> list[Declaration]:
+        if name in vocabulary.BUILT_IN_TYPES:
+            return []
+        found = self.by_name.get(name, [])
+        if vocabulary.is_built_in_function(name) or name in c_library.DEFINITIONS:
+            found = [each for each in found if _hides_built_in(each)]
+        # Only a tag can be used before it is declared.
+        if not found or (found[0].order > user.order and not name.startswith("struct ")):
+            return self.from_library(name)
+        kind = found[0].chunk.kind
+        if kind is Kind.VARIABLE and not _device_can_read(found[0].chunk):
+            self.complain(name, use, "is a host variable; pass it as an argument", found[0])
+        elif kind in (Kind.FUNCTION, Kind.KERNEL) and not any(e.chunk.has_body for e in found):
+            if vocabulary.is_built_in_function(name) or name in c_library.DEFINITIONS:
+                return self.from_library(name)
+            reason = "has no body in this file or its headers, so only the host can call it"
+            self.complain(name, use, reason, found[0])
+        return found
+
+    def from_library(self, name: str) -> list[Declaration]:
+        if name not in c_library.DEFINITIONS:
+            return []
+        key = f"library {name}"
+        if key not in self.by_name:
+            (chunk,) = cut_into_chunks(tokens_of(c_library.DEFINITIONS[name], _LIBRARY_FILE))
+            self.by_name[key] = [Declaration(chunk, -len(self.by_name))]
+        return self.by_name[key]
+
+    def complain(self, name: str, use: Token, reason: str, declaration: Declaration) -> None:
+        where = declaration.chunk.name or declaration.chunk.tokens[0]
+        self.problems.append(Diagnostic(f"device code uses '{name}', which {reason}", use.location))
+        self.problems.append(Diagnostic(f"'{name}' is declared here", where.location, "note"))
+
+
+def _hides_built_in(declaration: Declaration) -> bool:
+    """A kernel named `dot` may call `dot`, and so may one beside a host variable of that name."""
+    chunk = declaration.chunk
+    return chunk.kind is not Kind.KERNEL and (
+        chunk.kind is not Kind.VARIABLE or _device_can_read(chunk)
+    )
+
+
+def _device_can_read(variable: Chunk) -> bool:
+    return bool(
+        variable.specifiers & {"const", "constexpr", "sampler_t", *vocabulary.ADDRESS_SPACES}
+        or variable.words & {"constant", "__constant"}
+    )
+
+
+class _Speller:
+    """Writes in OpenCL C what a declaration that both sides share says in C or C++."""
+
+    def __init__(self, chunks: list[Chunk], reached: set[Declaration], cpp_host: bool) -> None:
+        self.cpp_host = cpp_host
+        scopes = [chunk.tokens for chunk in chunks if chunk.kind is Kind.SCOPE]
+        self.namespaces = {token.text for scope in scopes for token in scope if token.kind == "name"}
+        self.typedef_names = {name for chunk in chunks for name in chunk.declares}
+        self.new_names: dict[str, str] = {}
+        for declaration in reached:
+            name = declaration.chunk.name
+            if name and "overloadable" not in declaration.chunk.words:
+                is_taken = vocabulary.is_built_in_function(name.text) or name.text == "main"
+                if is_taken or name.text in c_library.DEFINITIONS:
+                    self.new_names[name.text] = RENAMED + name.text
+
+    def tokens_of(self, declaration: Declaration) -> list[Token]:
+        chunk = declaration.chunk
+        helpers = {each.chunk.name.text for each in declaration.needs if each.chunk.name}
+        tokens: list[Token] = []
+        for index, token in enumerate(chunk.tokens):
+            before = chunk.tokens[index - 1].text
+            if token is chunk.name or (token.text in helpers and before not in (".", "->")):
+                token = token.respelled(self.new_names.get(token.text, token.text))
+            elif token.text == "::" and self.cpp_host and "template" not in chunk.words:
+                if before in self.namespaces:
+                    token = tokens.pop().respelled("")._replace(end=token.end)
+            elif token.kind in ("string", "char") and not token.text.isascii():
+                token = token.respelled(_escape_bytes(token.text))
+            tokens.append(token)
+        if chunk.kind in (Kind.FUNCTION, Kind.KERNEL):
+            return self.function(chunk, tokens)
+        if chunk.kind is Kind.VARIABLE:
+            return self.variable(chunk, tokens)
+        return tokens + self.cpp_type_names(chunk) if self.cpp_host else tokens
+
+    def function(self, chunk: Chunk, tokens: list[Token]) -> list[Token]:
+        if tokens[0].text == "extern" and tokens[1].kind == "string":
+            tokens = tokens[2:]
+        # C99's bare `inline` defines no symbol, which fails where a driver does not inline.
+        unwanted = chunk.specifiers & {"inline", "__inline", "__inline__", "constexpr"}
+        if "static" in chunk.specifiers and chunk.kind is Kind.FUNCTION:
+            unwanted &= {"constexpr"}
+        start = next((i for i, token in enumerate(tokens) if token.text == "{"), len(tokens))
+        head = [token.respelled("") if token.text in unwanted else token for token in tokens[:start]]
+        return head + tokens[start:]
+
+    def variable(self, chunk: Chunk, tokens: list[Token]) -> list[Token]:
+        if chunk.words & vocabulary.ADDRESS_SPACES or "sampler_t" in chunk.specifiers:
+            return tokens
+        index = next((i for i, t in enumerate(tokens) if t.text in ("const", "constexpr")), None)
+        if index is not None:
+            tokens[index] = tokens[index].respelled("constant")
+        return tokens
+
+    def cpp_type_names(self, chunk: Chunk) -> list[Token]:
+        """In C++ a tag is a type's name too."""
+        tokens, last = chunk.tokens, chunk.tokens[-1]
+        if tokens[0].text not in ("struct", "union", "enum") or not chunk.declares:
+            return []
+        tag = chunk.declares[0].removeprefix("struct ")
+        if tag in self.typedef_names:
+            return []
+        self.typedef_names.add(tag)
+        added = tokens_of(f"typedef {tokens[0].text} {tag} {tag};", last.file, last.line)
+        return [token._replace(column=last.column) for token in added]
+
+
+def _escape_bytes(literal: str) -> str:
+    data = literal.encode(errors="surrogateescape")
+    return "".join(chr(byte) if byte < 128 else f"\\{byte:03o}" for byte in data)

@@ -1,0 +1,100 @@
+"""Preprocesses a source for each side. As in nvcc, the two are preprocessed apart."""
+
+import os
+import re
+import tempfile
+from typing import NamedTuple
+
+from openclc_py.diagnostics import Diagnostic, Location, Refusal, has_errors
+from openclc_py.options import Options
+from openclc_py.parser.launches import HIDDEN_COMMA, hide_commas
+from openclc_py.parser.positions import place
+from openclc_py.parser.source import Source
+from openclc_py.parser.tokens import Preprocessed, c_string
+from openclc_py.toolchain import clang
+from openclc_py.toolchain.host import HostCompiler
+from openclc_py.toolchain.process import Result
+
+_DIRECTIVE = re.compile(r"^#(define|undef|include)\w* +(\w+|\"[^\"\n]*\"|<).*", re.MULTILINE)
+_RAW_OPENCL = re.compile(r"\b(?:cl[A-Z]\w+\s*\(|cl_(?!khr)[a-z]|CL_[A-Z])")
+
+
+class Input(NamedTuple):
+    """What a preprocessor reads: the source itself, or a copy that stands in for it."""
+
+    source: Source
+    """For messages, which quote it."""
+    path: str
+    flags: tuple[str, ...] = ()
+    hides_commas: bool = False
+
+    def restored(self, result: Result) -> Result:
+        output, messages = result.output, result.messages
+        if self.hides_commas:
+            output = output.replace(HIDDEN_COMMA, ",")
+        if self.flags:
+            output = output.replace(c_string(self.path), c_string(self.source.path))
+        return Result(result.succeeded, output, messages)
+
+
+class DevicePass(NamedTuple):
+    seen: Preprocessed
+    errors: list[Diagnostic]
+    """The text is usable despite these, which may be about host code alone."""
+    macros: dict[str, str]
+    """The directive of each macro that the user has defined by the end of the file."""
+
+
+def make_input(source: Source, scratch: str, c_text: str | None = None) -> Input:
+    """`c_text` is the part of the source that is C, if that is not all of it."""
+    text = hide_commas(source.text) if c_text is None else c_text
+    if source.on_disk and text == source.text:
+        return Input(source, os.path.join(".", source.path) if source.path[0] in "-@" else source.path)
+    path = os.path.join(tempfile.mkdtemp(dir=scratch), "source")
+    with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
+        file.write(f"#line 1 {c_string(source.path)}\n{text}")
+    return Input(source, path, ("-iquote", source.folder), c_text is None and text != source.text)
+
+
+def preprocess_for_device(given: Input, options: Options, *, without_host: bool) -> DevicePass:
+    """With no host pass to follow, this one also lists macros and reports missing headers."""
+    flags = [*given.flags, *(["-dD", "-dI"] if without_host else [])]
+    result = given.restored(clang.preprocess(given.path, options, flags))
+    errors = place(result.diagnostics, given.source)
+    seen = Preprocessed(result.output)
+    if not without_host:
+        return DevicePass(seen, errors, {})
+    macros = {f.partition("=")[0]: f"#define {f.replace('=', ' ', 1)}" for f in options.defines}
+    read = {os.path.basename(stretch.file) for stretch in seen.stretches}
+    for stretch in seen.stretches:
+        for match in _DIRECTIVE.finditer(seen.text, stretch.start, stretch.end):
+            directive, name = match.groups()
+            if stretch.is_system or stretch.file.startswith(clang.INCLUDE_FOLDER):
+                continue
+            if directive == "define":
+                macros[name] = match[0]
+            elif directive == "undef":
+                macros.pop(name, None)
+            elif name != "<" and os.path.basename(name[1:-1]) not in read and not _is_for_host(name[1:-1]):
+                line = stretch.line + seen.text.count("\n", stretch.start, match.start())
+                missing = Diagnostic(f"'{name[1:-1]}' file not found", Location(stretch.file, line, 10))
+                raise Refusal(*place([missing], given.source))
+    return DevicePass(Preprocessed(_DIRECTIVE.sub("", seen.text)), errors, macros)
+
+
+def preprocess_for_host(
+    given: Input, compiler: HostCompiler, *, is_mixed: bool = True
+) -> tuple[Preprocessed, list[Diagnostic]]:
+    """The text, and any warnings."""
+    flags = [*given.flags, *(["-include", "openclc_launch.h"] if is_mixed else [])]
+    if _RAW_OPENCL.search(given.source.text):
+        flags.append("-DOCLC_RAW_OPENCL")
+    result = given.restored(compiler.preprocess(given.path, flags))
+    diagnostics = place(result.diagnostics, given.source)
+    if has_errors(diagnostics):
+        raise Refusal(*diagnostics)
+    return Preprocessed(result.output), diagnostics
+
+
+def _is_for_host(header: str) -> bool:
+    return any(os.path.exists(f"{each}/{header}") for each in (clang.INCLUDE_FOLDER, "/usr/include"))

@@ -1,0 +1,1 @@
+"""Launches kernels. It imports no part of the compiler, so generated modules start fast."""

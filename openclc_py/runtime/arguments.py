@@ -1,0 +1,137 @@
+"""Converts a launch's arguments to what its kernel's signature declares, or says why it cannot."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from openclc_py.errors import DeviceError, LaunchError
+from openclc_py.runtime import dtypes, table, values
+from openclc_py.runtime.arrays import Array, asarray, is_pyopencl_array
+from openclc_py.runtime.host_arrays import HostArgument, Loan
+from openclc_py.runtime.images import Image, Sampler
+from openclc_py.runtime.memory import Allocation
+from openclc_py.runtime.streams import Stream, chosen_stream, current_stream
+
+_BYTE = np.dtype(np.uint8)
+
+
+class Parameter:
+    """One parameter, and the checks that an argument for it must pass."""
+
+    def __init__(self, param: table.Param, kernel: table.Kernel, structs: Mapping[str, table.Struct]) -> None:
+        self.param = param
+        self.structs = structs
+        self.label = f"argument '{param.name}' of {kernel.name}"
+        self.takes_offsets = bool(kernel.variants[-1].hidden)
+        self.is_pointer = param.kind in ("global", "constant")
+        self.accepted: set[object] = set()
+        """The tags of the arrays that have passed `check_array`."""
+
+    def check_elements(self, dtype: dtypes.DType, shape: tuple[int, ...]) -> None:
+        name = self.param.type
+        if dtype.hasobject:
+            raise TypeError(f"{self.label}: an array of Python objects cannot go to a device")
+        choices = [dtypes.dtype_of(each, self.structs) for each in name.split(" or ") if each != "void"]
+        native = dtype if dtype.isnative else dtype.newbyteorder("=")
+        if not choices or any(dtypes.has_layout(native, wanted) for wanted in choices):
+            return
+        expected = f"{name} ({' or '.join(dtypes.describe(wanted.base) for wanted in choices)})"
+        if choices[0].shape:
+            width = self.param.size // choices[0].base.itemsize
+            if shape[-1:] == (width,) and any(native == wanted.base for wanted in choices):
+                return
+            expected += f" with a last axis of {width}"
+        found = dtypes.describe(dtype) + (f" of shape {shape}" if choices[0].shape else "")
+        raise TypeError(f"{self.label}: expected an array of {expected}, not {found}")
+
+    def check_array(self, array: Array) -> None:
+        param, device = self.param, array.device
+        self.check_elements(array.dtype, array.shape)
+        if array._offset % param.alignment:
+            raise ValueError(f"{self.label}: a {param.type} must start at a multiple of {param.alignment} bytes")
+        if array._offset and not self.takes_offsets:
+            raise ValueError(f"{self.label}: a kernel from a .spv file takes no slice; pass its copy()")
+        if param.kind == "constant" and device.kind != "cpu" and array._offset + array.nbytes > device.constant_memory:
+            raise LaunchError(
+                f"{self.label} has {array.nbytes} bytes, and the limit on constant memory is"
+                f" {device.constant_memory}; declare it `global const`"
+            )
+
+
+class Conversion:
+    """The arguments of one launch, each made into the form that the launcher takes."""
+
+    def __init__(self, parameters: Sequence[Parameter], given: dict[int, Any], stream: Stream | None) -> None:
+        self.parameters = parameters
+        self.arguments = given
+        self.loan: Loan | None = None
+        self._unpack_structs()
+        for position, parameter in enumerate(parameters):
+            if parameter.is_pointer and is_pyopencl_array(given[position]):
+                given[position] = _labelled(parameter, asarray, given[position])
+        devices = (each.device for each in given.values() if isinstance(each, Array | Image))
+        stream = stream or chosen_stream.get() or next((d.default_stream for d in devices), None)
+        self.stream = stream or current_stream()
+        on_host: dict[int, HostArgument] = {}
+        for position, argument in given.items():
+            parameter = parameters[position]
+            if parameter.is_pointer and isinstance(argument, np.ndarray):
+                parameter.check_elements(argument.dtype, argument.shape)
+                param = parameter.param
+                on_host[position] = HostArgument(parameter.label, argument, param.written, param.alignment)
+            else:
+                given[position] = self._convert(parameter, argument)
+        if on_host:
+            self.stream.refuse_if_recording("a NumPy argument")
+            self.loan = Loan(self.stream, on_host, takes_offsets=parameters[0].takes_offsets)
+            for position, array in self.loan.arrays.items():
+                given[position] = self._convert(parameters[position], array)
+
+    def _unpack_structs(self) -> None:
+        found: dict[int, values.Pointers] = {}
+        for position, parameter in enumerate(self.parameters):
+            if not parameter.param.within:
+                continue
+            owner, offset = parameter.param.within
+            if owner not in found:
+                found[owner], holder = {}, self.parameters[owner]
+                layout = holder.param.type, holder.param.size, holder.structs
+                self.arguments[owner] = values.Packed(
+                    values.pack(self.arguments[owner], *layout, holder.label, found[owner])
+                )
+            if offset not in found[owner]:
+                raise TypeError(f"{parameter.label}: a struct with an array is given as a tuple or dict")
+            self.arguments[position] = found[owner][offset]
+
+    def _convert(self, parameter: Parameter, argument: Any) -> Any:
+        param, device = parameter.param, self.stream.device
+        if parameter.is_pointer and argument is None:
+            return _null_array(device, parameter)
+        expected = {"value": object, "local": values.Local, "image": Image, "sampler": Sampler}.get(param.kind, Array)
+        if not isinstance(argument, expected):
+            wanted = "an oc.Array or a NumPy array" if expected is Array else f"an oc.{expected.__name__}"
+            raise TypeError(f"{parameter.label}: expected {wanted}, not {type(argument).__name__}")
+        if param.kind != "value" and isinstance(argument, Array | Image) and argument.device is not device:
+            raise DeviceError(f"{parameter.label} is on {argument.device}, and the launch is on {device}")
+        if param.kind == "image" and argument.type != param.type:
+            raise TypeError(f"{parameter.label}: expected an {param.type}, not an {argument.type}")
+        if parameter.is_pointer:
+            if argument._tag not in parameter.accepted or param.kind == "constant":
+                parameter.check_array(argument)
+                parameter.accepted.add(argument._tag)
+        return argument
+
+
+def _labelled(parameter: Parameter, convert: Any, argument: Any) -> Any:
+    try:
+        return convert(argument)
+    except ValueError as error:
+        raise ValueError(f"{parameter.label}: {error}") from None
+
+
+def _null_array(device: Any, parameter: Parameter) -> Array:
+    null = Array(Allocation(device, None, 0), 0, (0,), _BYTE)
+    null._tag = None
+    parameter.accepted.add(None)
+    return null

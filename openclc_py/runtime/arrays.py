@@ -1,0 +1,247 @@
+"""Arrays that stay on the device."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from openclc_py.runtime import transfers
+from openclc_py.runtime.dtypes import DType
+from openclc_py.runtime.memory import Allocation
+from openclc_py.runtime.streams import current_stream, stream_for
+
+if TYPE_CHECKING:
+    from openclc_py.runtime.devices import Device
+
+Shape = SupportsIndex | Sequence[SupportsIndex]
+
+_WIDEST_PATTERN = 128
+_tags: dict[tuple[DType, int, int], object] = {}
+
+
+class Array:
+    """A contiguous array on a device, in C order. Make one with `array`, `empty` or `zeros`."""
+
+    __slots__ = ("__weakref__", "_dtype", "_end", "_memory", "_offset", "_shape", "_start", "_tag")
+
+    def __init__(self, memory: Allocation, offset: int, shape: tuple[int, ...], dtype: DType) -> None:
+        self._memory = memory
+        self._offset = offset
+        self._shape = shape
+        self._dtype = dtype
+        self._start = memory.address + offset
+        self._end = self._start + math.prod(shape) * dtype.itemsize
+        # All that decides whether a parameter takes this array, for a launch to check at once.
+        traits = dtype, min(shape[-1], 17) if shape else 0, min(offset & -offset, 128)
+        self._tag = _tags.get(traits) or _tags.setdefault(traits, object())
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self._shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self._end - self._start
+
+    @property
+    def device(self) -> "Device":
+        return self._memory.device
+
+    def __len__(self) -> int:
+        if not self._shape:
+            raise TypeError("an array with no dimensions has no length")
+        return self._shape[0]
+
+    def __repr__(self) -> str:
+        return f"<Array {self._shape} of {self._dtype} on {self.device.name}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return array, (self.get(),)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a device array cannot be read without a copy")
+        return np.asarray(self.get(), dtype)
+
+    def __getitem__(self, index: SupportsIndex | slice | tuple[SupportsIndex | slice, ...]) -> "Array":
+        """A view of the same memory. It must be contiguous."""
+        indices = index if isinstance(index, tuple) else (index,)
+        if len(indices) > len(self._shape):
+            raise IndexError(f"{len(indices)} indices for an array of {len(self._shape)} dimensions")
+        first, shape, is_spread = 0, [], False
+        for each, length in zip(indices, self._shape, strict=False):
+            if isinstance(each, slice):
+                chosen = range(length)[each]
+                shape.append(len(chosen))
+            else:
+                start = range(length)[operator.index(each)]
+                chosen = range(start, start + 1)
+            if (len(chosen) > 1 and chosen.step != 1) or (is_spread and 0 < len(chosen) < length):
+                raise IndexError("a device array's slices must be contiguous")
+            is_spread |= len(chosen) > 1
+            first = first * length + (chosen.start if chosen else 0)
+        rest = self._shape[len(indices) :]
+        offset = self._offset + first * math.prod(rest) * self._dtype.itemsize
+        return Array(self._memory, offset, (*shape, *rest), self._dtype)
+
+    def __setitem__(self, index: SupportsIndex | slice | tuple[SupportsIndex | slice, ...], values: Any) -> None:
+        view = self[index]
+        if isinstance(values, Array) or np.ndim(values):
+            view.set(values)
+        else:
+            view.fill(values)
+
+    def reshape(self, *shape: Shape) -> "Array":
+        """A view of the same memory."""
+        lengths: Any = shape[0] if len(shape) == 1 else shape
+        stand_in = np.broadcast_to(False, self.size).reshape(lengths)
+        return Array(self._memory, self._offset, stand_in.shape, self._dtype)
+
+    def view(self, dtype: DTypeLike) -> "Array":
+        """The same bytes as another type. A launch never does this by itself."""
+        shape, dtype = _layout(self._shape, dtype, allow_subarray=False)
+        if dtype.itemsize != self._dtype.itemsize:
+            row_bytes = math.prod(shape[-1:]) * self._dtype.itemsize
+            if row_bytes % dtype.itemsize:
+                raise ValueError(f"rows of {row_bytes} bytes do not divide into {dtype}")
+            shape = (*shape[:-1], row_bytes // dtype.itemsize)
+        return Array(self._memory, self._offset, shape, dtype)
+
+    def get(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """The values, once all earlier work on this array is done."""
+        if out is None:
+            out = np.empty(self._shape, self._dtype)
+        elif (out.shape, out.dtype) != (self._shape, self._dtype):
+            raise ValueError(f"out is {out.shape} of {out.dtype}, not {self._shape} of {self._dtype}")
+        elif not (out.flags.c_contiguous and out.flags.writeable):
+            out[...] = self.get()
+            return out
+        memory = self._memory
+        transfers.download(stream_for(memory.device), memory, self._offset, out)
+        return out
+
+    def set(self, values: "ArrayLike | Array") -> None:
+        """Copy in values of the same shape. An array must have the same dtype too."""
+        if not isinstance(values, np.ndarray | Array):
+            values = np.asarray(values, self._dtype)
+        if values.dtype != self._dtype and values.dtype.newbyteorder("=") != self._dtype:
+            raise TypeError(f"cannot set an array of {self._dtype} from one of {values.dtype}")
+        if values.shape != self._shape:
+            raise ValueError(f"cannot set an array of shape {self._shape} from one of {values.shape}")
+        memory = self._memory
+        if isinstance(values, Array) and values.device is memory.device:
+            self._copy_from(values)
+        else:
+            host = np.asarray(values, self._dtype, order="C")
+            transfers.upload(stream_for(memory.device), memory, self._offset, host)
+
+    def copy(self) -> "Array":
+        twin = allocate(self._shape, self._dtype, self.device)
+        twin._copy_from(self)
+        return twin
+
+    def fill(self, value: Any) -> None:
+        if self._dtype.kind in "iu":
+            value = operator.index(value)
+        element = np.zeros((), self._dtype)
+        element[...] = value
+        self._fill_bytes(element.tobytes())
+
+    def to_pyopencl(self) -> Any:
+        """A `pyopencl.array.Array` on the same memory, with the current stream's queue."""
+        from openclc_py.runtime.interop import to_pyopencl
+
+        return to_pyopencl(self)
+
+    def _copy_from(self, source: "Array") -> None:
+        if source._start < self._end and self._start < source._end:
+            source = source.copy()
+        to, memory = self._memory, source._memory
+        if self.nbytes:
+            places = to.handle, self._offset, memory.handle, source._offset, self.nbytes
+            stream_for(to.device).submit((to, memory), to.device.driver_api.copy, *places)
+
+    def _fill_bytes(self, pattern: bytes) -> None:
+        memory, size = self._memory, self.nbytes
+        if not size:
+            return
+        if len(set(pattern)) == 1:
+            pattern = pattern[:1]
+        # Drivers take only these widths, and are faster with the wider ones.
+        widths = (w for w in (16, 8, 4, 2, 1, 32, 64, _WIDEST_PATTERN) if w % len(pattern) == 0)
+        if width := next((w for w in widths if self._offset % w == 0 and size % w == 0), 0):
+            arguments = memory.handle, self._offset, size, pattern * (width // len(pattern))
+            stream_for(memory.device).submit((memory,), memory.device.driver_api.fill, *arguments)
+            return
+        whole = Array(memory, self._offset, (size,), np.dtype(np.uint8))
+        for done, byte in enumerate(pattern, 1):
+            whole[done - 1 : done]._fill_bytes(bytes([byte]))
+        while done < size:
+            more = min(done, size - done)
+            whole[done : done + more]._copy_from(whole[:more])
+            done += more
+
+
+def empty(shape: Shape, dtype: DTypeLike = np.float64) -> Array:
+    """A new array on the current device, with any values."""
+    return allocate(*_layout(shape, dtype), current_stream().device)
+
+
+def zeros(shape: Shape, dtype: DTypeLike = np.float64) -> Array:
+    made = empty(shape, dtype)
+    made._fill_bytes(b"\0")
+    return made
+
+
+def array(values: Any, dtype: DTypeLike | None = None) -> Array:
+    """A new array on the current device, with a copy of `values`."""
+    if is_pyopencl_array(values):
+        values = asarray(values)
+    if not isinstance(values, Array) or (dtype is not None and values.dtype != dtype):
+        values = np.asarray(values, dtype)
+    made = empty(values.shape, values.dtype)
+    made.set(values)
+    return made
+
+
+def asarray(values: Any) -> Array:
+    """`values` on a device: with no copy, if it is an `Array` or a `pyopencl.array.Array`."""
+    if is_pyopencl_array(values):
+        from openclc_py.runtime.interop import from_pyopencl
+
+        return from_pyopencl(values)
+    return values if isinstance(values, Array) else array(values)
+
+
+def is_pyopencl_array(value: object) -> bool:
+    return hasattr(value, "base_data") and hasattr(value, "add_event")
+
+
+def allocate(shape: tuple[int, ...], dtype: DType, device: "Device") -> Array:
+    return Array(device.pool.allocate(math.prod(shape) * dtype.itemsize), 0, shape, dtype)
+
+
+def _layout(shape: Shape, dtype: DTypeLike, allow_subarray: bool = True) -> tuple[tuple[int, ...], DType]:
+    lengths = tuple(map(operator.index, shape if isinstance(shape, Sequence) else (shape,)))
+    element = np.dtype(dtype)
+    if min(lengths, default=0) < 0:
+        raise ValueError(f"a shape cannot be negative, and this is {lengths}")
+    if element.hasobject or not element.itemsize or (element.shape and not allow_subarray):
+        raise TypeError(f"a device array cannot hold {element}")
+    base = element.base
+    return lengths + element.shape, base if base.isnative else base.newbyteorder("=")

@@ -1,0 +1,95 @@
+"""Records launches once, checked and converted, to replay them at the least cost."""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn, Self
+
+from openclc_py.errors import DeviceError, Error
+from openclc_py.runtime.memory import Allocation
+from openclc_py.runtime.streams import Stream, current_stream, stream_for
+
+_COMMANDS_PER_BATCH = 2048
+
+
+class _Recorder(Stream):
+    """A stream that keeps its commands and runs none."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.device = stream.device
+        self.commands: list[Callable[[Any], Any]] = []
+        self.memories: set[Allocation] = set()
+
+    def submit(self, memories: Iterable[Allocation], command: Callable[..., Any], *arguments: Any) -> None:
+        self._keep(memories, lambda queue: command(queue, *arguments))
+
+    def launch(self, memories: Iterable[Allocation], kernel: Any, *arguments: Any) -> None:
+        self._keep(memories, kernel.frozen(*arguments))
+
+    def _keep(self, memories: Iterable[Allocation], command: Callable[[Any], Any]) -> None:
+        for memory in memories:
+            self.check_device(memory)
+        self.memories.update(memories)
+        self.commands.append(command)
+
+    def refuse_if_recording(self, what: str) -> NoReturn:
+        raise Error(f"{what} cannot be recorded in a graph, where nothing runs until replay()")
+
+    def transfer(self, *arguments: Any) -> NoReturn:
+        self.refuse_if_recording("a copy to or from the host")
+
+    def synchronize(self) -> NoReturn:
+        self.refuse_if_recording("a wait")
+
+    def mark(self) -> NoReturn:
+        self.refuse_if_recording("an event")
+
+    def take_back(self, memory: Allocation) -> NoReturn:
+        self.refuse_if_recording("sharing with pyopencl")
+
+
+class Graph:
+    """In its `with` block, launches, fills and device copies are recorded, and do not run.
+
+    The graph keeps its arrays alive. A replay sees what is in them at that time, and the values
+    that the other arguments had when they were recorded.
+    """
+
+    def __init__(self) -> None:
+        self._recorder: _Recorder | None = None
+        self._is_complete = False
+
+    def __enter__(self) -> Self:
+        if self._recorder:
+            raise Error("a graph is recorded once")
+        self._recorder = _Recorder(current_stream()).__enter__()
+        return self
+
+    def __exit__(self, exception_type: object, *exception: object) -> None:
+        assert self._recorder
+        self._recorder.__exit__()
+        self._is_complete = exception_type is None
+
+    def __len__(self) -> int:
+        return len(self._recorder.commands) if self._recorder else 0
+
+    def replay(self, times: int = 1, *, stream: Stream | None = None) -> None:
+        """Enqueue all that was recorded, `times` over."""
+        if not self._recorder or not self._is_complete:
+            raise Error("a graph can be replayed only after its `with` block has ended well")
+        if (remaining := operator.index(times)) < 0:
+            raise ValueError(f"a graph cannot be replayed {times} times")
+        commands, memories, device = self._recorder.commands, self._recorder.memories, self._recorder.device
+        stream = stream or stream_for(device)
+        if stream.device is not device:
+            raise DeviceError(f"a graph recorded on {device} cannot be replayed on {stream.device}")
+        # Between batches, other threads get the device's lock.
+        while remaining and commands:
+            count = min(remaining, _COMMANDS_PER_BATCH // len(commands) + 1)
+            stream.submit(memories, _enqueue_all, commands * count)
+            remaining -= count
+
+
+def _enqueue_all(queue: Any, commands: list[Callable[[Any], Any]]) -> Any:
+    for command in commands:
+        event = command(queue)
+    return event

@@ -1,0 +1,156 @@
+"""The one launch path: plans a launch on its device, converts its arguments, and enqueues it."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from openclc_py.errors import DeviceError, LaunchError
+from openclc_py.runtime import profile, table, values
+from openclc_py.runtime.arguments import Conversion, Parameter
+from openclc_py.runtime.backends.opencl import DriverError
+from openclc_py.runtime.backends.opencl_kernels import BuiltKernel, BuiltProgram
+from openclc_py.runtime.devices import Device
+from openclc_py.runtime.properties import Geometry
+from openclc_py.runtime.shapes import Config, spelled
+from openclc_py.runtime.specialise import launcher_source, planner_source
+from openclc_py.runtime.streams import chosen_stream, current_stream
+
+Bound = Callable[..., None]
+
+
+class Programs:
+    """A module's programs, each built on a device when a launch there first needs it."""
+
+    def __init__(self, programs: tuple[table.Program, ...]) -> None:
+        self.programs = programs
+        self._built: dict[tuple[int, Device], BuiltProgram] = {}
+
+    def built(self, variant: table.Variant, device: Device) -> BuiltProgram:
+        key = variant.program, device
+        if key not in self._built:
+            program = BuiltProgram(device.driver_api, self.programs[variant.program], variant.entry)
+            self._built.setdefault(key, program)
+        return self._built[key]
+
+
+class Step:
+    """One variant, as one shape of launch would run it on one device."""
+
+    __slots__ = ("device", "geometry", "hidden", "index", "kernel")
+
+    def __init__(self, index: int, device: Device, geometry: Geometry, hidden: tuple[int, ...], kernel: Any) -> None:
+        self.index = index
+        self.device = device
+        self.geometry = geometry
+        self.hidden = hidden
+        self.kernel = kernel
+
+
+Plan = list[Step | None]
+
+
+class Launcher:
+    def __init__(self, kernel: table.Kernel, structs: Mapping[str, table.Struct], programs: Programs) -> None:
+        self.kernel = kernel
+        self.programs = programs
+        self.parameters = [Parameter(param, kernel, structs) for param in kernel.params]
+        self.passed = [i for i, param in enumerate(kernel.params) if param in kernel.passed]
+        self.lone_local = next(
+            (p.name for p in kernel.params if p.kind == "local" and p not in kernel.passed), ""
+        )
+        self.built: dict[tuple[int, Device], Any] = {}
+        self.unbuildable: set[tuple[int, Device]] = set()
+        scope: dict[str, Any] = {
+            "_oc_Unready": (AttributeError, TypeError),
+            "_oc_Refusals": DriverError,
+            "_oc_chosen": chosen_stream.get,
+            "_oc_current_stream": current_stream,
+            "_oc_convert": self._convert,
+            "_oc_make_plan": self._make_plan,
+            "_oc_build": self._build,
+            "_oc_check_local": self._check_local,
+            "_oc_refused": self._refused,
+        }
+        for position, parameter in enumerate(self.parameters):
+            param = parameter.param
+            scope[f"_oc_accepted{position}"] = parameter.accepted
+            if param.kind == "value":
+                scope[f"_oc_pack{position}"] = values.make_packer(param.type, param.size, structs, parameter.label)
+        source = launcher_source(kernel) + planner_source(kernel)
+        exec(compile(source, f"<launch of {kernel.name}>", "exec"), scope)
+        self._bind: Callable[[Config], Bound] = scope["_oc_bind"]
+        self._options = scope["_oc_options"]
+
+    def bind(self, config: Config) -> Bound:
+        bound = self._bind(config)
+        # Python's own message for a wrong argument count then names the kernel.
+        bound.__name__ = bound.__qualname__ = self.kernel.name
+        return bound
+
+    def built_kernel(self, index: int, device: Device) -> Any:
+        key, variant = (index, device), self.kernel.variants[index]
+        if key not in self.built:
+            try:
+                program = self.programs.built(variant, device)
+            except DeviceError as error:
+                raise DeviceError(f"kernel {self.kernel.name}: {error}") from None
+            built = BuiltKernel(program, variant.entry, len(self.kernel.params))
+            self.built.setdefault(key, profile.traced(built, self.kernel.name, variant.name))
+        return self.built[key]
+
+    def _convert(self, config: Config, launch: Bound, *given: Any) -> None:
+        conversion = Conversion(self.parameters, dict(zip(self.passed, given, strict=True)), config.stream)
+        launch(*(argument for _, argument in sorted(conversion.arguments.items())))
+        if conversion.loan:
+            conversion.loan.give_back()
+
+    def _make_plan(self, config: Config, device: Device) -> Plan:
+        plan: Plan = [None] * len(self.kernel.variants)
+        if all(config.size):
+            config.check(self.kernel, device)
+            if self.lone_local and not config.local_bytes:
+                needed = f"local {self.lone_local} needs its size, as in kernel[grid, block, bytes]"
+                raise LaunchError(f"kernel {self.kernel.name}: {needed}")
+            has_block, count = config.block is not None, config.dimensions
+            facts = *config.size, *(config.block or (1, 1, 1)), has_block
+            given = Geometry(config.size[:count], config.block and config.block[:count], config.offset)
+            for index, option in enumerate(self._options(*facts, device.kind == "gpu", device.compute_units)):
+                # A variant with a block of its own counts work-items from zero.
+                if option and not (option[0] and config.offset) and (index, device) not in self.unbuildable:
+                    geometry = _rounded_up(config.size[:count], option[0]) if option[0] else given
+                    plan[index] = Step(index, device, geometry, option[1], None)
+        config.plans[device] = plan
+        return plan
+
+    def _build(self, plan: Plan, step: Step) -> None:
+        try:
+            kernel = self.built_kernel(step.index, step.device)
+        except DeviceError:
+            # Whatever stops an optimized variant, the kernel as written may still run.
+            if step.index == len(plan) - 1:
+                raise
+            self.unbuildable.add((step.index, step.device))
+            plan[step.index] = None
+            return
+        self._check_local(step, 0, kernel)
+        step.kernel = kernel
+
+    def _check_local(self, step: Step, dynamic_bytes: int, kernel: Any = None) -> None:
+        needed, device = dynamic_bytes + (kernel or step.kernel).limits.local_bytes, step.device
+        if needed > device.local_memory:
+            limit = f"the limit on {device.name} is {device.local_memory}"
+            raise LaunchError(f"kernel {self.kernel.name}: it needs {needed} bytes of local memory, and {limit}")
+
+    def _refused(self, plan: Plan, step: Step, error: Exception) -> None:
+        if step.index < len(plan) - 1:
+            plan[step.index] = None
+            return
+        block, most, cause = step.geometry.block or (), step.kernel.limits.max_block, str(error)
+        if ("WORK_GROUP_SIZE" in cause or "OUT_OF_RESOURCES" in cause) and math.prod(block) > most:
+            limit = f"for this kernel, the limit on {step.device.name} is {most} work-items"
+            cause = f"a block of {spelled(block)} is too large: {limit}"
+        raise LaunchError(f"kernel {self.kernel.name}: {cause}") from None
+
+
+def _rounded_up(size: tuple[int, ...], block: tuple[int, ...]) -> Geometry:
+    return Geometry(tuple([-(-a // b) * b for a, b in zip(size, block, strict=False)]), block[: len(size)])

@@ -1,0 +1,70 @@
+"""What must happen when the process forks or ends, once a driver has been used."""
+
+import atexit
+import os
+import sys
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, NoReturn
+
+from openclc_py.errors import DeviceError
+
+if TYPE_CHECKING:
+    from openclc_py.runtime.devices import Device
+
+opened_devices: list["Device"] = []
+_is_forked = False
+
+
+class _ForkedLock:
+    def __enter__(self) -> NoReturn:
+        raise _fork_error()
+
+    def __exit__(self, *exception: object) -> None: ...
+
+
+def refuse_after_fork() -> None:
+    if _is_forked:
+        raise _fork_error()
+
+
+@cache
+def note_driver_use() -> None:
+    os.register_at_fork(after_in_child=_after_fork)
+    atexit.register(_at_exit)
+
+
+def _fork_error() -> DeviceError:
+    return DeviceError(
+        "a device cannot be used after fork, since the driver's threads stay with the parent;"
+        ' start the process with multiprocessing.get_context("spawn")'
+    )
+
+
+def _after_fork() -> None:
+    global _is_forked
+    _is_forked = True
+    for device in opened_devices:
+        device.lock = _ForkedLock()
+
+
+def _at_exit() -> None:
+    """Kernels in flight have output to print, and would crash a driver that is shutting down."""
+    from openclc_py.runtime import profile
+
+    was_interrupted = any(device.was_interrupted for device in opened_devices)
+    if _is_forked or was_interrupted or getattr(sys, "last_type", None) is KeyboardInterrupt:
+        _keep_driver_objects()
+        return
+    for device in opened_devices:
+        with suppress(DeviceError):
+            device.synchronize()
+    profile.write()
+
+
+def _keep_driver_objects() -> None:
+    """Releasing a queue waits for its commands, which here may never end."""
+    import ctypes
+
+    for device in opened_devices:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object([device, *device.streams]))

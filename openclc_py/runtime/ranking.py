@@ -1,0 +1,38 @@
+"""Which device is best, and what shows that it works. The C library gets the same data."""
+
+from typing import NamedTuple
+
+
+class Rank(NamedTuple):
+    """A device has the score of the first rank that it matches. An empty field matches any."""
+
+    score: int
+    kind: str = ""
+    platform: str = ""
+    """Part of the platform's name."""
+    own_memory: bool = False
+
+
+RANKS = (
+    Rank(0, platform="Oclgrind"),
+    Rank(0, platform="Emulation"),
+    # PoCL can drive a GPU too, though less well than its maker's driver.
+    Rank(45, "gpu", "Portable Computing Language", own_memory=True),
+    Rank(50, "gpu", own_memory=True),
+    Rank(40, "gpu"),
+    Rank(30, "accelerator"),
+    Rank(21, "cpu", "Intel"),
+    Rank(20, "cpu"),
+    Rank(10),
+)
+
+PROBE_SOURCE = "kernel void probe(global int *answer) { *answer = 42 + get_global_id(0); }"
+PROBE_ANSWER = 42
+
+
+def score(kind: str, platform: str, own_memory: bool) -> int:
+    return next(
+        rank.score
+        for rank in RANKS
+        if rank.kind in ("", kind) and rank.platform in platform and own_memory >= rank.own_memory
+    )

@@ -1,0 +1,136 @@
+"""Writes the launch path out for one signature, so that a launch runs no loop over parameters.
+
+For `scale(global float *x, float by)` the heart of it is:
+
+    def scale(x, by):
+        if x._tag not in accepted: return convert(config, scale, x, by)
+        ...
+        with device.lock:
+            if memory.stream is stream:
+                memory.event = stream.last = kernel.enqueue(queue, geometry, handles, values, hidden)
+            else:
+                stream.launch((memory,), kernel, geometry, handles, values, hidden)
+
+The first branch is `Stream.submit` where that has nothing to wait for.
+"""
+
+import re
+
+from openclc_py.runtime.names import python_names
+from openclc_py.runtime.table import Kernel, Variant
+
+_ARGUMENT_QUERY = re.compile(r"(apart|offset)\((\d+)(?:, (\d+))?\)")
+
+
+def launcher_source(kernel: Kernel) -> str:
+    """Defines `_oc_bind(config)`, which gives the function that takes the arguments."""
+    passed = [position for position, param in enumerate(kernel.params) if param in kernel.passed]
+    spellings = python_names([kernel.params[position].name for position in passed])
+    names = {position: f"_oc_p{position}" for position, param in enumerate(kernel.params) if param.within}
+    names = dict(sorted((names | dict(zip(passed, spellings, strict=True))).items()))
+    kinds = {position: kernel.params[position].kind for position in range(len(kernel.params))}
+    arrays = [position for position in names if kinds[position] == "global"]
+    tracked = [position for position in names if kinds[position] in ("global", "constant", "image")]
+    # Anything else is rare enough to be checked anew each time.
+    is_direct = len(names) == len(passed) and all(kinds[p] in ("global", "value") for p in names)
+    convert = f"return _oc_convert(_oc_config, _oc_launch, {', '.join(spellings)})"
+
+    lines = []
+    if is_direct and arrays:
+        checks = " and ".join(f"{names[p]}._tag in _oc_accepted{p}" for p in arrays)
+        lines += ["try:", f"    _oc_ready = {checks}", "except _oc_Unready:", "    _oc_ready = False"]
+        lines += ["if not _oc_ready:", f"    {convert}"]
+    packed = "".join(f"{p}, _oc_pack{p}({names[p]}), " for p in names if kinds[p] == "value")
+    fallback = f"_oc_m{tracked[0]}.device.default_stream" if tracked else "_oc_current_stream()"
+    lines += [f"_oc_values = ({packed})", *(f"_oc_m{p} = {names[p]}._memory" for p in tracked)]
+    lines += [f"_oc_stream = _oc_config.stream or _oc_chosen() or {fallback}", "_oc_device = _oc_stream.device"]
+    lines += ["_oc_plan = _oc_config.plans.get(_oc_device) or _oc_make_plan(_oc_config, _oc_device)"]
+    lines += _choice(kernel.variants, names)
+    retry = f"return _oc_launch({', '.join(names.values())})"
+    lines += ["if not (_oc_kernel := _oc_step.kernel):", "    _oc_build(_oc_plan, _oc_step)", f"    {retry}"]
+    lines += _handles(kinds, names, tracked)
+    lines += _submission(tracked, retry)
+
+    body = "".join(f"        {line}\n" for line in lines)
+    source = f"def _oc_bind(_oc_config):\n    def _oc_launch({', '.join(names.values())}):\n{body}"
+    if is_direct:
+        return f"{source}    return _oc_launch\n"
+    return f"{source}    def _oc_checked({', '.join(spellings)}):\n        {convert}\n    return _oc_checked\n"
+
+
+def planner_source(kernel: Kernel) -> str:
+    """Defines `_oc_options(...)`: what each variant makes of a launch's shape, or `None`."""
+    facts = "size_x, size_y, size_z, block_x, block_y, block_z, has_block, gpu, units"
+    lines = [f"def _oc_options({facts}):", "    options = []"]
+    known: dict[object, str] = {}
+    for variant in kernel.variants:
+        guard = " and ".join(f"({each})" for each in variant.guards if not _depends_on_arguments(each))
+        hidden = "".join(f"{each}, " for each in variant.hidden if not _depends_on_arguments(each))
+        # Variants often differ only in what they ask of the arguments.
+        if (name := known.get((guard, variant.block, hidden))) is None:
+            name = known[guard, variant.block, hidden] = f"option{len(known)}"
+            block = [f"        new_{axis} = {size}" for axis, size in zip("xyz", variant.block, strict=False)]
+            result = f"({'(new_x, new_y, new_z)' if block else None}, ({hidden}))"
+            lines += [f"    {name} = None", f"    if {guard or True}:", *block, f"        {name} = {result}"]
+        lines.append(f"    options.append({name})")
+    return "\n".join([*lines, "    return options\n"])
+
+
+def _depends_on_arguments(expression: str) -> bool:
+    return bool(_ARGUMENT_QUERY.search(expression))
+
+
+def _choice(variants: tuple[Variant, ...], names: dict[int, str]) -> list[str]:
+    def inline(query: re.Match[str]) -> str:
+        first = names[int(query[2])]
+        if query[1] == "offset":
+            return f"{first}._offset"
+        second = names[int(query[3])]
+        return f"({first}._end <= {second}._start or {second}._end <= {first}._start)"
+
+    lines = []
+    for index, variant in enumerate(variants):
+        guards = [_ARGUMENT_QUERY.sub(inline, each) for each in variant.guards if _depends_on_arguments(each)]
+        # The table lists the hidden values that depend on arguments first.
+        hidden = [_ARGUMENT_QUERY.sub(inline, each) for each in variant.hidden if _depends_on_arguments(each)]
+        rest = " + _oc_step.hidden" if len(hidden) < len(variant.hidden) else ""
+        lines += [
+            f"{'elif' if index else 'if'} {' and '.join([f'(_oc_step := _oc_plan[{index}])', *guards])}:",
+            f"    _oc_hidden = ({''.join(f'{each}, ' for each in hidden)}){rest}",
+        ]
+    return [*lines, "else:", "    return None"]
+
+
+def _handles(kinds: dict[int, str], names: dict[int, str], tracked: list[int]) -> list[str]:
+    handles = {position: f"_oc_m{position}.handle" for position in tracked}
+    lines = []
+    sizes = {
+        position: f"{names[position]}.bytes" if position in names else "_oc_config.local_bytes"
+        for position, kind in kinds.items()
+        if kind == "local"
+    }
+    if sizes:
+        lines.append(f"_oc_check_local(_oc_step, {' + '.join(sizes.values())})")
+        handles |= {p: f"_oc_device.driver_api.local({size} or 1)" for p, size in sizes.items()}
+    samplers = [position for position, kind in kinds.items() if kind == "sampler"]
+    handles |= {p: f"_oc_device.driver_api.sampler(*{names[p]}.settings)" for p in samplers}
+    return [*lines, f"_oc_handles = ({''.join(f'{p}, {handle}, ' for p, handle in handles.items())})"]
+
+
+def _submission(tracked: list[int], retry: str) -> list[str]:
+    memories = [f"_oc_m{position}" for position in tracked]
+    arguments = "_oc_step.geometry, _oc_handles, _oc_values, _oc_hidden"
+    is_ordered = " is ".join([*(f"{memory}.stream" for memory in memories), "_oc_stream"])
+    events = "".join(f"{memory}.event = " for memory in memories)
+    return [
+        "try:",
+        "    with _oc_device.lock:",
+        f"        if {is_ordered if memories else False}:",
+        f"            {events}_oc_stream.last = _oc_kernel.enqueue(_oc_stream._queue, {arguments})",
+        "        else:",
+        f"            _oc_stream.launch(({''.join(f'{m}, ' for m in memories)}), _oc_kernel, {arguments})",
+        "    return None",
+        "except _oc_Refusals as _oc_error:",
+        "    _oc_refused(_oc_plan, _oc_step, _oc_error)",
+        retry,
+    ]

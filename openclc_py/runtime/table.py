@@ -1,0 +1,89 @@
+"""The kernel table: every decision of the compiler, as data that either runtime follows.
+
+Generated modules store these records, so a change to their meaning needs a new `FORMAT` and a
+migration from the old one. docs/architecture.md describes the expressions in a `Variant`.
+"""
+
+import binascii
+import zlib
+from typing import NamedTuple
+
+FORMAT = 1
+
+
+class Field(NamedTuple):
+    name: str
+    type: str
+    offset: int
+    shape: tuple[int, ...] = ()
+
+
+class Struct(NamedTuple):
+    name: str
+    """As C spells it: `Body` or `struct Body`."""
+    size: int
+    fields: tuple[Field, ...]
+
+
+class Param(NamedTuple):
+    name: str
+    kind: str
+    """`global`, `constant` or `local` for a pointer; else `value`, `image` or `sampler`."""
+    type: str
+    """Of the value, or of what the pointer points to."""
+    size: int = 0
+    alignment: int = 1
+    written: bool = False
+    within: tuple[int, ...] = ()
+    """For a pointer in a struct argument: that argument's position, and the offset in it."""
+
+
+class Program(NamedTuple):
+    """What a driver builds in one step, in each form that it travels in."""
+
+    sources: tuple[str, ...]
+    options: str
+    pocl_options: str = ""
+    """If set, PoCL must build with these options too, and from the sources if there are any."""
+    spirv: bytes = b""
+
+
+class Variant(NamedTuple):
+    """One way to run a kernel. A launch takes the first whose guards all hold."""
+
+    name: str
+    entry: str
+    program: int
+    hidden: tuple[str, ...] = ()
+    """The values of the 64-bit parameters that follow the user's."""
+    guards: tuple[str, ...] = ()
+    block: tuple[str, ...] = ()
+    """The block to run with, if not the user's. The grid is rounded up to it."""
+
+
+class Kernel(NamedTuple):
+    name: str
+    params: tuple[Param, ...]
+    variants: tuple[Variant, ...] = ()
+    required_block: tuple[int, ...] = ()
+    needs_block: str = ""
+    """Why the kernel depends on its group, if it does."""
+    needs_double: bool = False
+    prints: bool = False
+
+    @property
+    def passed(self) -> tuple[Param, ...]:
+        """The parameters that take an argument: a lone `local` one gets the launch's bytes."""
+        declared = tuple(param for param in self.params if not param.within)
+        others = tuple(param for param in declared if param.kind != "local")
+        return others if len(declared) - len(others) == 1 else declared
+
+
+class Table(NamedTuple):
+    kernels: tuple[Kernel, ...]
+    programs: tuple[Program, ...]
+
+
+def unpack(text: str) -> bytes:
+    """A binary, from the text that a generated module holds it as."""
+    return zlib.decompress(binascii.a2b_base64(text))

@@ -1,0 +1,1 @@
+"""Runs clang, the SPIR-V validator and the host compiler."""

@@ -1,0 +1,1 @@
+"""Analyses and rewrites of the device tree, from the kernels as written to their variants."""

@@ -1,0 +1,87 @@
+"""A kernel's entry point, and the argument convention that every launch follows.
+
+    kernel void k(global float *x, int n)       kernel void k(global float *x, int n, ulong x_offset)
+    {                                           {
+                                                    x = (global void *)((global char *)x + x_offset);
+
+A pointer argument is an allocation and an offset in bytes. The offset, like any other value
+that a variant needs from its launch, is a hidden parameter after the user's. So is each pointer
+in a struct argument, which therefore needs no memory that host and device address alike.
+"""
+
+from typing import NamedTuple
+
+from pycparser import c_ast
+
+from openclc_py.parser.nodes import Node, Verbatim, clone, declaration, innermost, parameters_of
+from openclc_py.runtime.table import Param
+
+
+class Entry(NamedTuple):
+    """A variant in the making. Rewrites return a changed copy, and never change shared nodes."""
+
+    head: Node
+    body: list[Node]
+    rewrites: tuple[str, ...] = ()
+    hidden: tuple[tuple[str, str], ...] = ()
+    """Each hidden parameter's name, and the expression that gives its value."""
+    guards: tuple[str, ...] = ()
+    block: tuple[str, ...] = ()
+    pocl_options: str = ""
+
+    @property
+    def name(self) -> str:
+        return "+".join(self.rewrites) or "as-written"
+
+    def function(self, name: str) -> Node:
+        head = clone(self.head)
+        head.name = innermost(head).declname = name
+        params = [param for param in head.type.args or () if param.name]
+        params += [declaration("ulong", hidden_name) for hidden_name, _ in self.hidden]
+        head.type.args = c_ast.ParamList(params) if params else head.type.args
+        return c_ast.FuncDef(head, None, c_ast.Compound(self.body))
+
+
+def make_entry(kernel: Node, params: tuple[Param, ...], *, is_cpp: bool) -> Entry:
+    head = clone(kernel.decl)
+    declared = parameters_of(c_ast.FuncDef(head, None, None))
+    hidden, prologue = [], []
+    for position in sorted({param.within[0] for param in params if param.within}):
+        prologue.append(_pass_as_bytes(head, position, params[position]))
+    for position, param in enumerate(params):
+        if param.kind not in ("global", "constant"):
+            continue
+        base, offset = param.name, f"oclc_{param.name}_offset"
+        if param.within:
+            base, offset = f"oclc_pointer{position}", f"oclc_pointer{position}_offset"
+            head.type.args.params.append(declaration("global char *", base))
+        else:
+            _make_assignable(declared[position])
+        pointer = f"decltype({param.name})" if is_cpp else f"{param.kind} void *"
+        prologue.append(Verbatim(f"{param.name} = ({pointer})(({param.kind} char *){base} + {offset});"))
+        hidden.append((offset, f"offset({position})"))
+    return Entry(head, [*prologue, *(kernel.body.block_items or ())], hidden=tuple(hidden))
+
+
+def bytes_type(param: Param) -> str:
+    """A type of the size and alignment of a struct that has pointers, which a driver may refuse."""
+    return f"oclc_bytes{param.size}_{param.alignment}"
+
+
+def bytes_definition(param: Param) -> str:
+    member = f"uchar bytes[{param.size}] __attribute__((aligned({param.alignment})));"
+    return f"typedef struct {{ {member} }} {bytes_type(param)};\n"
+
+
+def _pass_as_bytes(head: Node, position: int, param: Param) -> Node:
+    raw = f"oclc_{param.name}_bytes"
+    head.type.args.params[position] = declaration(bytes_type(param), raw)
+    both = f"union {{ {bytes_type(param)} bytes; {param.type} value; }} oclc_{param.name} = {{ {raw} }};"
+    return Verbatim(f"{both} {param.type} {param.name} = oclc_{param.name}.value;")
+
+
+def _make_assignable(param: Node) -> None:
+    if isinstance(param.type, c_ast.ArrayDecl):
+        qualifiers = [word for word in param.type.dim_quals if word != "static"]
+        param.type = c_ast.PtrDecl(qualifiers, param.type.type)
+    param.type.quals = [word for word in param.type.quals if word != "const"]
