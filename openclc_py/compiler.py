@@ -67,13 +67,12 @@ def extract_host_code(unit: Unit, seen: Preprocessed, elsewhere: dict[str, Signa
 
 
 def compile_host_code(
-    unit: Unit, host: HostCode, compiler: HostCompiler, output: str
+    unit: Unit, host: HostCode, seen: Preprocessed, compiler: HostCompiler, output: str
 ) -> tuple[str, list[Diagnostic]]:
     """Write an object file. Gives the text that was compiled, and any warnings."""
     text = emit_c(host, unit.interface, unit.table, unit.source.path)
     diagnostics = list(explain_host(compiler.compile(text, output).diagnostics, host.launches))
-    if diagnostics:
-        diagnostics = list(dict.fromkeys(place(diagnostics, unit.source, Preprocessed(text))))
+    diagnostics = list(dict.fromkeys(place(diagnostics, unit.source, seen)))
     if has_errors(diagnostics):
         raise Refusal(*diagnostics)
     return text, diagnostics

@@ -87,7 +87,7 @@ class _NativeBuilder:
         with ThreadPoolExecutor(1) as pool:
             table = pool.submit(add_spirv, unit.table, self.options, self.scratch)
             host = extract_host_code(unit, seen, defined)
-        text, warnings = compile_host_code(unit._replace(table=table.result()), host, compiler, output)
+        text, warnings = compile_host_code(unit._replace(table=table.result()), host, seen, compiler, output)
         self.warnings += warnings
         self.is_cpp |= host.is_cpp
         launches = tuple((launch, unit.source, seen) for launch in host.launches)

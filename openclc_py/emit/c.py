@@ -7,7 +7,7 @@ from openclc_py.emit.render import render
 from openclc_py.model import HostCode, HostPart, Interface, LayoutCheck, Signature, Stub
 from openclc_py.parser import vocabulary
 from openclc_py.parser.launches import STUB_PREFIX
-from openclc_py.parser.tokens import c_string, line_marker
+from openclc_py.parser.tokens import c_string, resume_at
 from openclc_py.runtime import ranking
 from openclc_py.runtime.table import FORMAT, Struct, Table, Variant
 
@@ -20,9 +20,9 @@ def emit_c(host: HostCode, interface: Interface, table: Table, main_file: str) -
         if isinstance(part, str):
             return part
         if isinstance(part, Stub):
-            return line_marker(part.location) + _stub(part.signature, table, host.is_cpp)
+            return resume_at(part.location) + _stub(part.signature, table, host.is_cpp)
         if isinstance(part, LayoutCheck):
-            return line_marker(part.location) + _layout_check(part.struct, host.is_cpp)
+            return resume_at(part.location) + _layout_check(part.struct, host.is_cpp)
         return _tables(interface, table, main_file, host.is_cpp)
 
     return "".join(map(text_of, host.parts))

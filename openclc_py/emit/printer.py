@@ -24,6 +24,12 @@ class _Printer(c_generator.CGenerator):
         # A second pair of parentheses would make the parts one comma expression.
         return f"({self.visit(node.type)})({self.visit(node.init)})"
 
+    def visit_Cast(self, node: c_ast.Cast) -> str:
+        # `(float4)(p + 1)[i]` would index a vector literal.
+        operand = self._visit_expr(node.expr)
+        is_bare = self._is_simple_node(node.expr) and not operand.startswith("(")
+        return f"({self.visit(node.to_type)})" + (operand if is_bare else f"({operand})")
+
     def visit_AttributeSpecifier(self, node: c_ast.AttributeSpecifier) -> str:
         return f"__attribute__(({node.attributes[0].arguments}))"
 

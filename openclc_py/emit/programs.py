@@ -12,6 +12,7 @@ from openclc_py.transform.entry import bytes_definition
 from openclc_py.transform.variants import CONTRACTION_PRAGMA, Plan
 
 _NO_CONTRACTION = "#pragma OPENCL FP_CONTRACT OFF\n"
+_PREAMBLES = (_NO_CONTRACTION, access_order.MARK_DEFINITION)
 
 
 def make_table(plans: list[Plan], options: Options) -> Table:
@@ -41,7 +42,7 @@ def make_table(plans: list[Plan], options: Options) -> Table:
     if shares_state:
         # Kernels see the same program-scope variables only if they are built together.
         shared = sorted({each for plan in plans for each in plan.shared}, key=lambda d: d.order)
-        own = dict.fromkeys(text for program in programs for text in program.sources[1:])
+        own = dict.fromkeys(text for program in programs for text in program.sources if text not in _PREAMBLES)
         pocl_options = " ".join(sorted({program.pocl_options for program in programs})).strip()
         programs = [_program([*print_shared(shared), *own], flags, pocl_options)]
     return Table(tuple(kernels), tuple(programs))
@@ -49,8 +50,8 @@ def make_table(plans: list[Plan], options: Options) -> Table:
 
 def _program(sources: list[str], flags: str, pocl_options: str) -> Program:
     has_mark = any(access_order.MARK in text for text in sources)
-    preamble = _NO_CONTRACTION + (access_order.MARK_DEFINITION if has_mark else "")
-    return Program((preamble, *sources), flags, pocl_options)
+    preamble = [_NO_CONTRACTION, *[access_order.MARK_DEFINITION] * has_mark]
+    return Program((*preamble, *sources), flags, pocl_options)
 
 
 def _is_mutable(declaration: Declaration) -> bool:

@@ -1,12 +1,16 @@
 """Compiles OpenCL C to SPIR-V. Only what the validator accepts ever leaves here."""
 
-import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+import os
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 from openclc_py.diagnostics import refuse
 from openclc_py.emit.opencl import emit_opencl
-from openclc_py.emit.spirv_repair import repair, without_printf_extension
+from openclc_py.emit.spirv_built_ins import with_sound_built_ins
+from openclc_py.emit.spirv_repair import repair
+from openclc_py.emit.spirv_slice import slices
 from openclc_py.options import Options
 from openclc_py.runtime import spirv_words
 from openclc_py.runtime.spirv_words import NOTE, SOURCE_EXTENSION
@@ -24,16 +28,26 @@ _NOTE_LENGTH = 60_000
 _LEVELS = (("-O2", "-disable-llvm-passes"), ("-O2",))
 
 
-class Module(NamedTuple):
-    binary: bytes
-    problem: str = ""
-    """Why there is no binary."""
-
-
 def add_spirv(table: Table, options: Options, scratch: str) -> Table:
-    modules = compile_to_spirv(["".join(each.sources) for each in table.programs], options, scratch)
-    pairs = zip(table.programs, modules, strict=True)
-    return table._replace(programs=tuple(each._replace(spirv=made.binary) for each, made in pairs))
+    """A program with no valid SPIR-V has none, and runs from its sources."""
+    entries: dict[int, set[str]] = defaultdict(set)
+    for variant in (variant for kernel in table.kernels for variant in kernel.variants):
+        entries[variant.program].add(variant.entry)
+
+    # Starting clang takes longer than compiling a kernel, so its variants are compiled together.
+    def compile_together(indices: tuple[int, ...]) -> list[bytes]:
+        first, *others = (table.programs[index].sources for index in indices)
+        sources = [*first, *dict.fromkeys(text for other in others for text in other if text not in first)]
+        groups = [entries[index] for index in indices]
+        return _compile("".join(sources), lambda binary: [*slices(binary, groups)], options, scratch)[0]
+
+    kernels = dict.fromkeys(tuple(dict.fromkeys(v.program for v in k.variants)) for k in table.kernels)
+    programs = list(table.programs)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for indices, binaries in zip(kernels, pool.map(compile_together, kernels), strict=True):
+            for index, binary in zip(indices, binaries, strict=False):
+                programs[index] = programs[index]._replace(spirv=binary)
+    return table._replace(programs=tuple(programs))
 
 
 def emit_spirv(unit: "Unit", options: Options, scratch: str) -> bytes:
@@ -42,16 +56,15 @@ def emit_spirv(unit: "Unit", options: Options, scratch: str) -> bytes:
     for kernel in unit.table.kernels:
         if any(param.within for param in kernel.params):
             raise refuse(f"kernel '{kernel.name}' takes a struct with pointers, which a .spv file cannot pass")
-    ((binary, problem),) = compile_to_spirv([emit_opencl(unit.side)], options, scratch)
-    if not problem:
-        binary = _with_signatures(binary, unit)
-        (problem,) = validator.validate([binary], options.spirv_version, scratch)
+    binaries, problem = _compile(
+        emit_opencl(unit.side), lambda binary: [_with_signatures(binary, unit)], options, scratch
+    )
     if problem:
         raise refuse(
             f"clang cannot make valid SPIR-V of '{path}' ({problem}); executables and Python"
             " modules do not need it, and --emit opencl gives the source"
         )
-    return binary
+    return binaries[0]
 
 
 def _with_signatures(binary: bytes, unit: "Unit") -> bytes:
@@ -71,28 +84,17 @@ def _with_signatures(binary: bytes, unit: "Unit") -> bytes:
     return spirv_words.encode(header, code)
 
 
-def compile_to_spirv(sources: Sequence[str], options: Options, scratch: str) -> list[Module]:
-    modules = dict.fromkeys(range(len(sources)), Module(b""))
+def _compile(
+    source: str, finish: Callable[[bytes], list[bytes]], options: Options, scratch: str
+) -> tuple[list[bytes], str]:
+    """The valid modules that `finish` makes of the compiled source; or none, and why."""
+    source = with_sound_built_ins(source)
     for level in _LEVELS:
-        missing = [index for index, module in modules.items() if not module.binary]
-        texts = [_with_workarounds(sources[index]) for index in missing]
-        modules.update(zip(missing, _attempt(texts, level, options, scratch), strict=True))
-    return list(modules.values())
-
-
-def _with_workarounds(source: str) -> str:
-    needs_header = re.search(r"\b(?:any|all)\s*\(", source)
-    return f"#include <openclc_spirv.h>\n{source}" if needs_header else source
-
-
-def _attempt(texts: list[str], level: Sequence[str], options: Options, scratch: str) -> list[Module]:
-    results = clang.compile_spirv(texts, level, options, scratch)
-    binaries = [without_printf_extension(binary) for binary, _ in results]
-    problems = validator.validate(binaries, options.spirv_version, scratch)
-    modules = []
-    for binary, (_, crash), problem in zip(binaries, results, problems, strict=True):
-        if problem:
-            binary = repair(binary)
-            (problem,) = validator.validate([binary], options.spirv_version, scratch)
-        modules.append(Module(b"", crash or problem) if crash or problem else Module(binary))
-    return modules
+        binary, problem = clang.compile_spirv(source, level, options)
+        if binary and not (binary := repair(binary)):
+            return [], "it cannot align a variable to more than 128 bytes"
+        if binary:
+            binaries = finish(binary)
+            if not (problem := validator.validate(binaries, options.spirv_version, scratch)):
+                return binaries, ""
+    return [], problem

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from openclc_py.runtime.spirv_words import BOUND, Instruction, decode, encode, text_of
 
-_EXTENSION, _EXT_INST = 10, 12
+_EXTENSION, _EXT_INST, _DECORATE, _ALIGNMENT = 10, 12, 71, 44
 _TYPE_BOOL, _TYPE_VECTOR, _TYPE_ARRAY, _TYPE_POINTER = 20, 23, 28, 32
 _CONSTANT_NULL, _FUNCTION, _COMPOSITE_CONSTRUCT, _BITCAST, _SELECT = 46, 54, 80, 124, 169
 _CONSTANTS_AND_VARIABLES = range(41, 60)
@@ -12,27 +12,24 @@ _VECTOR_LOADS, _VECTOR_STORES = (171, 173, 174, 179), (172, 175, 176, 177, 178, 
 _PRINTF_EXTENSION = "SPV_EXT_relaxed_printf_string_address_space"
 
 
-def without_printf_extension(binary: bytes) -> bytes:
-    """The back end asks for this extension though every format string is `constant`."""
-    if _PRINTF_EXTENSION.encode() not in binary:
-        return binary
-    header, code = decode(binary)
-    kept = [
-        instruction
-        for instruction in code
-        if instruction[0] != _EXTENSION or text_of(instruction[1:]) != _PRINTF_EXTENSION
-    ]
-    return encode(header, kept)
-
-
 def repair(binary: bytes) -> bytes:
+    """Nothing, if there is a fault that the validator would miss and that cannot be mended."""
     header, code = decode(binary)
+    # The back end asks for this extension though every format string is `constant`.
+    code = [each for each in code if each[0] != _EXTENSION or text_of(each[1:]) != _PRINTF_EXTENSION]
+    for instruction in code:
+        if instruction[0] == _CONSTANT_NULL:
+            # A null event is given a value, which a null constant cannot have.
+            del instruction[3:]
+        elif instruction[0] == _DECORATE and instruction[2] == _ALIGNMENT:
+            # An alignment goes through a signed byte, and drivers crash on what comes out.
+            instruction[3] &= 0xFF
+            if not instruction[3]:
+                return b""
     first_function = next(i for i, instruction in enumerate(code) if instruction[0] == _FUNCTION)
     module = _Module(header, code[:first_function], code[first_function:])
     functions = [new for old in module.functions for new in module.mended(old)]
-    # A null event is given a value, which a null constant cannot have.
-    declarations = [each[:3] if each[0] == _CONSTANT_NULL else each for each in module.declarations]
-    return encode(header, declarations + functions)
+    return encode(header, module.declarations + functions)
 
 
 class _Module:

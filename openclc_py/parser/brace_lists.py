@@ -73,7 +73,7 @@ def _pad_declarators(tokens: list[Token], start: int) -> Iterator[Edit]:
         if not indices or tokens[indices[0]].kind != "name":
             continue
         if not shape:
-            yield Edit(tokens[indices[0]].end, tokens[indices[0]].end, " = { 1, 1, 1 }")
+            yield Edit.before(tokens[declarator.stop], " = { 1, 1, 1 }")
         elif shape[-2:] == ["=", "{"] and set(shape[:-2]) <= {"["}:
             yield from _pad(tokens, indices[-1], len(shape) - 2)
 
@@ -95,4 +95,4 @@ def _pad(tokens: list[Token], opener: int, array_depth: int) -> Iterator[Edit]:
         position += 1
     if missing := [f".{axis} = 1" for index, axis in enumerate("xyz") if index not in given]:
         comma = "" if tokens[end - 1].text in (",", "{", "(") else ", "
-        yield Edit(tokens[end].start, tokens[end].start, comma + ", ".join(missing))
+        yield Edit.before(tokens[end], comma + ", ".join(missing))

@@ -10,7 +10,7 @@ from typing import Any
 from openclc_py.diagnostics import Diagnostic, Refusal
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.chunks import Chunk, Kind, cut_into_chunks
-from openclc_py.parser.tokens import Token, closing, spell, tokens_of
+from openclc_py.parser.tokens import Token, closing, spell, spell_in_place, tokens_of
 
 RENAMED = "oclc_"
 """Goes before a function's name where a driver's own headers may already have that name."""
@@ -66,7 +66,7 @@ class DeviceSide:
     def text_for_compiler(self, *, with_host_types: bool = False) -> str:
         chosen = self.declarations + (self.host_types if with_host_types else [])
         chosen.sort(key=lambda declaration: declaration.order)
-        return "".join(spell(each.tokens, with_lines=True) for each in chosen) + "\n"
+        return "".join(spell_in_place(each.tokens) for each in chosen) + "\n"
 
 
 def select_device_side(tokens: list[Token], *, cpp_host: bool) -> DeviceSide:
@@ -211,7 +211,7 @@ class _Speller:
             elif token.text == "::" and self.cpp_host and "template" not in chunk.words:
                 if before in self.namespaces:
                     token = tokens.pop().respelled("")._replace(end=token.end)
-            elif token.kind in ("string", "char") and not token.text.isascii():
+            elif token.kind in ("string", "char"):
                 token = token.respelled(_escape_bytes(token.text))
             tokens.append(token)
         if chunk.kind in (Kind.FUNCTION, Kind.KERNEL):
@@ -253,5 +253,6 @@ class _Speller:
 
 
 def _escape_bytes(literal: str) -> str:
-    data = literal.encode(errors="surrogateescape")
+    """Drivers read trigraphs, and differ on what is not ASCII."""
+    data = re.sub(r"(?<=\?)\?", r"\\?", literal).encode(errors="surrogateescape")
     return "".join(chr(byte) if byte < 128 else f"\\{byte:03o}" for byte in data)

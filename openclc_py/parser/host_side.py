@@ -1,5 +1,6 @@
 """Turns preprocessed text into host code: device code is cut out and launches become calls."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -19,11 +20,20 @@ from openclc_py.parser.brace_lists import brace_vector_literals, pad_dim3
 from openclc_py.parser.chunks import Chunk, Kind, cut_into_chunks
 from openclc_py.parser.host_roles import HostRoles
 from openclc_py.parser.launches import rewrite_launches
-from openclc_py.parser.tokens import Edit, Preprocessed, Token, line_marker
+from openclc_py.parser.tokens import Edit, Preprocessed, Token, resume_at
 
 _DEVICE_PRAGMA = re.compile(r"\s*#\s*pragma\s+(?:OPENCL|unroll|nounroll)\b")
 _TOKEN_TEXT = re.compile(r"^(?!# \d).+", re.MULTILINE)
 _VECTOR_HEADER = "openclc_vectors.h"
+_FLOAT_CONSTANTS = {
+    f"M_{name}_F": f"{value}f"
+    for name, value in {
+        "E": math.e, "LOG2E": 1 / math.log(2), "LOG10E": 1 / math.log(10), "LN2": math.log(2),
+        "LN10": math.log(10), "PI": math.pi, "PI_2": math.pi / 2, "PI_4": math.pi / 4,
+        "1_PI": 1 / math.pi, "2_PI": 2 / math.pi, "2_SQRTPI": 2 / math.sqrt(math.pi),
+        "SQRT2": math.sqrt(2), "SQRT1_2": math.sqrt(0.5),
+    }.items()
+}  # fmt: skip
 
 
 def make_host_code(
@@ -83,8 +93,9 @@ def _is_device_pragma(token: Token) -> bool:
 
 
 def _in_host_spelling(chunk: Chunk, is_cpp: bool, system_words: frozenset[str]) -> Iterator[Edit]:
-    """A declaration that both sides share may use OpenCL C's qualifiers and `bool`."""
+    """A declaration that both sides share may use OpenCL C's qualifiers, constants and `bool`."""
     spellings = {} if is_cpp else {"bool": "_Bool", "true": "1", "false": "0"}
+    spellings |= _FLOAT_CONSTANTS
     if "half" not in system_words:
         spellings["half"] = "oclc_half"
     if is_cpp:
@@ -139,24 +150,28 @@ class _Writer:
     def check_plain_calls(
         self, chunk: Chunk, signatures: dict[str, Signature], roles: HostRoles
     ) -> None:
-        for name in chunk.uses.keys() & signatures.keys():
-            use = chunk.uses[name]
-            is_call = self.seen.text[use.end : use.end + 20].lstrip().startswith("(")
-            is_declared = name in roles.by_name or name in roles.system_words
-            if is_call and not is_declared and not self.is_cpp:
+        if self.is_cpp or chunk.uses.keys().isdisjoint(signatures):
+            return
+        for before, use, after in zip(chunk.tokens, chunk.tokens[1:], chunk.tokens[2:], strict=False):
+            name = use.text
+            is_call = name in signatures and name in chunk.uses and after.text == "(" and before.text not in (".", "->")
+            if is_call and name not in roles.by_name and name not in roles.system_words:
                 message = f"'{name}' is a kernel: launch it as {name}<<<grid, block>>>(...)"
                 self.problems.append(Diagnostic(message, use.location))
 
     def cut(self, chunk: Chunk) -> None:
         start, end = chunk.tokens[0].start, chunk.tokens[-1].end
-        self.edits.append(Edit(start, end, _TOKEN_TEXT.sub("", self.seen.text[start:end])))
+        blank = _TOKEN_TEXT.sub("", self.seen.text[start:end])
+        last = chunk.tokens[-1]
+        taken = 1 if "\n" in blank else chunk.tokens[0].column
+        self.edits.append(Edit(start, end, blank + " " * (last.column + len(last.text) - taken)))
 
     def weaken(self, chunk: Chunk) -> None:
         """Two files' kernels may each have a helper or a table of the same name."""
         first = chunk.tokens[0]
         is_definition = chunk.has_body or (chunk.kind is Kind.VARIABLE and not self.is_cpp)
         if is_definition and not chunk.specifiers & {"static", "inline", "extern", "constexpr"}:
-            self.edits.append(Edit(first.start, first.start, "__attribute__((weak)) "))
+            self.edits.append(Edit.before(first, "__attribute__((weak)) "))
 
     def layout_checks(self, chunk: Chunk, interface: Interface) -> None:
         if chunk.kind is not Kind.TYPE or "{" not in [token.text for token in chunk.tokens]:
@@ -166,7 +181,7 @@ class _Writer:
                 if struct := interface.structs.get(spelling):
                     last = chunk.tokens[-1]
                     check = LayoutCheck(struct, chunk.tokens[0].location)
-                    self.insertions.append((last._replace(start=last.end), check))
+                    self.insertions.append((last._replace(start=last.end, column=last.column + 1), check))
 
     def place_stubs(self, launched: dict[str, Signature]) -> None:
         for name, signature in launched.items():
@@ -186,7 +201,7 @@ class _Writer:
         text = self.seen.text
         first = self.seen.tokens[:1]
         changes: list[tuple[int, int, list[HostPart]]] = [
-            (token.start, token.start, [part, line_marker(token.location)])
+            (token.start, token.start, [part, resume_at(token.location)])
             for token, part in [*((token, Tables()) for token in first), *self.insertions]
         ]
         changes += [(edit.start, edit.end, [edit.text]) for edit in self.edits]

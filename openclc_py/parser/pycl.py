@@ -150,7 +150,7 @@ class _Splitter:
         if _NOT_PYTHON.match(self.text, position):
             return True
         names = _TWO_NAMES.match(self.text, position)
-        if names is None or keyword.iskeyword(names[1]) or keyword.issoftkeyword(names[1]):
+        if names is None or keyword.iskeyword(names[1]) or names[1] in ("match", "case", "type", "lazy"):
             return False
         return not keyword.iskeyword(names[2])
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from openclc_py.diagnostics import Location
@@ -51,7 +51,15 @@ class Edit(NamedTuple):
 
     @staticmethod
     def of(token: Token, text: str) -> "Edit":
-        return Edit(token.start, token.end, text)
+        """What follows the token keeps its column, for the compiler's messages."""
+        width = token.end - token.start
+        if len(text) > width:
+            text += resume_at(token.location._replace(column=token.column + width))
+        return Edit(token.start, token.end, text.ljust(width))
+
+    @staticmethod
+    def before(token: Token, text: str) -> "Edit":
+        return Edit.of(token._replace(end=token.start), text)
 
 
 class Stretch(NamedTuple):
@@ -109,24 +117,38 @@ def tokens_of(text: str, file: str = "", line: int = 1) -> list[Token]:
     return list(tokenise(text, Stretch(file, line, 0, len(text), False)))
 
 
-def spell(tokens: Iterable[Token], *, with_lines: bool = False) -> str:
-    """Tokens as text, laid out as they were. `with_lines` adds markers for a compiler."""
+def spell(tokens: Iterable[Token]) -> str:
+    """Tokens as text, laid out as they were."""
     parts: list[str] = []
     last: Token | None = None
     for token in tokens:
-        if last is None or (token.line, token.file) != (last.line, last.file):
-            if with_lines:
-                parts.append(line_marker(token.location))
-            elif last is not None:
-                parts.append("\n")
-            parts.append(" " * (token.column - 1))
-        elif "pragma" in (token.kind, last.kind):
-            parts.append(line_marker(token.location) if with_lines else "\n")
+        if last is None or not _share_a_line(last, token):
+            parts.append("\n" * bool(last) + " " * (token.column - 1))
         elif token.start != last.end:
             parts.append(" ")
         parts.append(token.text)
         last = token
     return "".join(parts)
+
+
+def spell_in_place(tokens: Iterable[Token]) -> str:
+    """Tokens as text for a compiler, which then reports each at its own line and column."""
+    parts: list[str] = []
+    last: Token | None = None
+    for token in tokens:
+        gap = token.column - last.column - len(last.text) if last else -1
+        is_joined = last is not None and token.start == last.end
+        if last and _share_a_line(last, token) and gap >= (0 if is_joined else 1):
+            parts.append(" " * gap + token.text)
+        else:
+            parts.append(resume_at(token.location) + token.text)
+        last = token
+    return "".join(parts)
+
+
+def _share_a_line(first: Token, second: Token) -> bool:
+    is_same = first.line == second.line and first.file == second.file
+    return is_same and first.kind != "pragma" and second.kind != "pragma"
 
 
 def closing(tokens: list[Token], opener: int) -> int:
@@ -158,8 +180,9 @@ def comma_separated(tokens: list[Token], start: int, stop: int) -> list[range]:
     return [range(*ends) for ends in zip(starts, [*commas, stop], strict=True)]
 
 
-def line_marker(location: Location) -> str:
-    return f"\n# {location.line} {c_string(location.file)}\n"
+def resume_at(location: Location) -> str:
+    """Text after which a compiler counts from `location`."""
+    return f"\n# {location.line} {_quoted(location.file)}\n{' ' * (location.column - 1)}"
 
 
 _C_BYTES = [
@@ -172,6 +195,9 @@ def c_string(value: str | bytes) -> str:
     """A C string literal that holds exactly `value`, whatever is in it."""
     data = value.encode(errors="surrogateescape") if isinstance(value, str) else value
     return '"' + "".join([_C_BYTES[byte] for byte in data]) + '"'
+
+
+_quoted = cache(c_string)
 
 
 def _stretches(text: str) -> Iterator[Stretch]:

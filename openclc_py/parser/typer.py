@@ -103,9 +103,7 @@ class Typer:
         if isinstance(node, c_ast.Struct | c_ast.Union):
             return Typed(self._record(node), "")
         if isinstance(node, c_ast.Enum):
-            for member in node.values or ():
-                self._scope[member.name] = Symbol(member.name, Typed(INT), "enumerator", member)
-            return Typed(INT, "")
+            return Typed(self._enum(node), "")
         if not isinstance(getattr(node, "type", None), c_ast.Node):
             return Typed(UNKNOWN, "")
         inner = self._resolve(node.type)
@@ -117,6 +115,19 @@ class Typer:
         if "vector" in _attribute_text(node):
             return Typed(UNKNOWN, inner.space)
         return Typed(inner.type, written or inner.space) if isinstance(node, c_ast.TypeDecl) else inner
+
+    def _enum(self, node: Node) -> Type:
+        """An enum is unsigned unless a member is negative, which only a literal rules out here."""
+        tag = f"struct {node.name}"
+        if node.values:
+            for member in node.values:
+                self._scope[member.name] = Symbol(member.name, Typed(INT), "enumerator", member)
+            values = [member.value for member in node.values if member.value]
+            is_unsigned = all(isinstance(value, c_ast.Constant) for value in values)
+            is_signed = any(getattr(value, "op", "") == "-" and hasattr(value, "expr") for value in values)
+            whole = types.UINT if is_unsigned else INT if is_signed else UNKNOWN
+            self._scope[tag] = Symbol(tag, Typed(whole), "type")
+        return self._scope[tag].typed.type if tag in self._scope else UNKNOWN
 
     def _record(self, node: Node) -> Record:
         if node not in self._records:

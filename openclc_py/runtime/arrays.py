@@ -138,6 +138,8 @@ class Array:
     def set(self, values: "ArrayLike | Array") -> None:
         """Copy in values of the same shape. An array must have the same dtype too."""
         if not isinstance(values, np.ndarray | Array):
+            if self._dtype.kind in "iu" and np.asarray(values).dtype.kind in "fc" and np.size(values):
+                raise TypeError(f"cannot set an array of {self._dtype} from numbers that are not integers")
             values = np.asarray(values, self._dtype)
         if values.dtype != self._dtype and values.dtype.newbyteorder("=") != self._dtype:
             raise TypeError(f"cannot set an array of {self._dtype} from one of {values.dtype}")

@@ -54,7 +54,7 @@ def _at_exit() -> None:
 
     was_interrupted = any(device.was_interrupted for device in opened_devices)
     if _is_forked or was_interrupted or getattr(sys, "last_type", None) is KeyboardInterrupt:
-        _keep_driver_objects()
+        _abandon_drivers()
         return
     for device in opened_devices:
         with suppress(DeviceError):
@@ -62,9 +62,14 @@ def _at_exit() -> None:
     profile.write()
 
 
-def _keep_driver_objects() -> None:
+def _abandon_drivers() -> None:
     """Releasing a queue waits for its commands, which here may never end."""
     import ctypes
 
+    # A CPU driver's own exit handler waits for them too. This one is called first, with the status.
+    c_library = ctypes.CDLL(None)
+    if hasattr(c_library, "on_exit"):
+        c_library.fflush(None)
+        c_library.on_exit(c_library._exit, None)
     for device in opened_devices:
         ctypes.pythonapi.Py_IncRef(ctypes.py_object([device, *device.streams]))

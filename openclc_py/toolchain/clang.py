@@ -3,10 +3,7 @@
 import os
 import platform
 import sys
-import tempfile
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from openclc_py.options import Options
 from openclc_py.runtime.installation import package_folder
@@ -14,7 +11,6 @@ from openclc_py.toolchain.process import Result, run, run_preprocessor
 
 INCLUDE_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "emit", "include")
 
-_FILES_PER_PROCESS = 64
 # `#ifdef cl_...` is settled at build time, so only what nearly every device has is defined.
 _PORTABLE_EXTENSIONS = (
     *("cl_khr_fp64", "cl_khr_byte_addressable_store", "__opencl_c_fp64", "__opencl_c_images"),
@@ -39,8 +35,8 @@ def preprocess(path: str, options: Options, flags: Sequence[str]) -> Result:
     macros.append(f"__OPENCL_VERSION__={version}")
     command = [
         *_compiler(options),
-        *("-E", "-w", "-fgnuc-version=4.2.1", "-U__SPIRV__", "-U__SPIRV64__", "-ferror-limit", "0"),
-        *("-MG", "-MT", "unused", "-dependency-file", os.devnull),
+        *("-E", "-w", "-fno-trigraphs", "-fgnuc-version=4.2.1", "-U__SPIRV__", "-U__SPIRV64__", "-ferror-limit", "0"),
+        *("-nostdsysteminc", "-nobuiltininc", "-MG", "-MT", "unused", "-dependency-file", os.devnull),
         "-cl-ext=-all," + ",".join(f"+{name}" for name in _PORTABLE_EXTENSIONS),
         *("-include", os.path.join(INCLUDE_FOLDER, "openclc_device.h")),
         *(f"-D{macro}" for macro in macros),
@@ -57,39 +53,21 @@ def check(text: str, options: Options) -> Result:
     return run([*command, *options.warning_flags, *quiet, *strict, "-"], text=text)
 
 
-def compile_spirv(
-    texts: Sequence[str], flags: Sequence[str], options: Options, scratch: str
-) -> list[tuple[bytes, str]]:
-    """Each text's binary, or why it has none. One process takes many, as starting one is slow."""
+def compile_spirv(text: str, flags: Sequence[str], options: Options) -> tuple[bytes, str]:
+    """The binary, or why there is none.
+
+    One process can take many files, but LLVM's SPIR-V back end then mixes up their ids.
+    """
     command = [
         *_compiler(options),
         *_built_ins(),
-        *("-I", INCLUDE_FOLDER, "-w", "-emit-obj", "-discard-value-names", *flags),
-        *("-mllvm", "-spirv-ext=+SPV_EXT_relaxed_printf_string_address_space"),
+        *("-w", "-emit-obj", "-discard-value-names", *flags),
+        *("-mllvm", "-spirv-ext=+SPV_EXT_relaxed_printf_string_address_space", "-o", "-", "-"),
     ]
-    size = min(_FILES_PER_PROCESS, max(2, -(-len(texts) // (os.cpu_count() or 1))))
-    batches = [texts[start : start + size] for start in range(0, len(texts), size)]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = pool.map(lambda batch: _compile_batch(command, batch, scratch), batches)
-        return [result for batch in results for result in batch]
-
-
-def _compile_batch(command: list[str], texts: Sequence[str], scratch: str) -> list[tuple[bytes, str]]:
-    folder = Path(tempfile.mkdtemp(dir=scratch))
-    for index, text in enumerate(texts):
-        (folder / f"{index}.cl").write_text(text, "utf-8")
-    results: list[tuple[bytes, str]] = []
-    while len(results) < len(texts):
-        remaining = range(len(results), len(texts))
-        outcome = run([*command, *(f"{index}.cl" for index in remaining)], folder=str(folder))
-        for index in remaining:
-            output = folder / f"{index}.o"
-            if not output.exists():
-                # A crash ends the process, so the files after this one need another.
-                results.append((b"", outcome.diagnostics[0].message.partition("\n")[0]))
-                break
-            results.append((output.read_bytes(), ""))
-    return results
+    result = run(command, text=text)
+    if not result.succeeded:
+        return b"", result.diagnostics[0].message.partition("\n")[0]
+    return result.output.encode(errors="surrogateescape"), ""
 
 
 def _compiler(options: Options) -> list[str]:

@@ -19,7 +19,6 @@ private:
     /* A launch refuses a negative size, and would not notice one that wrapped to a positive. */
     static constexpr int checked(long long size) { return size == (int)size ? (int)size : -1; }
 };
-extern "C" {
 #else
 typedef struct dim3 {
     int x, y, z;
@@ -116,11 +115,12 @@ typedef struct {
     oclcStream stream;
 } oclc_config;
 
+#ifdef __cplusplus
+extern "C"
+#endif
 int oclc_launch(const oclc_kernel *kernel, const oclc_config *config, const void **arguments);
 
 #ifdef __cplusplus
-}
-
 inline oclc_config oclc_configure(const char *file, int line, oclc_extent grid,
                                   oclc_extent block = oclc_extent(), long long local_bytes = 0,
                                   oclcStream stream = 0)

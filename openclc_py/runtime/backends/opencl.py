@@ -104,8 +104,10 @@ class Backend:
         layout = cl.ImageFormat(_CHANNELS[channels], getattr(cl.channel_type, channel_type))
         shape = _cl.ImageDescriptor()
         shape.image_type = getattr(cl.mem_object_type, f"IMAGE{len(size)}D")
-        shape.shape = size
-        return cl.Image(self.context, _READ_WRITE, layout, shape, None)
+        shape.shape, shape.pitches = size, (0, 0)
+        shape.array_size = shape.num_mip_levels = shape.num_samples = 0
+        shape.buffer = None
+        return cl.Image(self.context, _READ_WRITE, layout, desc=shape)
 
     def write_image(self, queue: Any, image: Any, size: tuple[int, ...], host: Any) -> Any:
         return _cl._enqueue_write_image(queue, image, (0,), size, host)

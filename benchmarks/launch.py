@@ -1,0 +1,96 @@
+"""The cost of a launch from Python, with three arrays and a scalar that change every time."""
+
+import itertools
+
+import numpy as np
+import pyopencl as cl
+from common import medians, seconds
+
+import openclc_py as oc
+
+SOURCE = """kernel void add(global const float *a, global const float *b, global float *c, int n)
+{ int i = get_global_id(0); if (i < n) c[i] = a[i] + b[i]; }"""
+ITEMS, LAUNCHES = 256, 500
+
+add = oc.compile(SOURCE).add
+context = cl.Context([oc.device().handle])
+queue = cl.CommandQueue(context)
+program = cl.Program(context, SOURCE).build()
+plain, typed, preset = (cl.Kernel(program, "add") for _ in range(3))
+typed.set_scalar_arg_dtypes([None, None, None, np.int32])
+
+
+def rotations(arrays):
+    triples = itertools.cycle(itertools.permutations(arrays, 3))
+    return [(*next(triples), i % ITEMS) for i in range(LAUNCHES)]
+
+
+ours = rotations([oc.zeros(ITEMS, np.float32) for _ in range(4)])
+whole = oc.zeros(5 * ITEMS, np.float32)
+slices = rotations([whole[i * ITEMS :][:ITEMS] for i in range(4)])
+theirs = rotations([cl.Buffer(context, cl.mem_flags.READ_WRITE, 4 * ITEMS) for _ in range(4)])
+preset.set_args(*theirs[0][:3], np.int32(ITEMS))
+with oc.Graph() as graph:
+    for arguments in ours:
+        add[1, ITEMS](*arguments)
+sizes = itertools.count(1)
+
+
+def bare_enqueue():
+    for _ in theirs:
+        cl.enqueue_nd_range_kernel(queue, preset, (ITEMS,), (ITEMS,))
+
+
+def pyopencl_call():
+    for a, b, c, n in theirs:
+        plain(queue, (ITEMS,), (ITEMS,), a, b, c, np.int32(n))
+
+
+def pyopencl_with_dtypes():
+    for a, b, c, n in theirs:
+        typed(queue, (ITEMS,), (ITEMS,), a, b, c, n)
+
+
+def brackets():
+    for a, b, c, n in ours:
+        add[1, ITEMS](a, b, c, n)
+
+
+def brackets_on_slices():
+    for a, b, c, n in slices:
+        add[1, ITEMS](a, b, c, n)
+
+
+def brackets_with_a_new_grid():
+    for a, b, c, n in ours:
+        add[1, ITEMS, next(sizes)](a, b, c, n)
+
+
+def over():
+    for a, b, c, n in ours:
+        add.over(ITEMS)(a, b, c, n)
+
+
+def clcall():
+    for a, b, c, n in ours:
+        oc.clcall(add, a, b, c, n, grid=1, block=ITEMS)
+
+
+def graph_replay():
+    graph.replay()
+
+
+def timed(loop):
+    def measure():
+        queue.finish()
+        oc.synchronize()
+        return seconds(loop) / LAUNCHES * 1e6
+
+    return measure
+
+
+loops = [bare_enqueue, pyopencl_call, pyopencl_with_dtypes, brackets, brackets_on_slices]
+loops += [brackets_with_a_new_grid, over, clcall, graph_replay]
+print(f"{oc.device()}, microseconds a launch")
+for name, cost in medians({loop.__name__: timed(loop) for loop in loops}, 61).items():
+    print(f"  {name.replace('_', ' '):26} {cost:6.2f}")

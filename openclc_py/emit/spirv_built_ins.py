@@ -1,0 +1,44 @@
+"""Replaces the built-in functions that LLVM's SPIR-V back end gets wrong.
+
+`any` and `all` come out invalid. The rest come out valid and give wrong values: conversions
+between integers mistake the source's sign, and `vloada_half3` has the stride of `vload_half3`.
+"""
+
+import re
+from typing import NamedTuple
+
+from openclc_py.emit.render import render
+from openclc_py.parser.vocabulary import VECTOR_SIZES
+
+_SIGNED = {"char": 8, "short": 16, "int": 32, "long": 64}
+_RANGES = {name: (-(1 << bits - 1), (1 << bits - 1) - 1) for name, bits in _SIGNED.items()} | {
+    f"u{name}": (0, (1 << bits) - 1) for name, bits in _SIGNED.items()
+}
+_CONVERSION = re.compile(rf"\b(convert_({'|'.join(_RANGES)})(\d*)(_sat)?(?:_rt[ezpn])?)\b")
+
+
+class _Conversion(NamedTuple):
+    name: str
+    target: str
+    size: str
+    bounds: dict[str, tuple[str, str] | None]
+    """For each source type, what a saturating conversion clamps to."""
+
+
+def with_sound_built_ins(source: str) -> str:
+    conversions = [
+        _Conversion(name, target, size, {each: _bounds(each, target) if sat else None for each in _RANGES})
+        for name, target, size, sat in sorted(set(_CONVERSION.findall(source)))
+    ]
+    called = set(re.findall(r"\b(any|all|vloada_half3)\s*\(", source))
+    if not conversions and not called:
+        return source
+    folds = {name: operator for name, operator in (("any", "|"), ("all", "&")) if name in called}
+    values = {"conversions": conversions, "folds": folds, "signed": _SIGNED, "sizes": VECTOR_SIZES}
+    return render("spirv_built_ins.cl.j2", **values) + "\n" + source
+
+
+def _bounds(source: str, target: str) -> tuple[str, str]:
+    (low, high), (target_low, target_high) = _RANGES[source], _RANGES[target]
+    # C has no literal for the lowest long.
+    return f"{max(low, target_low) + 1}L - 1", f"{min(high, target_high)}UL"

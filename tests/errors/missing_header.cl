@@ -1,0 +1,3 @@
+#include "nowhere.h"
+//       ^ error: nowhere.h
+kernel void k(Missing x) {}

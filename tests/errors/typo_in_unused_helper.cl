@@ -1,0 +1,3 @@
+void unused(global float *x) { x[index] = 0; }
+//                               ^ error: undeclared identifier 'index'
+kernel void k(void) {}

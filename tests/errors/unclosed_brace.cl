@@ -1,0 +1,3 @@
+kernel void k(global int *x) {
+//                           ^ error: this '{' is never closed
+int main(void) {}

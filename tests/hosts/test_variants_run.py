@@ -1,0 +1,127 @@
+"""The same launches from C and from Python pick the same variants, and give the bits of -O0."""
+
+import os
+
+import pytest
+from helpers import launches_in, openclc, run, write
+
+import openclc_py as oc
+
+pytestmark = pytest.mark.device
+
+KERNELS = """
+kernel void twice(global const uint *from, global uint *to)
+{
+    size_t i = (get_global_id(2) * get_global_size(1) + get_global_id(1)) * get_global_size(0) + get_global_id(0);
+    to[i] += from[i] + 1;
+    to[i] += from[i];
+}
+
+kernel void ids(global const uint *from, global uint *to)
+{
+    size_t i = (get_global_id(2) * get_global_size(1) + get_global_id(1)) * get_global_size(0) + get_global_id(0);
+    to[i] = from[i] + get_local_id(0) + 7 * get_local_id(1) + 31 * get_local_id(2) + 101 * get_group_id(0)
+        + 1009 * get_group_id(1) + 5003 * get_group_id(2) + get_local_size(1) * get_num_groups(0);
+}
+
+kernel void rounding(global const uint *from, global uint *to)
+{
+    size_t i = get_global_id(0);
+    float x = 1 + from[i] % 1000 / 3000.0f;
+    to[i] = as_uint(x * x);
+    to[i] = as_uint(as_float(to[i]) - 1.1f) ^ as_uint(x * x - 1.3f);
+}
+
+kernel void exchange(global const uint *from, global uint *to)
+{
+    size_t i = get_global_id(0);
+    uint seen = to[i ^ 1];
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    to[i] = seen + from[i];
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    seen = to[i ^ 1];
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    to[i] += 3 * seen;
+}
+"""
+SIZE = 1 << 19
+# The kernel, its configuration, its arguments, and its variant on a CPU and on a GPU.
+LAUNCHES = [
+    ("twice", "2048, 256", "a, b", "restrict", "restrict"),
+    ("twice", "2048, 256", "b, b", "as-written", "as-written"),
+    ("twice", "16383, 32", "a, b", "restrict", "restrict+reblocked"),
+    ("twice", "70001, 7", "b, b", "as-written", "reblocked"),
+    ("twice", "2, 32", "b, a", "restrict", "restrict"),
+    ("twice", "100003", "a, b", "restrict+reblocked", "restrict+reblocked"),
+    ("twice", "dim3(101, 67, 11)", "a, a", "reblocked", "reblocked"),
+    ("ids", "dim3(143, 91), dim3(7, 3)", "a, b", "restrict", "restrict+reblocked"),
+    ("ids", "dim3(11, 13, 17), dim3(2, 3, 5)", "b, a", "restrict", "restrict+reblocked"),
+    ("ids", "dim3(3, 1001), dim3(1, 64)", "b, b", "as-written", "reblocked"),
+    ("rounding", "16001, 32", "a, b", "restrict", "restrict+reblocked"),
+    ("exchange", "8192, 32", "b, a", "as-written", "as-written"),
+]
+C_HOST = f"""
+#include <openclc_rt.h>
+#include <stdio.h>
+static uint host[{SIZE}];
+static void show(uint *x)
+{{
+    unsigned long sum = 0;
+    oclcMemcpy(host, x, sizeof host, oclcMemcpyDeviceToHost);
+    for (unsigned long i = 0; i < {SIZE}; i++) sum += host[i] * (i + 1);
+    printf("%lu\\n", sum);
+}}
+int main(void)
+{{
+    uint *a = oclcMalloc(sizeof host), *b = oclcMalloc(sizeof host);
+    oclcMemset(a, 1, sizeof host);
+    oclcMemset(b, 0, sizeof host);
+    {"".join(f"{k}<<<{shape}>>>({given}); show({given[-1]});" for k, shape, given, *_ in LAUNCHES)}
+}}
+"""
+PYTHON_HOST = f"""
+import numpy as np, openclc_py as oc
+def dim3(*sizes): return sizes
+def show(x): print((x.get() * np.arange(1, {SIZE + 1}, dtype=np.uint64)).sum())
+a, b = oc.array(np.full({SIZE}, 0x01010101, np.uint32)), oc.zeros({SIZE}, np.uint32)
+{"".join(f"{k}<<<{shape}>>>({given}); show({given[-1]}); " for k, shape, given, *_ in LAUNCHES)}
+"""
+
+
+@pytest.mark.parametrize("as_gpu", [False, True], ids=["real device", "pretended GPU"])
+def test_both_hosts(as_gpu, request):
+    environment = request.getfixturevalue("layer")("gpu") if as_gpu else {}
+    environment |= {"OPENCLC_PROFILE": "trace.json"}
+    is_gpu = as_gpu or oc.device().kind == "gpu"
+    expected = openclc("run", "-O0", write("app.cl", KERNELS + C_HOST), env=environment).stdout
+    assert {event["args"]["variant"] for event in launches_in("trace.json")} == {"as-written"}
+    blocks = []
+    for program in ("app.cl", write("app.pycl", KERNELS + PYTHON_HOST)):
+        assert openclc("run", program, env=environment).stdout == expected
+        events = launches_in("trace.json")
+        assert [(e["name"], e["args"]["variant"]) for e in events] == [(x[0], x[3 + is_gpu]) for x in LAUNCHES]
+        assert all(event["ph"] == "X" and event["dur"] > 0 for event in events)
+        assert events == sorted(events, key=lambda event: event["ts"])
+        if form := os.environ.get("OPENCLC_TEST_FORM"):
+            assert {event["args"]["form"] for event in events} - {"binary"} <= {form}
+        blocks.append([(event["args"]["size"], event["args"]["block"]) for event in events])
+    assert blocks[0] == blocks[1]
+
+
+@pytest.mark.parametrize("host", ["cl", "pycl"])
+@pytest.mark.parametrize(("pretence", "key", "instead"), [("bad_spirv", "form", "source"), ("no_variant", "variant", "as-written")])
+def test_what_a_driver_rejects_is_replaced_silently(host, pretence, key, instead, layer, tmp_path):
+    program = write(f"app.{host}", KERNELS + (C_HOST if host == "cl" else PYTHON_HOST))
+    environment = layer(pretence) | {"OPENCLC_PROFILE": "trace.json", "OPENCLC_CACHE_DIR": str(tmp_path / "cache")}
+    result = openclc("run", program, env=environment)
+    assert (result.stdout, result.stderr) == (openclc("run", program).stdout, "")
+    assert launches_in("trace.json")[0]["args"][key] == instead
+
+
+def test_a_long_trace_is_whole():
+    write("app.cl", "kernel void k(void) {}\nint main(void) { for (int i = 0; i < 10000; i++) k<<<1>>>(); }")
+    write("app.pycl", "kernel void k(void) {}\nfor _ in range(10000): k<<<1>>>()")
+    openclc("app.cl")
+    run("./a.out", env={"OPENCLC_PROFILE": "c.json"})
+    openclc("run", "app.pycl", env={"OPENCLC_PROFILE": "python.json"})
+    assert len(launches_in("c.json")) == len(launches_in("python.json")) == 10000

@@ -1,0 +1,41 @@
+"""Each file in programs/ checks itself and prints "ok". Each example prints "Passed"."""
+
+import re
+import shutil
+
+import pytest
+from helpers import ROOT, TESTS, need, openclc, run
+
+pytestmark = pytest.mark.device
+PROGRAMS = sorted((TESTS / "programs").glob("*.cl*"))
+
+
+def build(path, *flags):
+    own = re.findall(r"^// flags: (.*)", path.read_text(), re.MULTILINE)
+    assert openclc(path, *own, *flags, "-o", "program").stderr == ""
+
+
+@pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.name)
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_program(path, level):
+    build(path, level, "-Wall", "-Werror")
+    assert run("./program").stdout == "ok\n"
+
+
+@pytest.mark.parametrize("name", ["launch_syntax.cl", "memory.cl", "constant_memory.cl"])
+def test_program_with_the_choices_for_a_gpu(name, layer):
+    build(TESTS / "programs" / name)
+    assert run("./program", env=layer("gpu")).stdout == "ok\n"
+
+
+@pytest.mark.parametrize("name", ["memory.cl", "streams.cl", "silent_fail.cl"])
+def test_the_c_library_is_clean_under_ubsan(name):
+    need(shutil.which("gcc"), "gcc")
+    flags = ["-Xcompiler", "-fsanitize=undefined", "-Xcompiler", "-fno-sanitize-recover=all"]
+    build(TESTS / "programs" / name, "-ccbin", "gcc", *flags)
+    assert run("./program").stdout == "ok\n"
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").iterdir()), ids=lambda path: path.name)
+def test_example(path):
+    assert openclc("run", path).stdout.startswith("Passed")

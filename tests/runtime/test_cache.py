@@ -1,0 +1,64 @@
+import os
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import python, write
+
+from openclc_py.runtime import cache
+
+SCRIPT = """
+import sys, numpy as np, openclc_py as oc
+x = np.zeros(1, np.int32)
+oc.load("k.cl", defines={"BASE": int(sys.argv[-1]) if sys.argv[1:] else 0}).k.over(1)(x)
+print(x[0], "jinja2" in sys.modules)
+"""
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENCLC_CACHE_DIR", str(tmp_path / "cache"))
+    write("value.h", "#define VALUE 1\n")
+    write("k.cl", '#include "value.h"\nkernel void k(global int *x) { *x = BASE + VALUE; }\n')
+    return tmp_path / "cache"
+
+
+@pytest.mark.device
+def test_keys_and_damage(own_cache):
+    assert [python(SCRIPT).stdout for _ in range(2)] == ["1 True\n", "1 False\n"]
+    assert python(SCRIPT.replace("else 0", "else 10")).stdout == "11 True\n"
+    write("value.h", "#define VALUE 2\n")
+    assert python(SCRIPT).stdout == "2 True\n"
+    for entry in own_cache.glob("*/*"):
+        entry.write_bytes(entry.read_bytes()[: entry.stat().st_size // 2])
+    assert [python(SCRIPT).stdout for _ in range(2)] == ["2 True\n", "2 False\n"]
+    assert all(not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO) for path in [own_cache, *own_cache.rglob("*")])
+
+
+def test_32_cold_processes(own_cache):
+    processes = [subprocess.Popen([sys.executable, "-c", SCRIPT], stdout=subprocess.PIPE, text=True) for _ in range(32)]
+    assert [process.communicate()[0][:2] for process in processes] == ["1 "] * 32
+    assert not list(own_cache.rglob(".openclc-*"))
+
+
+def test_a_kill_in_the_middle_of_a_write(own_cache):
+    python("import os; os.replace = lambda *paths: os.kill(os.getpid(), 9)\n" + SCRIPT, status=-9)
+    assert python(SCRIPT).stdout == "1 True\n"
+
+
+def test_a_home_that_cannot_be_written(own_cache, monkeypatch):
+    monkeypatch.delenv("OPENCLC_CACHE_DIR")
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    # Root can write anywhere but below a file. PoCL needs a cache of its own.
+    environment = {"HOME": str(write("home", "").absolute()), "POCL_CACHE_DIR": str(own_cache)}
+    assert python(SCRIPT, env=environment).stdout == "1 True\n"
+
+
+def test_the_oldest_entries_make_room(own_cache, monkeypatch):
+    monkeypatch.setattr(cache, "_BYTES_PER_SHELF", 100_000)
+    for index in range(30):
+        cache.write("shelf", str(index), bytes(10_000))
+        os.utime(cache.path_of("shelf", str(index)), (index, index))
+    assert sorted(int(path.name) for path in Path(own_cache, "shelf").iterdir()) == list(range(21, 30))

@@ -1,0 +1,244 @@
+"""Streams, threads, tasks and processes."""
+
+import asyncio
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pyopencl as cl
+import pytest
+from helpers import python
+
+import openclc_py as oc
+
+pytestmark = pytest.mark.device
+
+SOURCE = """
+kernel void append(global int *x, int digit) { *x = *x * 10 + digit; }
+kernel void copy(global const int *from, global int *to) { *to = *from; }
+kernel void spin(global uint *x, ulong rounds) { uint v = *x; while (rounds--) v = v * v + 12345; *x = v; }
+"""
+
+
+@pytest.fixture(scope="module")
+def mod():
+    return oc.compile(SOURCE)
+
+
+@pytest.fixture
+def stalled():
+    """A stream that runs nothing until the returned function is called."""
+    stream = oc.Stream()
+    gate = cl.UserEvent(stream._queue.context)
+    cl.enqueue_barrier(stream._queue, [gate])
+    opened = []
+
+    def release():
+        if not opened:
+            opened.append(gate.set_status(cl.command_execution_status.COMPLETE))
+
+    yield stream, release
+    release()
+
+
+def number(value=0):
+    return oc.array([value], np.int32)
+
+
+def test_a_launch_does_not_block_and_another_stream_waits_for_it(mod, stalled):
+    (stream, release), x, other = stalled, number(), oc.Stream()
+    mod.append[1, 1, 0, stream](x, 1)
+    with other:
+        mod.append[1, 1](x, 2)
+    done = other.record()
+    time.sleep(0.1)
+    assert not done.is_done
+    release()
+    assert x.get()[0] == 12 and done.wait() is None and done.is_done
+
+
+def test_a_dropped_array_is_not_reused_early(mod, stalled):
+    (stream, release), source, target = stalled, oc.array(np.full(777, 5, np.int32)), number()
+    handle = source._memory.handle
+    mod.copy[1, 1, 0, stream](source, target)
+    del source
+    reused = oc.zeros(777, np.int32)
+    assert reused._memory.handle is handle
+    time.sleep(0.1)
+    release()
+    assert target.get()[0] == 5 and not reused.get().any()
+
+
+def test_synchronize_covers_a_dropped_stream(mod):
+    x = oc.zeros(1, np.uint32)
+    with oc.Stream():
+        mod.spin[1, 1](x, 20_000_000)
+    last, x = x._memory.event, None
+    oc.synchronize()
+    assert last.command_execution_status == cl.command_execution_status.COMPLETE
+
+
+def test_events_order_and_time(mod, stalled):
+    (stream, release), other, x = stalled, oc.Stream(), oc.zeros(1, np.uint32)
+    other.wait(stream.record())
+    start = other.record()
+    mod.spin[1, 1, 0, other](x, 5_000_000)
+    stop = oc.Event().record(other)
+    time.sleep(0.05)
+    assert not start.is_done
+    release()
+    assert 0.0005 < start.seconds_until(stop) < 30
+
+
+def test_threads_never_mix_their_arguments(mod):
+    """The first thread is held between setting its arguments and enqueueing, while another tries."""
+    first, second = number(), number()
+    mod.append[1, 1](number(), 0)
+    (built,) = mod.append._launcher.built.values()
+    set_values, is_inside = built.set_values, threading.Event()
+
+    def held(values):
+        set_values(values)
+        if not is_inside.is_set():
+            is_inside.set()
+            time.sleep(0.2)
+
+    def intrude():
+        is_inside.wait()
+        with oc.Stream():
+            mod.append[1, 1](second, 2)
+
+    built.set_values, intruder = held, threading.Thread(target=intrude)
+    intruder.start()
+    mod.append[1, 1](first, 1)
+    intruder.join()
+    built.set_values = set_values
+    assert (first.get()[0], second.get()[0]) == (1, 2)
+
+
+def test_many_threads_share_one_array():
+    add, total = oc.compile("kernel void k(global int *x, int by) { *x += by; }").k, number()
+
+    def work(by):
+        with oc.Stream():
+            for _ in range(300):
+                add[1, 1](total, by)
+
+    threads = [threading.Thread(target=work, args=(by,)) for by in (1, 10, 100, 1000)]
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    sys.setswitchinterval(interval)
+    assert total.get()[0] == 300 * 1111
+
+
+def test_the_current_stream_belongs_to_a_thread_or_a_task():
+    async def task(stream):
+        with stream:
+            await asyncio.sleep(0.01)
+            return oc.current_stream()
+
+    async def both():
+        return await asyncio.gather(*map(task, streams))
+
+    streams, default, seen = [oc.Stream(), oc.Stream()], oc.current_stream(), []
+    assert asyncio.run(both()) == streams
+    with streams[0]:
+        thread = threading.Thread(target=lambda: seen.append(oc.current_stream()))
+        thread.start()
+        thread.join()
+    assert seen == [default] and oc.current_stream() is default
+
+
+def test_a_launch_runs_where_its_arrays_are(mod):
+    context = cl.Context([oc.device().handle])
+    elsewhere = oc.Stream(cl.CommandQueue(context)).device
+    with elsewhere:
+        far = number(1)
+    near = number(2)
+    mod.append[1, 1](far, 3)
+    mod.copy[1, 1](far, on_host := np.zeros(1, np.int32))
+    assert far.device is elsewhere and on_host[0] == 13
+    with pytest.raises(oc.DeviceError, match="cannot be used on|is on"):
+        mod.copy[1, 1](far, near)
+    with oc.device(), pytest.raises(oc.DeviceError, match="cannot be used on"):
+        mod.append[1, 1](far, 1)
+    near.set(far)
+    assert near.get()[0] == 13
+
+
+def test_a_graph_replays_what_it_recorded(mod):
+    x, y = number(), number()
+    with oc.Graph() as graph:
+        mod.append[1, 1](x, 1)
+        mod.append.over(1)(x, 2)
+        mod.copy[1, 1](number_kept := x[:], y)
+        with pytest.raises(oc.Error, match="cannot be recorded"):
+            x.get()
+        with pytest.raises(oc.Error, match="NumPy argument cannot be recorded"):
+            mod.append[1, 1](np.zeros(1, np.int32), 1)
+    del number_kept
+    assert len(graph) == 3 and x.get()[0] == 0
+    graph.replay(2)
+    mod.append[1, 1, 0, oc.Stream()](x, 9)
+    graph.replay(stream=oc.Stream())
+    graph.replay(0)
+    assert y.get()[0] == 1212912
+
+
+def test_a_long_replay():
+    add, total = oc.compile("kernel void k(global int *x) { *x += 1; }").k, number()
+    with oc.Graph() as graph:
+        add.over(1)(total)
+    graph.replay(5000)
+    assert total.get()[0] == 5000
+
+
+def test_use_after_fork_raises_and_never_hangs():
+    script = f"""
+        import os, sys, warnings, numpy as np, openclc_py as oc
+        warnings.simplefilter("ignore", DeprecationWarning)
+        mod, x = oc.compile({SOURCE!r}), oc.zeros(1, np.int32)
+        mod.append[1, 1](x, 1)
+        if os.fork() == 0:
+            uses = [x.get, lambda: mod.append[1, 1](x, 1), lambda: mod.copy[1, 1](x, x), lambda: oc.empty(1)]
+            for use in [*uses, oc.synchronize, oc.Stream, oc.devices]:
+                try:
+                    use()
+                except oc.DeviceError as error:
+                    print("spawn" in str(error), end=" ")
+            sys.exit(0)
+        print(os.wait()[1], x.get()[0])
+    """
+    assert python(script, timeout=60).stdout == "True " * 7 + "0 1\n"
+
+
+@pytest.mark.parametrize("wait", ["oc.synchronize()", "x.get()", "mod.spin[1, 1](np.zeros(1, np.uint32), 1)"])
+def test_ctrl_c_interrupts_a_wait(wait):
+    script = f"""if True:
+        import signal, numpy as np, openclc_py as oc
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        mod, x = oc.compile({SOURCE!r}), oc.zeros(1, np.uint32)
+        mod.spin[1, 1](np.zeros(1, np.uint32), 1)
+        mod.spin[1, 1](x, 1 << 34)
+        try:
+            print("waiting", flush=True)
+            {wait}
+        except KeyboardInterrupt:
+            print("interrupted", flush=True)
+    """
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == "waiting\n"
+            time.sleep(0.3)
+            process.send_signal(signal.SIGINT)
+            assert process.stdout.readline() == "interrupted\n"
+            assert process.wait(5) == 0
+        finally:
+            process.kill()
