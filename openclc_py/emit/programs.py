@@ -36,7 +36,7 @@ def make_table(plans: list[Plan], options: Options) -> Table:
             hidden = tuple(value for _, value in entry.hidden)
             index = 0 if shares_state else len(programs)
             variants.append(Variant(entry.name, name, index, hidden, entry.guards, entry.block))
-            sources = [*common, print_node(entry.function(name))]
+            sources = [*common, "".join(map(print_node, entry.nodes(name)))]
             programs.append(_program(sources, flags, entry.pocl_options))
         kernels.append(plan.kernel._replace(variants=tuple(variants)))
     if shares_state:

@@ -1,7 +1,8 @@
 """Replaces the built-in functions that LLVM's SPIR-V back end gets wrong.
 
-`any` and `all` come out invalid. The rest come out valid and give wrong values: conversions
-between integers mistake the source's sign, and `vloada_half3` has the stride of `vload_half3`.
+`any` and `all` come out invalid. The rest pass the validator: conversions between integers mistake
+the source's sign, `vloada_half3` has the stride of `vload_half3`, and `async_work_group_copy` gets
+a 32-bit stride, which drivers cannot link.
 """
 
 import re
@@ -30,7 +31,7 @@ def with_sound_built_ins(source: str) -> str:
         _Conversion(name, target, size, {each: _bounds(each, target) if sat else None for each in _RANGES})
         for name, target, size, sat in sorted(set(_CONVERSION.findall(source)))
     ]
-    called = set(re.findall(r"\b(any|all|vloada_half3)\s*\(", source))
+    called = set(re.findall(r"\b(any|all|vloada_half3|async_work_group_copy)\s*\(", source))
     if not conversions and not called:
         return source
     folds = {name: operator for name, operator in (("any", "|"), ("all", "&")) if name in called}

@@ -13,7 +13,7 @@ from openclc_py.runtime import cache as disk_cache
 from openclc_py.runtime import lifetime, ranking
 from openclc_py.runtime.memory import Pool
 from openclc_py.runtime.properties import Geometry, Properties
-from openclc_py.runtime.streams import Stream, chosen_stream, wait_for
+from openclc_py.runtime.streams import Stream, chosen_stream
 from openclc_py.runtime.table import Program
 
 if TYPE_CHECKING:
@@ -36,8 +36,8 @@ class Device(Properties):
         """Held from ordering a command's memory until that command is enqueued."""
         self.pool = Pool(self)
         self.streams: weakref.WeakSet[Stream] = weakref.WeakSet()
-        self.unfinished: list[tuple[Any, Any]] = []
-        """The queue and last event of each stream that was dropped while it had work."""
+        self.dropped_streams: list[Stream] = []
+        """Those that may still have work."""
         self.is_open = False
         self.was_interrupted = False
         """Whether the latest wait was given up."""
@@ -71,18 +71,16 @@ class Device(Properties):
     def synchronize(self) -> None:
         """Wait for every stream of this device."""
         with self.lock:
-            streams, unfinished = [*self.streams], self.unfinished[:]
+            streams = [*self.streams, *self.dropped_streams]
         for stream in streams:
             stream.synchronize()
-        for queue, event in unfinished:
-            wait_for(self, queue, event)
 
     def add_stream(self, stream: Stream) -> None:
         with self.lock:
             self.streams.add(stream)
-            for entry in self.unfinished[:]:
-                if self.driver_api.is_done(entry[1]):
-                    self.unfinished.remove(entry)
+            for dropped in self.dropped_streams[:]:
+                if (event := dropped.end_event()) is None or self.driver_api.is_done(event):
+                    self.dropped_streams.remove(dropped)
 
     def problem(self, *, trust_record: bool = True) -> str:
         """Why no kernel runs here, or nothing. A listed device is not yet a working one."""
@@ -101,7 +99,8 @@ class Device(Properties):
 
     def _run_probe(self) -> None:
         from openclc_py.runtime.backends.opencl import DriverError
-        from openclc_py.runtime.backends.opencl_kernels import BuiltKernel, BuiltProgram
+        from openclc_py.runtime.backends.opencl_kernels import BuiltKernel, Refused
+        from openclc_py.runtime.backends.opencl_programs import BuiltProgram
 
         api, answer = self.driver_api, bytearray(4)
         program = BuiltProgram(api, Program((ranking.PROBE_SOURCE,), ""), "probe", use_cache=False)
@@ -109,7 +108,7 @@ class Device(Properties):
             queue, buffer = api.new_queue(), api.allocate(len(answer))
             BuiltKernel(program, "probe", 1).enqueue(queue, Geometry((1,), (1,)), (0, buffer), (), ())
             api.read(queue, buffer, 0, answer)
-        except DriverError as error:
+        except (DriverError, Refused) as error:
             raise DeviceError(f"a test kernel does not run: {error}") from None
         if memoryview(answer).cast("i")[0] != ranking.PROBE_ANSWER:
             raise DeviceError("a test kernel gave a wrong result")

@@ -40,10 +40,7 @@ class _Recorder(Stream):
     def synchronize(self) -> NoReturn:
         self.refuse_if_recording("a wait")
 
-    def mark(self) -> NoReturn:
-        self.refuse_if_recording("an event")
-
-    def take_back(self, memory: Allocation) -> NoReturn:
+    def take_over(self, memory: Allocation) -> NoReturn:
         self.refuse_if_recording("sharing with pyopencl")
 
 
@@ -89,7 +86,6 @@ class Graph:
             remaining -= count
 
 
-def _enqueue_all(queue: Any, commands: list[Callable[[Any], Any]]) -> Any:
+def _enqueue_all(queue: Any, commands: list[Callable[[Any], Any]]) -> None:
     for command in commands:
-        event = command(queue)
-    return event
+        command(queue)

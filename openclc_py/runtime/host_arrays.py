@@ -55,8 +55,11 @@ class Loan:
     def give_back(self) -> None:
         """Bring what the kernel may have written up to date."""
         if self.is_in_place:
-            self.stream.in_flight.append(self.spans)
-            self.stream.synchronize()
+            try:
+                self.stream.synchronize()
+            except KeyboardInterrupt:
+                self.stream.in_flight.append(self.spans)
+                raise
         for _, _, position, values in self.spans:
             argument, array = self.arguments[position], self.arrays[position]
             if argument.is_written and not self.is_in_place:

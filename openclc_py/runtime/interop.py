@@ -26,7 +26,7 @@ def to_pyopencl(array: Array) -> Any:
     memory = array._memory
     with _lock, memory.device.lock:
         home = memory.home or stream_for(memory.device)
-        home.take_back(memory)
+        home.take_over(memory)
         memory.home = home
         _shared[memory.handle.int_ptr] = memory
     shared: Any = pyopencl.array.Array(
@@ -54,7 +54,7 @@ def from_pyopencl(foreign: Any) -> Array:
             _shared[buffer.int_ptr] = memory
         home = next((s for s in device.streams if s._queue == foreign.queue), None)
         home = home or Stream.on(device, foreign.queue)
-        home.take_back(memory)
+        home.take_over(memory)
         memory.home = home
         for event in foreign.events:
             if event.command_queue != foreign.queue:

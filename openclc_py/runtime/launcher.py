@@ -1,14 +1,15 @@
 """The one launch path: plans a launch on its device, converts its arguments, and enqueues it."""
 
 import math
+import struct
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from openclc_py.errors import DeviceError, LaunchError
 from openclc_py.runtime import profile, table, values
 from openclc_py.runtime.arguments import Conversion, Parameter
-from openclc_py.runtime.backends.opencl import DriverError
-from openclc_py.runtime.backends.opencl_kernels import BuiltKernel, BuiltProgram
+from openclc_py.runtime.backends.opencl_kernels import BuiltKernel, Refused
+from openclc_py.runtime.backends.opencl_programs import BuiltProgram
 from openclc_py.runtime.devices import Device
 from openclc_py.runtime.properties import Geometry
 from openclc_py.runtime.shapes import Config, spelled
@@ -61,8 +62,9 @@ class Launcher:
         self.built: dict[tuple[int, Device], Any] = {}
         self.unbuildable: set[tuple[int, Device]] = set()
         scope: dict[str, Any] = {
-            "_oc_Unready": (AttributeError, TypeError),
-            "_oc_Refusals": DriverError,
+            "_oc_Unready": (AttributeError, TypeError, OverflowError, struct.error),
+            "_oc_type": type,
+            "_oc_Refused": Refused,
             "_oc_chosen": chosen_stream.get,
             "_oc_current_stream": current_stream,
             "_oc_convert": self._convert,
@@ -75,6 +77,7 @@ class Launcher:
             param = parameter.param
             scope[f"_oc_accepted{position}"] = parameter.accepted
             if param.kind == "value":
+                scope[f"_oc_plain{position}"] = values.plain_packer(param.type)
                 scope[f"_oc_pack{position}"] = values.make_packer(param.type, param.size, structs, parameter.label)
         source = launcher_source(kernel) + planner_source(kernel)
         exec(compile(source, f"<launch of {kernel.name}>", "exec"), scope)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _SMALLEST = 512
 _MOST_SPARE = 4 << 30
-_Spare = tuple[Any, int, "Stream | None", Any]
+_Spare = tuple[Any, int, "Stream | None"]
 
 
 class OutOfMemory(DeviceError, MemoryError):
@@ -38,7 +38,7 @@ reserve_addresses = _Addresses().reserve
 
 
 class Allocation:
-    __slots__ = ("__weakref__", "address", "device", "event", "handle", "home", "pooled_size", "stream")
+    __slots__ = ("__weakref__", "address", "device", "handle", "home", "pooled_size", "stream")
 
     def __init__(self, device: "Device", handle: Any, address: int, pooled_size: int = 0) -> None:
         self.device = device
@@ -46,8 +46,7 @@ class Allocation:
         self.address = address
         self.pooled_size = pooled_size
         self.stream: Stream | None = None
-        self.event: Any = None
-        """The last command that used this memory, on `stream`."""
+        """The one that used it last."""
         self.home: Stream | None = None
         """Where pyopencl code also uses it, unseen."""
 
@@ -57,7 +56,7 @@ class Allocation:
 
 
 class Pool:
-    """Keeps dropped memory for reuse, with its last event, which the next user waits for.
+    """Keeps dropped memory for reuse, with its last stream, which the next user waits for.
 
     `take_back` runs at any moment, from the garbage collector, so nothing here takes a lock.
     """
@@ -74,11 +73,11 @@ class Pool:
         if rounded > self.device.max_allocation:
             rounded = size
         try:
-            handle, address, last_stream, event = self.spare[rounded].pop()
+            handle, address, last_stream = self.spare[rounded].pop()
         except IndexError:
             return self._allocate_new(rounded)
         memory = Allocation(self.device, handle, address, rounded)
-        memory.stream, memory.event = last_stream, event
+        memory.stream = last_stream
         return memory
 
     def take_back(self, memory: Allocation) -> None:
@@ -86,7 +85,7 @@ class Pool:
             # pyopencl may still hold the buffer.
             self.counts[memory.pooled_size].pop()
         else:
-            spare = memory.handle, memory.address, memory.stream, memory.event
+            spare = memory.handle, memory.address, memory.stream
             self.spare[memory.pooled_size].append(spare)
 
     def release_spare(self) -> None:

@@ -58,19 +58,15 @@ class _TracedKernel:
         self.variant = variant
         self.limits = built.limits
 
-    def enqueue(self, queue: Any, geometry: Geometry, *arguments: Any) -> Any:
-        return self._noted(queue, geometry, self.built.enqueue(queue, geometry, *arguments))
+    def frozen(self, *arguments: Any) -> Callable[[Any], None]:
+        return lambda queue: self.enqueue(queue, *arguments)
 
-    def frozen(self, geometry: Geometry, *arguments: Any) -> Callable[[Any], Any]:
-        launch = self.built.frozen(geometry, *arguments)
-        return lambda queue: self._noted(queue, geometry, launch(queue))
-
-    def _noted(self, queue: Any, geometry: Geometry, event: Any) -> Any:
+    def enqueue(self, queue: Any, geometry: Geometry, *arguments: Any) -> None:
+        event = self.built.enqueue_with_event(queue, geometry, *arguments)
         with _lock:
             self.trace.pending.append((self, hash(queue) & 0x7FFFFFFF, geometry, event))
             if len(self.trace.pending) >= _MOST_PENDING:
                 self.trace.write()
-        return event
 
 
 def traced(built: Any, name: str, variant: str) -> Any:

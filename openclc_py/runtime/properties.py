@@ -1,6 +1,8 @@
 """What a back end tells of a device, and of a kernel on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from struct import Struct
 from typing import NamedTuple
 
 
@@ -37,9 +39,24 @@ class KernelLimits(NamedTuple):
     private_bytes: int
 
 
-class Geometry(NamedTuple):
+class _WordPackers(dict[int, Callable[..., bytes]]):
+    def __missing__(self, count: int) -> Callable[..., bytes]:
+        return self.setdefault(count, Struct(f"={count}Q").pack)
+
+
+pack_words = _WordPackers()
+"""By their count, the function that packs 64-bit words."""
+
+
+class Geometry:
     """A launch as the driver gets it."""
 
-    size: tuple[int, ...]
-    block: tuple[int, ...] | None
-    offset: tuple[int, ...] | None = None
+    __slots__ = ("block", "packed", "size")
+
+    def __init__(
+        self, size: tuple[int, ...], block: tuple[int, ...] | None, offset: tuple[int, ...] | None = None
+    ) -> None:
+        self.size = size
+        self.block = block
+        pack = pack_words[len(size)]
+        self.packed = len(size), offset and pack(*offset), pack(*size), block and pack(*block)

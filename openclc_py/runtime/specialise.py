@@ -7,7 +7,8 @@ For `scale(global float *x, float by)` the heart of it is:
         ...
         with device.lock:
             if memory.stream is stream:
-                memory.event = stream.last = kernel.enqueue(queue, geometry, handles, values, hidden)
+                stream.end = True
+                kernel.enqueue(queue, geometry, handles, values, hidden)
             else:
                 stream.launch((memory,), kernel, geometry, handles, values, hidden)
 
@@ -16,6 +17,7 @@ The first branch is `Stream.submit` where that has nothing to wait for.
 
 import re
 
+from openclc_py.runtime.dtypes import SCALARS
 from openclc_py.runtime.names import python_names
 from openclc_py.runtime.table import Kernel, Variant
 
@@ -40,7 +42,10 @@ def launcher_source(kernel: Kernel) -> str:
         checks = " and ".join(f"{names[p]}._tag in _oc_accepted{p}" for p in arrays)
         lines += ["try:", f"    _oc_ready = {checks}", "except _oc_Unready:", "    _oc_ready = False"]
         lines += ["if not _oc_ready:", f"    {convert}"]
-    packed = "".join(f"{p}, _oc_pack{p}({names[p]}), " for p in names if kinds[p] == "value")
+    by_value = [position for position in names if kinds[position] == "value"]
+    for position in by_value:
+        lines += _packing(position, names[position], kernel.params[position].type)
+    packed = "".join(f"{position}, _oc_v{position}, " for position in by_value)
     fallback = f"_oc_m{tracked[0]}.device.default_stream" if tracked else "_oc_current_stream()"
     lines += [f"_oc_values = ({packed})", *(f"_oc_m{p} = {names[p]}._memory" for p in tracked)]
     lines += [f"_oc_stream = _oc_config.stream or _oc_chosen() or {fallback}", "_oc_device = _oc_stream.device"]
@@ -101,6 +106,20 @@ def _choice(variants: tuple[Variant, ...], names: dict[int, str]) -> list[str]:
     return [*lines, "else:", "    return None"]
 
 
+def _packing(position: int, name: str, type_name: str) -> list[str]:
+    value, checked = f"_oc_v{position}", f"_oc_pack{position}({name})"
+    if type_name not in SCALARS:
+        return [f"{value} = {checked}"]
+    usual = "float" if SCALARS[type_name].kind == "f" else "int"
+    return [
+        "try:",
+        f"    {value} = _oc_plain{position}({name}) if _oc_type({name}) is {usual} else None",
+        "except _oc_Unready:",
+        f"    {value} = None",
+        f"{value} = {value} or {checked}",
+    ]
+
+
 def _handles(kinds: dict[int, str], names: dict[int, str], tracked: list[int]) -> list[str]:
     handles = {position: f"_oc_m{position}.handle" for position in tracked}
     lines = []
@@ -121,16 +140,16 @@ def _submission(tracked: list[int], retry: str) -> list[str]:
     memories = [f"_oc_m{position}" for position in tracked]
     arguments = "_oc_step.geometry, _oc_handles, _oc_values, _oc_hidden"
     is_ordered = " is ".join([*(f"{memory}.stream" for memory in memories), "_oc_stream"])
-    events = "".join(f"{memory}.event = " for memory in memories)
     return [
         "try:",
         "    with _oc_device.lock:",
         f"        if {is_ordered if memories else False}:",
-        f"            {events}_oc_stream.last = _oc_kernel.enqueue(_oc_stream._queue, {arguments})",
+        "            _oc_stream.end = True",
+        f"            _oc_kernel.enqueue(_oc_stream._queue, {arguments})",
         "        else:",
         f"            _oc_stream.launch(({''.join(f'{m}, ' for m in memories)}), _oc_kernel, {arguments})",
         "    return None",
-        "except _oc_Refusals as _oc_error:",
+        "except _oc_Refused as _oc_error:",
         "    _oc_refused(_oc_plan, _oc_step, _oc_error)",
         retry,
     ]

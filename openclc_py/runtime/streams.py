@@ -1,5 +1,10 @@
-"""Streams, the ordering of memory between them, and events."""
+"""Streams, the ordering of memory between them, and events.
 
+A launch asks for no event. Memory remembers only the stream that used it last, and when another
+takes it over, that one waits for all that the first has been given so far.
+"""
+
+import os
 import time
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
@@ -16,7 +21,8 @@ chosen_stream: ContextVar["Stream | None"] = ContextVar("chosen_stream", default
 """Set by the innermost `with` block of this thread or task."""
 _outer_streams: ContextVar[tuple["Stream | None", ...]] = ContextVar("outer_streams", default=())
 
-_SPINNING_SECONDS = 100e-6
+_SPINNING_SECONDS = {"cpu": 100e-6, "gpu": 2e-3, "accelerator": 2e-3}
+"""A nap lasts longer than a short kernel, but on a CPU, spinning takes a core from that kernel."""
 _LONGEST_NAP_SECONDS = 0.002
 
 
@@ -38,21 +44,23 @@ class Stream:
         return stream
 
     def _start(self, device: "Device", queue: Any) -> None:
-        if queue is not None and queue.properties & 1:
+        if queue is not None and not device.driver_api.is_in_order(queue):
             raise ValueError("a stream runs commands in order, and this queue does not")
         self.device = device
         self.is_shared = queue is not None
         """Whether pyopencl code may enqueue here too."""
-        self._queue = device.driver_api.new_queue() if queue is None else queue
-        self.last: Any = None
-        """The event of the latest command."""
+        self._is_settled = self.is_shared or bool(os.environ.get("OPENCLC_PROFILE"))
+        self._queue = queue or device.driver_api.new_queue(is_timed=self._is_settled)
+        self.end: Any = None
+        """What comes after its latest command: `None` if all is done, else an event or `True`."""
         self.in_flight: list[object] = []
-        """Host memory that commands use, where the wait for them was interrupted."""
+        """Host memory that commands still work in, since the wait for them was interrupted."""
         device.add_stream(self)
 
     @property
     def queue(self) -> Any:
         """The `pyopencl.CommandQueue`."""
+        self._start_timing()
         self.is_shared = True
         return self._queue
 
@@ -67,23 +75,19 @@ class Stream:
         chosen_stream.set(outer)
 
     def __del__(self) -> None:
-        if getattr(self, "last", None):
-            self.device.unfinished.append((self._queue, self.last))
+        # `synchronize` must still cover a dropped stream, and releasing its queue could wait.
+        if getattr(self, "end", None):
+            self.device.dropped_streams.append(self)
 
     def synchronize(self) -> None:
         """Wait until everything enqueued so far is done. Ctrl-C interrupts the wait."""
-        lifetime.refuse_after_fork()
-        finished = len(self.in_flight)
-        event = self.mark() if self.is_shared else self.last
-        if event is not None:
-            wait_for(self.device, self._queue, event)
-        del self.in_flight[:finished]
-
-    def mark(self) -> Any:
         with self.device.lock:
-            self.last = marker = self.device.driver_api.mark(self._queue)
-        self.device.driver_api.flush(self._queue)
-        return marker
+            event = self.end_event()
+        if event is not None:
+            wait_for(self.device, event)
+            with self.device.lock:
+                if self.end is event:
+                    self.end, self.in_flight = None, []
 
     def record(self) -> "Event":
         """An event that is done when everything enqueued so far is."""
@@ -91,23 +95,34 @@ class Stream:
 
     def wait(self, event: "Event") -> None:
         """Make later commands wait for `event`. The host does not wait."""
-        if event.stream is None:
-            return
-        if event.stream.device is not self.device:
+        self.refuse_if_recording("a wait")
+        if event.stream and event.stream.device is self.device:
+            self.submit((), self.device.driver_api.wait_on, event.handle)
+        else:
             event.wait()
-            return
-        self.submit((), self.device.driver_api.wait_on, event.handle)
+
+    def end_event(self) -> Any:
+        """An event that follows every command so far, or `None` if all are known to be done."""
+        if self.end is True or self.is_shared:
+            self.end = self.device.driver_api.mark(self._queue)
+        return self.end
+
+    def timed_marker(self) -> Any:
+        with self.device.lock:
+            self._start_timing()
+            self.end = True
+            return self.end_event()
 
     def submit(self, memories: Iterable["Allocation"], command: Callable[..., Any], *arguments: Any) -> None:
         """Enqueue `command(queue, *arguments)`, after the last use of each of `memories`."""
         with self.device.lock:
             for memory in memories:
-                self._follow(memory)
-            self.last = event = command(self._queue, *arguments)
+                self.take_over(memory)
+            self.end = True
+            command(self._queue, *arguments)
             for memory in memories:
-                memory.stream, memory.event = self, event
-                if memory.home and memory.home is not self:
-                    memory.home.take_back(memory)
+                if memory.home:
+                    memory.home.take_over(memory)
 
     def launch(self, memories: Iterable["Allocation"], kernel: Any, *arguments: Any) -> None:
         self.submit(memories, kernel.enqueue, *arguments)
@@ -115,14 +130,23 @@ class Stream:
     def transfer(self, memory: "Allocation", command: Callable[..., Any], *arguments: Any) -> None:
         """Run a command that blocks, once it would not have to wait: the driver ignores Ctrl-C."""
         with self.device.lock:
-            self._follow(memory)
-        self.synchronize()
+            self.check_device(memory)
+            last_user = memory.stream
+        if last_user and last_user is not self:
+            last_user.synchronize()
+        if self.end or self.is_shared:
+            self.synchronize()
         command(self._queue, *arguments)
 
-    def take_back(self, memory: "Allocation") -> None:
-        """Order this queue after another's use of memory that pyopencl code works on here."""
-        self._follow(memory)
-        memory.stream, memory.event = self, self.last
+    def take_over(self, memory: "Allocation") -> None:
+        """Order what follows here after the last use of `memory`."""
+        earlier, api = memory.stream, self.device.driver_api
+        self.check_device(memory)
+        event = earlier.end_event() if earlier and earlier is not self else None
+        if event is not None and not api.is_done(event):
+            api.wait_on(self._queue, event)
+            self.end = True
+        memory.stream = self
 
     def refuse_if_recording(self, what: str) -> None:
         """Only a graph's recorder does."""
@@ -131,15 +155,16 @@ class Stream:
         if memory.device is not self.device:
             raise DeviceError(f"an array on {memory.device} cannot be used on {self.device}")
 
-    def _follow(self, memory: "Allocation") -> None:
-        earlier, api = memory.stream, self.device.driver_api
-        self.check_device(memory)
-        if earlier is None or earlier is self:
-            return
-        event = api.mark(earlier._queue) if memory.home else memory.event
-        if event is not None and not api.is_done(event):
-            api.flush(earlier._queue)
-            self.last = api.wait_on(self._queue, event)
+    def _start_timing(self) -> None:
+        """Keeping times slows every launch, so a stream moves to such a queue only once it must."""
+        api = self.device.driver_api
+        with self.device.lock:
+            if not self._is_settled:
+                timed = api.new_queue(is_timed=True)
+                api.wait_on(timed, api.mark(self._queue))
+                # Releasing a queue waits for its commands.
+                self._untimed_queue, self._queue = self._queue, timed
+                self._is_settled = self.end = True
 
 
 class Event:
@@ -151,7 +176,8 @@ class Event:
 
     def record(self, stream: Stream | None = None) -> Self:
         stream = stream or current_stream()
-        self.stream, self.handle = stream, stream.mark()
+        stream.refuse_if_recording("an event")
+        self.stream, self.handle = stream, stream.timed_marker()
         return self
 
     @property
@@ -161,7 +187,7 @@ class Event:
 
     def wait(self) -> None:
         if self.stream:
-            wait_for(self.stream.device, self.stream._queue, self.handle)
+            wait_for(self.stream.device, self.handle)
 
     def seconds_until(self, later: "Event") -> float:
         """The device's time from this event to a later one. Waits for both."""
@@ -175,18 +201,17 @@ class Event:
         return (api.nanoseconds(later.handle)[1] - api.nanoseconds(self.handle)[1]) / 1e9
 
 
-def wait_for(device: "Device", queue: Any, event: Any) -> None:
+def wait_for(device: "Device", event: Any) -> None:
     """Polls, since Python cannot handle Ctrl-C while it is inside the driver."""
     lifetime.refuse_after_fork()
-    is_done = device.driver_api.is_done
-    if is_done(event):
-        return
-    device.driver_api.flush(queue)
+    is_done, spinning = device.driver_api.is_done, _SPINNING_SECONDS[device.kind]
     started, device.was_interrupted = time.perf_counter(), True
     while not is_done(event):
         waited = time.perf_counter() - started
-        if waited > _SPINNING_SECONDS:
+        if waited > spinning:
             time.sleep(min(waited / 50, _LONGEST_NAP_SECONDS))
+        else:
+            os.sched_yield()
     device.was_interrupted = False
 
 
@@ -207,6 +232,6 @@ def synchronize() -> None:
     lifetime.refuse_after_fork()
     chosen = chosen_stream.get()
     if chosen:
-        chosen.synchronize()
+        chosen.refuse_if_recording("a wait")
     for device in [chosen.device] if chosen else [*lifetime.opened_devices]:
         device.synchronize()

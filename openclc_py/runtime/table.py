@@ -55,7 +55,7 @@ class Variant(NamedTuple):
     entry: str
     program: int
     hidden: tuple[str, ...] = ()
-    """The values of the 64-bit parameters that follow the user's."""
+    """The 64-bit members of the parameter that follows the user's. Offsets come first."""
     guards: tuple[str, ...] = ()
     block: tuple[str, ...] = ()
     """The block to run with, if not the user's. The grid is rounded up to it."""

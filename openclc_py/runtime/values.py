@@ -52,10 +52,17 @@ def pack(
     return bytes(writer.data)
 
 
+def plain_packer(type_name: str) -> Packer | None:
+    """For an `int` or a `float`, whichever the type is like. Its errors name no parameter."""
+    dtype = dtypes.SCALARS.get(type_name)
+    code = "" if dtype is None else dtype.char.replace("l", "q").replace("L", "Q")
+    return struct.Struct(f"={code}").pack if code else None
+
+
 def _scalar_packer(type_name: str, label: str) -> Packer:
-    dtype = dtypes.SCALARS[type_name]
-    to_bytes = struct.Struct("=" + dtype.char.replace("l", "q").replace("L", "Q")).pack
-    is_real = dtype.kind == "f"
+    to_bytes = plain_packer(type_name)
+    assert to_bytes
+    is_real = dtypes.SCALARS[type_name].kind == "f"
     usual = float if is_real else int
 
     def pack_scalar(value: Any) -> bytes:

@@ -1,12 +1,12 @@
 """A kernel's entry point, and the argument convention that every launch follows.
 
-    kernel void k(global float *x, int n)       kernel void k(global float *x, int n, ulong x_offset)
-    {                                           {
-                                                    x = (global void *)((global char *)x + x_offset);
+    kernel void k(global float *x)      kernel void k(global float *x, k_launch launch)
+    {                                   {
+                                            x = (global void *)((global char *)x + launch.x_offset);
 
-A pointer argument is an allocation and an offset in bytes. The offset, like any other value
-that a variant needs from its launch, is a hidden parameter after the user's. So is each pointer
-in a struct argument, which therefore needs no memory that host and device address alike.
+A pointer argument is an allocation and an offset in bytes. The offsets, and any other values that
+a variant needs from its launch, are in one hidden parameter, since drivers charge for each. A
+pointer in a struct argument is passed apart, so host and device need not share addresses.
 """
 
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class Entry(NamedTuple):
     body: list[Node]
     rewrites: tuple[str, ...] = ()
     hidden: tuple[tuple[str, str], ...] = ()
-    """Each hidden parameter's name, and the expression that gives its value."""
+    """Each hidden value's name, and the expression that gives its value."""
     guards: tuple[str, ...] = ()
     block: tuple[str, ...] = ()
     pocl_options: str = ""
@@ -33,13 +33,17 @@ class Entry(NamedTuple):
     def name(self) -> str:
         return "+".join(self.rewrites) or "as-written"
 
-    def function(self, name: str) -> Node:
+    def nodes(self, name: str) -> list[Node]:
+        """The kernel, after the type of its hidden parameter if it has one."""
         head = clone(self.head)
         head.name = innermost(head).declname = name
-        params = [param for param in head.type.args or () if param.name]
-        params += [declaration("ulong", hidden_name) for hidden_name, _ in self.hidden]
-        head.type.args = c_ast.ParamList(params) if params else head.type.args
-        return c_ast.FuncDef(head, None, c_ast.Compound(self.body))
+        function = c_ast.FuncDef(head, None, c_ast.Compound(self.body))
+        if not self.hidden:
+            return [function]
+        hidden_type = f"{name}_launch"
+        head.type.args = c_ast.ParamList([*parameters_of(function), declaration(hidden_type, "oclc_launch")])
+        members = ", ".join(member for member, _ in self.hidden)
+        return [Verbatim(f"typedef struct {{ ulong {members}; }} {hidden_type};"), function]
 
 
 def make_entry(kernel: Node, params: tuple[Param, ...], *, is_cpp: bool) -> Entry:
@@ -51,14 +55,14 @@ def make_entry(kernel: Node, params: tuple[Param, ...], *, is_cpp: bool) -> Entr
     for position, param in enumerate(params):
         if param.kind not in ("global", "constant"):
             continue
-        base, offset = param.name, f"oclc_{param.name}_offset"
+        base, offset = param.name, f"{param.name}_offset"
         if param.within:
-            base, offset = f"oclc_pointer{position}", f"oclc_pointer{position}_offset"
+            base, offset = f"oclc_pointer{position}", f"offset{position}"
             head.type.args.params.append(declaration("global char *", base))
         else:
             _make_assignable(declared[position])
         pointer = f"decltype({param.name})" if is_cpp else f"{param.kind} void *"
-        prologue.append(Verbatim(f"{param.name} = ({pointer})(({param.kind} char *){base} + {offset});"))
+        prologue.append(Verbatim(f"{param.name} = ({pointer})(({param.kind} char *){base} + oclc_launch.{offset});"))
         hidden.append((offset, f"offset({position})"))
     return Entry(head, [*prologue, *(kernel.body.block_items or ())], hidden=tuple(hidden))
 

@@ -21,11 +21,11 @@ _AFFECTED = vocabulary.WORK_ITEM_FUNCTIONS - vocabulary.GLOBAL_IDS
 _AXES = {0: "x", 1: "y", 2: "z"}
 # A 64-bit division takes a GPU several times as long as a 32-bit one.
 _REPLACEMENTS = {
-    "get_global_size": "(size_t)oclc_size_{axis}",
-    "get_local_size": "(size_t)oclc_block_{axis}",
-    "get_num_groups": "(size_t)((uint)oclc_size_{axis} / (uint)oclc_block_{axis})",
-    "get_local_id": "(size_t)((uint)get_global_id({index}) % (uint)oclc_block_{axis})",
-    "get_group_id": "(size_t)((uint)get_global_id({index}) / (uint)oclc_block_{axis})",
+    "get_global_size": "(size_t)oclc_launch.size_{axis}",
+    "get_local_size": "(size_t)oclc_launch.block_{axis}",
+    "get_num_groups": "(size_t)((uint)oclc_launch.size_{axis} / (uint)oclc_launch.block_{axis})",
+    "get_local_id": "(size_t)((uint)get_global_id({index}) % (uint)oclc_launch.block_{axis})",
+    "get_group_id": "(size_t)((uint)get_global_id({index}) / (uint)oclc_launch.block_{axis})",
 }
 
 
@@ -45,11 +45,11 @@ def reblock(entry: Entry, features: Features, helpers: Features) -> Entry | None
     for axis in sorted({_AXES[_axis(query) or 0] for query in group_queries}):
         values.append(f"block_{axis}")
         guards.append(f"size_{axis} < {1 << 32}")
-    is_surplus = " || ".join(f"get_global_id({i}) >= oclc_size_{a}" for i, a in _AXES.items())
+    is_surplus = " || ".join(f"get_global_id({i}) >= oclc_launch.size_{a}" for i, a in _AXES.items())
     return entry._replace(
         body=[Verbatim(f"if ({is_surplus}) return;"), *body.block_items],
         rewrites=(*entry.rewrites, "reblocked"),
-        hidden=entry.hidden + tuple((f"oclc_{value}", value) for value in values),
+        hidden=entry.hidden + tuple((value, value) for value in values),
         guards=(*guards, *entry.guards),
         block=cost_model.BETTER_BLOCK,
     )

@@ -55,7 +55,7 @@ def test_conversions_between_integers_keep_their_values(source):
     """LLVM's back end makes valid SPIR-V of these, with the wrong sign."""
     calls = [f"convert_{target}4{mode}(*x)" for target in INTEGERS for mode in ("", "_sat")]
     body = "".join(f"out[{i}] = convert_double4({call});" for i, call in enumerate(calls))
-    body += f"out[16] = (double4)(convert_long(x->x), convert_uchar_sat(x->y), vloada_half3(1, h).xz);"
+    body += f"out[16] = (double4)(convert_long(x->x), convert_uchar_sat(x->y), vloada_half3(1, h).x, vloada_half3(1, h).z);"
     kernel = oc.compile(f"kernel void k(global {source}4 *x, global half *h, global double4 *out) {{ {body} }}").k
     limits, out = np.iinfo(INTEGERS[source]), np.zeros((17, 4))
     x = np.array([limits.min, limits.max, limits.min // 3 + 100, 1], INTEGERS[source])

@@ -93,7 +93,7 @@ def test_pyopencl_works_on_our_memory():
     shared *= 2
     with oc.Stream():
         oc.compile(ADD).add.over(10)(x, x, x)
-    assert cl.array.cumsum(shared).get().tolist() == [16, 36, 60, 88, 120, 156]
+    assert cl.array.cumsum(x.to_pyopencl()).get().tolist() == [0, 2, 6, 12, 28, 48, 72, 100, 132, 168]
     del x
     assert oc.zeros(10, np.int32).get().sum() == 0 and shared.get()[0] == 16
 

@@ -74,9 +74,10 @@ def test_a_dropped_array_is_not_reused_early(mod, stalled):
 
 def test_synchronize_covers_a_dropped_stream(mod):
     x = oc.zeros(1, np.uint32)
-    with oc.Stream():
-        mod.spin[1, 1](x, 20_000_000)
-    last, x = x._memory.event, None
+    with oc.Stream() as stream:
+        mod.spin[1, 1](x, 50_000_000)
+    last, x._memory.stream = stream.record().handle, None
+    del stream
     oc.synchronize()
     assert last.command_execution_status == cl.command_execution_status.COMPLETE
 

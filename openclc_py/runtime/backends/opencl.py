@@ -31,9 +31,12 @@ class Backend:
         # Not every driver keeps a sampler alive for the launches that use it.
         self.sampler = cache(self._sampler)
 
-    def new_queue(self) -> Any:
-        timed = cl.command_queue_properties.PROFILING_ENABLE
-        return cl.CommandQueue(self.context, self.device, timed)
+    def new_queue(self, *, is_timed: bool = False) -> Any:
+        properties = cl.command_queue_properties.PROFILING_ENABLE if is_timed else 0
+        return cl.CommandQueue(self.context, self.device, properties)
+
+    def is_in_order(self, queue: Any) -> bool:
+        return not queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
 
     @cached_property
     def _own_queue(self) -> Any:
@@ -78,7 +81,10 @@ class Backend:
         return _cl._enqueue_fill_buffer(queue, buffer, pattern, offset, size)
 
     def mark(self, queue: Any) -> Any:
-        return _cl._enqueue_marker_with_wait_list(queue)
+        """Flushed, so that the event comes about with no further call."""
+        marker = _cl._enqueue_marker_with_wait_list(queue)
+        queue.flush()
+        return marker
 
     def wait_on(self, queue: Any, event: Any) -> Any:
         return _cl._enqueue_barrier_with_wait_list(queue, [event])

@@ -1,72 +1,22 @@
-"""The OpenCL back end: building programs and enqueueing their kernels."""
+"""The OpenCL back end: enqueueing kernels."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
-from struct import Struct
-from typing import Any, Callable
+import ctypes
+from typing import Any
 
 import pyopencl as cl
 from pyopencl import _cl
 
 from openclc_py.errors import DeviceError
-from openclc_py.runtime import cache
-from openclc_py.runtime.backends.opencl import Backend
-from openclc_py.runtime.properties import Geometry, KernelLimits
-from openclc_py.runtime.table import Program
-from openclc_py.version import VERSION
+from openclc_py.runtime.backends.opencl_programs import BuiltProgram, create_kernel
+from openclc_py.runtime.properties import Geometry, KernelLimits, pack_words
 
-_enqueue = cl.enqueue_nd_range_kernel
-_pack_hidden = Struct("=Q").pack
+# pyopencl always asks for an event, which is a third of a launch's cost on a GPU.
+_enqueue = ctypes.CDLL(_cl.__file__).clEnqueueNDRangeKernel
+_as_argument = ctypes.c_void_p.from_param
 
 
-class BuiltProgram:
-    """Built from the first form that the driver accepts and that really has `entry`."""
-
-    def __init__(self, backend: Backend, program: Program, entry: str, use_cache: bool = True) -> None:
-        self.backend = backend
-        device = backend.properties
-        self.is_pocl = device.kind == "cpu" and device.platform == "Portable Computing Language"
-        # PoCL has a cache of its own, and asking it for a binary makes it compile a second time.
-        self.uses_cache = use_cache and not self.is_pocl
-        self.key = cache.digest(VERSION, device.name, device.version, device.driver, *program)
-        log = f"it takes SPIR-V versions: {', '.join(device.spirv_versions) or 'none'}"
-        for self.form, create, options in self._forms(program):
-            try:
-                self.handle = None
-                self.handle = create()
-                self.handle._build(options.encode(), [backend.device])
-                cl.Kernel(self.handle, entry)
-            except cl.Error as error:
-                log = f"{error}\n{self._log()}"
-                continue
-            self._remember()
-            return
-        raise DeviceError(f"{device.name} cannot build it: {log}".rstrip())
-
-    def _forms(self, program: Program) -> Iterator[tuple[str, Callable[[], Any], str]]:
-        context, device = self.backend.context, self.backend.device
-        if self.uses_cache and (binary := cache.read("binaries", self.key)):
-            yield "binary", partial(_cl._Program, context, [device], [binary]), ""
-        workaround = program.pocl_options if self.is_pocl else ""
-        version = f"{program.spirv[6]}.{program.spirv[5]}" if program.spirv else ""
-        if version in self.backend.properties.spirv_versions and not (workaround and program.sources):
-            yield "spirv", partial(_cl._create_program_with_il, context, program.spirv), workaround
-        if program.sources:
-            source = "".join(program.sources)
-            yield "source", partial(_cl._Program, context, source), f"{program.options} {workaround}"
-
-    def _log(self) -> str:
-        with suppress(cl.Error):
-            if self.handle:
-                return str(self.handle.get_build_info(self.backend.device, cl.program_build_info.LOG))
-        return ""
-
-    def _remember(self) -> None:
-        if self.form != "binary" and self.uses_cache:
-            devices = self.handle.get_info(cl.program_info.DEVICES)
-            binaries = self.handle.get_info(cl.program_info.BINARIES)
-            cache.write("binaries", self.key, binaries[devices.index(self.backend.device)])
+class Refused(Exception):
+    """The driver did not take a launch. The message is its status."""
 
 
 class BuiltKernel:
@@ -75,14 +25,17 @@ class BuiltKernel:
     `handles` and `values` alternate between a position and what goes there.
     """
 
-    def __init__(self, program: BuiltProgram, entry: str, first_hidden: int) -> None:
+    def __init__(self, program: BuiltProgram, entry: str, param_count: int) -> None:
         self.program = program
         self.entry = entry
-        self.first_hidden = first_hidden
-        self.handle: Any = cl.Kernel(program.handle, entry)
-        self.hidden: tuple[int, ...] = ()
+        self.param_count = param_count
+        self.handle = create_kernel(program.handle, entry)
         self.set_handles = self.handle._set_arg_multi
         self.set_values = self.handle._set_arg_buf_multi
+        self.hidden: tuple[int, ...] = ()
+        self.address = _as_argument(self.handle.int_ptr)
+        self.queue: Any = None
+        self.queue_address: Any = None
         asked = ("WORK_GROUP_SIZE", "PREFERRED_WORK_GROUP_SIZE_MULTIPLE", "LOCAL_MEM_SIZE", "PRIVATE_MEM_SIZE")
         queries = (getattr(cl.kernel_work_group_info, name) for name in asked)
         device = program.backend.device
@@ -95,30 +48,40 @@ class BuiltKernel:
         handles: tuple[Any, ...],
         values: tuple[Any, ...],
         hidden: tuple[int, ...],
-    ) -> Any:
+        event: Any = None,
+    ) -> None:
         self.set_handles(handles)
         self.set_values(values)
         if hidden != self.hidden:
-            self._set_hidden(hidden)
-        size, block, offset = geometry
-        return _enqueue(queue, self.handle, size, block, offset)
+            self.set_values((self.param_count, pack_words[len(hidden)](*hidden)))
+            self.hidden = hidden
+        if queue is not self.queue:
+            self.queue, self.queue_address = queue, _as_argument(queue.int_ptr)
+        count, offset, size, block = geometry.packed
+        if status := _enqueue(self.queue_address, self.address, count, offset, size, block, 0, None, event):
+            raise Refused(cl.status_code.to_string(status, "status %d"))
+
+    def enqueue_with_event(self, queue: Any, *arguments: Any) -> Any:
+        event = ctypes.c_void_p()
+        self.enqueue(queue, *arguments, ctypes.byref(event))
+        return cl.Event.from_int_ptr(event.value or 0, retain=False)
 
     def frozen(
         self, geometry: Geometry, handles: tuple[Any, ...], values: tuple[Any, ...], hidden: tuple[int, ...]
-    ) -> Callable[[Any], Any]:
-        """The same launch with its arguments set once, to be enqueued many times."""
-        twin = BuiltKernel(self.program, self.entry, self.first_hidden)
-        twin.set_handles(handles)
-        twin.set_values(values)
-        twin._set_hidden(hidden)
-        kernel, (size, block, offset) = twin.handle, geometry
-        return lambda queue: _enqueue(queue, kernel, size, block, offset)
+    ) -> "FrozenLaunch":
+        twin = create_kernel(self.program.handle, self.entry)
+        twin._set_arg_multi(handles)
+        twin._set_arg_buf_multi(values + (self.param_count, pack_words[len(hidden)](*hidden)) * bool(hidden))
+        return FrozenLaunch(twin, geometry)
 
-    def _set_hidden(self, hidden: tuple[int, ...]) -> None:
-        before, self.hidden = self.hidden, ()
-        position = self.first_hidden
-        for value, old in zip(hidden, before or [None] * len(hidden), strict=True):
-            if value != old:
-                self.handle._set_arg_buf(position, _pack_hidden(value))
-            position += 1
-        self.hidden = hidden
+
+class FrozenLaunch:
+    """A launch with its arguments set once, to be enqueued many times."""
+
+    def __init__(self, kernel: Any, geometry: Geometry) -> None:
+        self.kernel = kernel
+        self.arguments = _as_argument(kernel.int_ptr), *geometry.packed, 0, None, None
+
+    def __call__(self, queue: Any) -> None:
+        if status := _enqueue(_as_argument(queue.int_ptr), *self.arguments):
+            raise DeviceError(f"the driver refused a launch: {cl.status_code.to_string(status, '%d')}")

@@ -109,7 +109,7 @@ static int set_arguments(const launch *self, const oclc_variant *variant)
     struct oclc_built_variant *built = variant->built;
     const long long *hidden = variant->hidden;
     unsigned count = self->kernel->param_count;
-    int status = 0;
+    int status = 0, is_hidden_new = !built->remembers_arguments;
     for (unsigned i = 0; i < count && !status; i++) {
         const oclc_param *param = &self->kernel->params[i];
         const oclc_place *place = &self->facts.places[i];
@@ -127,10 +127,13 @@ static int set_arguments(const launch *self, const oclc_variant *variant)
             status = oclc_cl.SetKernelArg(built->kernel, i, param->size ? param->size : sizeof(void *), argument);
         }
     }
-    for (unsigned i = 0; i < variant->hidden_count && !status; i++) {
+    for (unsigned i = 0; i < variant->hidden_count; i++) {
         uint64_t value = (uint64_t)oclc_evaluate(&hidden, &self->facts);
-        status = set_if_changed(built, count + i, value, sizeof value, &value);
+        is_hidden_new |= built->arguments[count + i] != value;
+        built->arguments[count + i] = value;
     }
+    if (!status && variant->hidden_count && is_hidden_new)
+        status = oclc_cl.SetKernelArg(built->kernel, count, variant->hidden_count * sizeof(uint64_t), &built->arguments[count]);
     built->remembers_arguments = !status;
     return oclc_status(status);
 }

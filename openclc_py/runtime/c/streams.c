@@ -4,6 +4,7 @@
 struct oclc_stream {
     cl_command_queue queue;
     struct oclc_stream *next;
+    cl_command_queue untimed_queue; /* The one it had before. Releasing it could wait. */
     int has_new_work;    /* Since the default stream last waited for this one. */
     int is_behind;       /* The default stream has work that this one has not waited for. */
 };
@@ -14,10 +15,10 @@ struct oclc_event {
 
 static struct oclc_stream default_stream; /* Also the head of the list of streams. */
 
-static int create_queue(cl_command_queue *queue)
+static int create_queue(cl_command_queue *queue, int is_timed)
 {
     int status;
-    *queue = oclc_cl.CreateCommandQueue(oclc_device.context, oclc_device.id, CL_QUEUE_PROFILING_ENABLE, &status);
+    *queue = oclc_cl.CreateCommandQueue(oclc_device.context, oclc_device.id, is_timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
     return oclc_status(status);
 }
 
@@ -63,6 +64,18 @@ int oclc_queue_of(oclcStream stream, cl_command_queue *queue)
     return 0;
 }
 
+/* Keeping times slows every launch, so a stream moves to such a queue only once it must. */
+static int timed_queue_of(oclcStream stream, cl_command_queue *queue)
+{
+    oclcStream self = stream ? stream : &default_stream;
+    if (oclc_queue_of(stream, queue)) return 1;
+    if (self->untimed_queue || oclc_is_profiling()) return 0;
+    if (create_queue(queue, 1) || order_after(*queue, self->queue)) return 1;
+    self->untimed_queue = self->queue;
+    self->queue = *queue;
+    return 0;
+}
+
 int oclc_wait(cl_event event)
 {
     int status;
@@ -103,7 +116,7 @@ void oclc_finish_at_exit(void) { atexit(at_exit); }
 
 int oclc_start_streams(void)
 {
-    if (create_queue(&default_stream.queue)) return 1;
+    if (create_queue(&default_stream.queue, oclc_is_profiling())) return 1;
     oclc_finish_at_exit();
     return 0;
 }
@@ -113,7 +126,7 @@ int oclcDeviceSynchronize(void) { return oclc_leave("oclcDeviceSynchronize", ocl
 cl_command_queue oclcQueue(void)
 {
     cl_command_queue queue = NULL;
-    oclc_leave("oclcQueue", oclc_enter() || oclc_queue_of(NULL, &queue));
+    oclc_leave("oclcQueue", oclc_enter() || timed_queue_of(NULL, &queue));
     return queue;
 }
 
@@ -121,7 +134,7 @@ static int create_stream(oclcStream *stream)
 {
     cl_command_queue queue;
     if (!stream) return oclc_error("the pointer for the result is null");
-    if (create_queue(&queue)) return 1;
+    if (create_queue(&queue, oclc_is_profiling())) return 1;
     *stream = (oclcStream)oclc_grow(NULL, 0, sizeof **stream);
     (*stream)->queue = queue;
     (*stream)->is_behind = 1;
@@ -139,6 +152,7 @@ static int destroy_stream(oclcStream stream)
     while (before->next != stream) before = before->next;
     before->next = stream->next;
     oclc_cl.ReleaseCommandQueue(stream->queue);
+    if (stream->untimed_queue) oclc_cl.ReleaseCommandQueue(stream->untimed_queue);
     free(stream);
     return 0;
 }
@@ -158,7 +172,7 @@ static int record_event(oclcEvent event, oclcStream stream)
 {
     cl_command_queue queue;
     cl_event marker;
-    if (check_event(event) || oclc_queue_of(stream, &queue) || mark(queue, &marker)) return 1;
+    if (check_event(event) || timed_queue_of(stream, &queue) || mark(queue, &marker)) return 1;
     if (event->marker) oclc_cl.ReleaseEvent(event->marker);
     event->marker = marker;
     return 0;
