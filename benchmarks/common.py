@@ -13,7 +13,9 @@ OPENCLC = [sys.executable, "-m", "openclc_py"]
 
 def output_of(*command: object, **options: object) -> str:
     arguments = [str(part) for part in command]
-    return subprocess.run(arguments, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+    return subprocess.run(
+        arguments, check=True, stdout=subprocess.PIPE, text=True, **options
+    ).stdout
 
 
 def seconds(action: Callable[[], object]) -> float:

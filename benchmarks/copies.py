@@ -29,11 +29,18 @@ def measure(size):
         "get": lambda name: arrays[name].get(),
     }
     for label, action in actions.items():
-        rivals = {name: lambda name=name, action=action: seconds(lambda: action(name)) for name in makers}
+        rivals = {
+            name: lambda name=name, action=action: seconds(lambda: action(name)) for name in makers
+        }
         times = medians(rivals, 301 if size <= 1 << 20 else 9)
-        cells = (f"{name} {time * 1e6:9.1f} us {size / time / 1e9:5.1f} GB/s" for name, time in times.items())
+        cells = [
+            f"{name} {time * 1e6:9.1f} us {size / time / 1e9:5.1f} GB/s"
+            for name, time in times.items()
+        ]
         ours = times.pop("openclc")
-        print(f"{size >> 10:8} KiB {label}", *cells, f"{min(times.values()) / ours:.2f}x", sep="   ")
+        print(
+            f"{size >> 10:8} KiB {label}", *cells, f"{min(times.values()) / ours:.2f}x", sep="   "
+        )
 
 
 print(oc.device())

@@ -31,7 +31,9 @@ def python_times(length, side):
         "matmul": lambda: module.matmul[(side // 16, side // 16), (16, 16)](a, b, c, side),
         "add": lambda: module.add[length // 32, 32](a, b, c),
     }
-    times = {name: statistics.median(milliseconds(f) for _ in range(11)) for name, f in launches.items()}
+    times = {
+        name: statistics.median(milliseconds(f) for _ in range(11)) for name, f in launches.items()
+    }
     assert (c.get()[:length] == (x + y)[:length]).all()
     return times
 
@@ -42,14 +44,18 @@ def main():
     for sizes in [(1 << 26, 4096), (1 << 20, 1008)] if is_gpu else [(1 << 24, 512), (1 << 16, 112)]:
         rows = {}
         if is_gpu and shutil.which("nvcc"):
-            rows["nvcc -O3"] = native_times(["nvcc", "-O3", "-arch=native", "-w", HERE / "kernels.cu"], *sizes)
+            rows["nvcc -O3"] = native_times(
+                ["nvcc", "-O3", "-arch=native", "-w", HERE / "kernels.cu"], *sizes
+            )
         rows["openclc -O0"] = native_times([*OPENCLC, "-O0", HERE / "kernels.cl"], *sizes)
         rows["openclc, C host"] = native_times([*OPENCLC, HERE / "kernels.cl"], *sizes)
         rows["openclc, Python host"] = python_times(*sizes)
         base = next(iter(rows.values()))
         print(f"add of {sizes[0]} floats in blocks of 32, and a product of {sizes[1]} x {sizes[1]}")
         for label, times in rows.items():
-            cells = (f"{name} {times[name]:8.4f} ms {base[name] / times[name]:5.2f}x" for name in base)
+            cells = (
+                f"{name} {times[name]:8.4f} ms {base[name] / times[name]:5.2f}x" for name in base
+            )
             print(f"  {label:22}", *cells, sep="   ")
 
 

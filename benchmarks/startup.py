@@ -33,10 +33,14 @@ with tempfile.TemporaryDirectory() as folder:
     Path(folder, "kernels.cl").write_text(SOURCE)
     output_of(*OPENCLC, f"{folder}/kernels.cl", "-o", f"{folder}/kernels.py")
     # Both see the same drivers.
-    environment = os.environ | ({"OCL_ICD_FILENAMES": cpu_driver()} if os.path.exists(cpu_driver()) else {})
+    environment = os.environ | (
+        {"OCL_ICD_FILENAMES": cpu_driver()} if os.path.exists(cpu_driver()) else {}
+    )
 
     def process(script):
-        return lambda: seconds(lambda: output_of(sys.executable, "-c", script, cwd=folder, env=environment))
+        return lambda: seconds(
+            lambda: output_of(sys.executable, "-c", script, cwd=folder, env=environment)
+        )
 
-    times = medians({"openclc": process(OURS), "pyopencl": process(THEIRS)}, 11)
+    times = medians({"openclc": process(OURS), "pyopencl": process(THEIRS)}, 31)
 print(oc.device(), *(f"{name} {time * 1e3:.0f} ms" for name, time in times.items()), sep="\n  ")

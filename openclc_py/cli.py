@@ -16,7 +16,10 @@ def main() -> NoReturn:
         status = _dispatch(sys.argv[1:])
         sys.stdout.flush()
     except Error as error:
-        print(error if isinstance(error, CompileError) else f"openclc: error: {error}", file=sys.stderr)
+        print(
+            error if isinstance(error, CompileError) else f"openclc: error: {error}",
+            file=sys.stderr,
+        )
         status = 1
     except BrokenPipeError:
         os._exit(1)

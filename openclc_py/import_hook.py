@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import spec_from_file_location
 from types import ModuleType
@@ -11,7 +12,7 @@ from openclc_py.loading import Defines, Path, code_of, execute, make_options
 from openclc_py.options import Options
 
 
-class _Importer:
+class _Importer(Loader):
     def __init__(self, options: Options) -> None:
         self.options = options
 
@@ -19,7 +20,9 @@ class _Importer:
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         """A Python module of that name wins if it is in the same folder, or in an earlier one."""
-        folders = [folder for folder in (sys.path if path is None else path) if isinstance(folder, str)]
+        folders = [
+            folder for folder in (sys.path if path is None else path) if isinstance(folder, str)
+        ]
         for index, folder in enumerate(folders):
             for suffix in (".pycl", ".cl"):
                 file = os.path.abspath(os.path.join(folder, fullname.rpartition(".")[2] + suffix))
@@ -27,7 +30,7 @@ class _Importer:
                     rival = PathFinder.find_spec(fullname, folders[: index + 1], target)
                     if rival and rival.loader and rival.origin:
                         return None
-                    return spec_from_file_location(fullname, file, loader=self, submodule_search_locations=None)  # type: ignore[arg-type]
+                    return spec_from_file_location(fullname, file, loader=self)
         return None
 
     def create_module(self, spec: ModuleSpec) -> None:
@@ -38,7 +41,11 @@ class _Importer:
 
 
 def install_import_hook(
-    *, defines: Defines | None = None, includes: Iterable[Path] = (), optimize: bool = True, cl_std: str = "CL1.2"
+    *,
+    defines: Defines | None = None,
+    includes: Iterable[Path] = (),
+    optimize: bool = True,
+    cl_std: str = "CL1.2",
 ) -> None:
     """Calling it again only changes the options for later imports."""
     install(make_options(defines, includes, optimize, cl_std))

@@ -36,7 +36,9 @@ def load(
 
         vars(module).update(kernels_in(path))
     else:
-        execute(code_of(path, None, make_options(defines, includes, optimize, cl_std)), vars(module))
+        execute(
+            code_of(path, None, make_options(defines, includes, optimize, cl_std)), vars(module)
+        )
     return module
 
 
@@ -50,11 +52,15 @@ def compile(
 ) -> ModuleType:
     """The kernels, types and constants of some OpenCL C."""
     module = ModuleType("kernels")
-    execute(code_of("<string>", text, make_options(defines, includes, optimize, cl_std)), vars(module))
+    execute(
+        code_of("<string>", text, make_options(defines, includes, optimize, cl_std)), vars(module)
+    )
     return module
 
 
-def make_options(defines: Defines | None, includes: Iterable[Path], optimize: bool, cl_std: str) -> Options:
+def make_options(
+    defines: Defines | None, includes: Iterable[Path], optimize: bool, cl_std: str
+) -> Options:
     if cl_std not in CL_STANDARDS:
         raise ValueError(f"cl_std is one of {', '.join(CL_STANDARDS)}, not {cl_std!r}")
     folders = [includes] if isinstance(includes, str | os.PathLike) else includes
@@ -66,7 +72,9 @@ def make_options(defines: Defines | None, includes: Iterable[Path], optimize: bo
     )
 
 
-def code_of(path: str, text: str | None, options: Options, *, is_pycl: bool = False) -> tuple[CodeType, CodeType]:
+def code_of(
+    path: str, text: str | None, options: Options, *, is_pycl: bool = False
+) -> tuple[CodeType, CodeType]:
     """The code that declares the kernels, and the host's. `text` stands in for the file."""
 
     def build() -> "Product":
@@ -83,7 +91,14 @@ def code_of(path: str, text: str | None, options: Options, *, is_pycl: bool = Fa
         return product
 
     is_anchored = all(map(os.path.isabs, (path, *options.includes)))
-    request = sys.implementation.cache_tag, sys.flags.optimize, path, text, is_pycl, is_anchored or os.getcwd()
+    request = (
+        sys.implementation.cache_tag,
+        sys.flags.optimize,
+        path,
+        text,
+        is_pycl,
+        is_anchored or os.getcwd(),
+    )
     code: tuple[CodeType, CodeType] = marshal.loads(cached_build(request, options, build)[0])
     return code
 
@@ -97,7 +112,9 @@ def declare(kernels: CodeType, namespace: dict[str, Any]) -> None:
     """Apart from `namespace`, which may get other kernels later, as a notebook's does."""
     own = {"__name__": namespace.get("__name__")}
     exec(kernels, own)
-    namespace.update({name: value for name, value in own.items() if not name.startswith(("_oc", "__"))})
+    namespace.update(
+        {name: value for name, value in own.items() if not name.startswith(("_oc", "__"))}
+    )
 
 
 def _define(name: str, value: object) -> str:

@@ -17,7 +17,9 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _INSTALLED = ("/usr/", _PACKAGE + os.sep)
 
 
-def cached_build(request: object, options: Options, build: Callable[[], "Product"]) -> tuple[bytes, str | None]:
+def cached_build(
+    request: object, options: Options, build: Callable[[], "Product"]
+) -> tuple[bytes, str | None]:
     """The product, and the path where the cache has it, if it could be stored."""
     key = cache.digest(VERSION, _PACKAGE, request, options)
     if listing := cache.read("inputs", key):

@@ -25,7 +25,9 @@ class _Python(NamedTuple):
     tree: ast.Module
 
 
-def build_hostless(source: Source, output: str, options: Options, *, is_pycl: bool = False) -> Product:
+def build_hostless(
+    source: Source, output: str, options: Options, *, is_pycl: bool = False
+) -> Product:
     """`output` is `python`, `stubs`, `opencl`, `spirv`, or `code` for what `loading` executes."""
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         device_text, python = None, None
@@ -33,7 +35,9 @@ def build_hostless(source: Source, output: str, options: Options, *, is_pycl: bo
             device_text, python = _split(source, options, scratch)
         unit = None
         if python is None or device_text or output in ("opencl", "spirv", "stubs"):
-            unit = compile_device_code(make_input(source, scratch, device_text), options, without_host=True)
+            unit = compile_device_code(
+                make_input(source, scratch, device_text), options, without_host=True
+            )
             if not unit.table.kernels and (python is None or output in ("opencl", "spirv")):
                 raise refuse(f"'{source.path}' defines no kernel")
         if unit and output == "opencl":
@@ -43,7 +47,11 @@ def build_hostless(source: Source, output: str, options: Options, *, is_pycl: bo
         else:
             if unit and output != "stubs":
                 unit = unit._replace(table=add_spirv(unit.table, options, scratch))
-            data = _code(source, unit, python) if output == "code" else _module(source, unit, python, output)
+            data = (
+                _code(source, unit, python)
+                if output == "code"
+                else _module(source, unit, python, output)
+            )
     files = [source.path] * source.on_disk + (unit.files if unit else [])
     return Product(data, list(dict.fromkeys(files)), unit.warnings if unit else [])
 
@@ -65,12 +73,16 @@ def _module(source: Source, unit: Unit | None, python: _Python | None, output: s
     assert python
     lines = python.text.split("\n")
     # The module is UTF-8, whatever its source was.
-    lines[:2] = [re.sub(r"^([ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+", r"\1utf-8", line) for line in lines[:2]]
+    lines[:2] = [
+        re.sub(r"^([ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+", r"\1utf-8", line) for line in lines[:2]
+    ]
     if unit is None:
         return "\n".join(lines).encode()
     count = _lines_that_come_first(python)
     head = "".join(f"{line}\n" for line in lines[:count])
-    return emit_python(name, unit.interface, unit.table, head=head, body="\n".join(lines[count:])).encode()
+    return emit_python(
+        name, unit.interface, unit.table, head=head, body="\n".join(lines[count:])
+    ).encode()
 
 
 def _lines_that_come_first(python: _Python) -> int:
@@ -93,5 +105,7 @@ def _code(source: Source, unit: Unit | None, python: _Python | None) -> bytes:
         try:
             host = compile(python.tree if python else "", source.path, "exec", dont_inherit=True)
         except SyntaxError as error:
-            raise refuse(error.msg, Location(source.path, error.lineno or 1, error.offset or 1)) from None
+            raise refuse(
+                error.msg, Location(source.path, error.lineno or 1, error.offset or 1)
+            ) from None
     return marshal.dumps((kernels, host))

@@ -87,7 +87,9 @@ class _NativeBuilder:
         with ThreadPoolExecutor(1) as pool:
             table = pool.submit(add_spirv, unit.table, self.options, self.scratch)
             host = extract_host_code(unit, seen, defined)
-        text, warnings = compile_host_code(unit._replace(table=table.result()), host, seen, compiler, output)
+        text, warnings = compile_host_code(
+            unit._replace(table=table.result()), host, seen, compiler, output
+        )
         self.warnings += warnings
         self.is_cpp |= host.is_cpp
         launches = tuple((launch, unit.source, seen) for launch in host.launches)
@@ -121,7 +123,9 @@ class _NativeBuilder:
         inputs = [*(each.path for each in objects), runtime_object(options, self.scratch)]
         result = find_host_compiler(options, is_cpp=self.is_cpp).link(inputs, output, shared=shared)
         if not result.succeeded:
-            raise Refusal(*_link_errors(result.messages.replace(self.scratch + os.sep, ""), objects))
+            raise Refusal(
+                *_link_errors(result.messages.replace(self.scratch + os.sep, ""), objects)
+            )
         return Path(output).read_bytes()
 
 

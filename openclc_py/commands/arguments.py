@@ -30,9 +30,16 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         add("--MF", dest="list_to", metavar="FILE", help="where to write those")
     add("-I", dest="includes", action="append", default=[], metavar="DIR", help="look for headers")
     add("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define")
-    add("-W", dest="warnings", action="append", default=[], metavar="NAME", help="-Wall, -Werror...")
+    add(
+        "-W", dest="warnings", action="append", default=[], metavar="NAME", help="-Wall, -Werror..."
+    )
     add("-O", dest="level", choices=(*"0123sg", "fast"), help="-O0 runs kernels as written")
-    add("-g", dest="debug", action="store_true", help="debug information, and -O0 unless -O is given")
+    add(
+        "-g",
+        dest="debug",
+        action="store_true",
+        help="debug information, and -O0 unless -O is given",
+    )
     add("-l", dest="link_flags", action="append", default=[], type="-l".__add__, metavar="LIBRARY")
     add("-L", dest="link_flags", action="append", type="-L".__add__, metavar="DIR")
     add("--ccbin", metavar="COMPILER", help="the host compiler")
@@ -79,5 +86,9 @@ def _one_spelling(arguments: list[str]) -> list[str]:
         elif argument.startswith("-MF"):
             spelled.append(f"--MF={argument[3:]}")
         else:
-            spelled.append("-O2" if argument == "-O" else argument.replace("--W", "-W", argument.startswith("--W")))
+            spelled.append(
+                "-O2"
+                if argument == "-O"
+                else argument.replace("--W", "-W", argument.startswith("--W"))
+            )
     return spelled

@@ -13,7 +13,11 @@ from openclc_py.options import Options
 from openclc_py.parser.source import read_source
 
 _SUFFIXES = {"object": ".o", "shared": ".so", "c": ".c", "python": ".py", "spirv": ".spv"}
-_KINDS = {suffix: kind for kind, suffix in _SUFFIXES.items()} | {".cpp": "c", ".dylib": "shared", ".pyi": "stubs"}
+_KINDS = {suffix: kind for kind, suffix in _SUFFIXES.items()} | {
+    ".cpp": "c",
+    ".dylib": "shared",
+    ".pyi": "stubs",
+}
 _NEVER_EXECUTABLE = (".h", ".hpp", ".cu", ".pycl", ".ptx", ".metal")
 
 
@@ -61,7 +65,9 @@ def _kind_of_output(given: argparse.Namespace) -> str:
     if is_source and kinds != ["opencl"]:
         _protect(given.inputs, given.output)
         known = ", ".join(_SUFFIXES.values())
-        raise refuse(f"cannot make a '{suffix}' file; -o takes {known}, or a name for an executable")
+        raise refuse(
+            f"cannot make a '{suffix}' file; -o takes {known}, or a name for an executable"
+        )
     return kinds[0] if kinds else _KINDS.get(suffix, "exe")
 
 
@@ -93,5 +99,9 @@ def _write(path: str, data: bytes, mode: int) -> None:
 
 def _make_rule(target: str, files: list[str]) -> str:
     """Headers get empty rules of their own, so that make goes on when one is deleted."""
-    target, *files = (re.sub(r"([ #:])", r"\\\1", path).replace("$", "$$") for path in [target, *files])
-    return " \\\n  ".join([f"{target}:", *files]) + "\n" + "".join(f"{path}:\n" for path in files[1:])
+    target, *files = (
+        re.sub(r"([ #:])", r"\\\1", path).replace("$", "$$") for path in [target, *files]
+    )
+    return (
+        " \\\n  ".join([f"{target}:", *files]) + "\n" + "".join(f"{path}:\n" for path in files[1:])
+    )

@@ -18,11 +18,19 @@ def list_devices(*, as_json: bool) -> int:
     drivers = list(driver_problems())
     if as_json:
         entries = [
-            {"index": index, "selected": device is picked, "works": not problem, "problem": problem or None}
+            {
+                "index": index,
+                "selected": device is picked,
+                "works": not problem,
+                "problem": problem or None,
+            }
             | {field.name: getattr(device, field.name) for field in fields(Properties)}
             for index, (device, problem) in enumerate(problems.items())
         ]
-        entries += [{"index": None, "selected": False, "works": False, "problem": why, "name": name} for name, why in drivers]
+        entries += [
+            {"index": None, "selected": False, "works": False, "problem": why, "name": name}
+            for name, why in drivers
+        ]
         print(json.dumps(entries, indent=2))
         return 0 if picked else 1
     for index, (device, problem) in enumerate(problems.items()):

@@ -1,6 +1,6 @@
 """Translates a launch expression to the steps that the C library evaluates.
 
-    size_x // 2 > 8         OCLC_VALUE, OCLC_SIZE_X, OCLC_NUMBER, 2, OCLC_DIVIDE, ...
+size_x // 2 > 8         OCLC_VALUE, OCLC_SIZE_X, OCLC_NUMBER, 2, OCLC_DIVIDE, ...
 """
 
 import ast

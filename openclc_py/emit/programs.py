@@ -22,9 +22,12 @@ def make_table(plans: list[Plan], options: Options) -> Table:
     print_once = cache(lambda declaration: print_nodes(declaration.nodes))
 
     def print_shared(declarations: list[Declaration]) -> list[str]:
-        return [text for text in map(print_once, declarations) if not CONTRACTION_PRAGMA.match(text)]
+        return [
+            text for text in map(print_once, declarations) if not CONTRACTION_PRAGMA.match(text)
+        ]
 
-    kernels, programs = [], []
+    kernels = []
+    programs: list[Program] = []
     for plan in plans:
         common = [] if shares_state else print_shared(plan.shared)
         params = plan.kernel.params
@@ -42,7 +45,9 @@ def make_table(plans: list[Plan], options: Options) -> Table:
     if shares_state:
         # Kernels see the same program-scope variables only if they are built together.
         shared = sorted({each for plan in plans for each in plan.shared}, key=lambda d: d.order)
-        own = dict.fromkeys(text for program in programs for text in program.sources if text not in _PREAMBLES)
+        own = dict.fromkeys(
+            text for program in programs for text in program.sources if text not in _PREAMBLES
+        )
         pocl_options = " ".join(sorted({program.pocl_options for program in programs})).strip()
         programs = [_program([*print_shared(shared), *own], flags, pocl_options)]
     return Table(tuple(kernels), tuple(programs))

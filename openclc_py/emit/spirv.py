@@ -37,11 +37,18 @@ def add_spirv(table: Table, options: Options, scratch: str) -> Table:
     # Starting clang takes longer than compiling a kernel, so its variants are compiled together.
     def compile_together(indices: tuple[int, ...]) -> list[bytes]:
         first, *others = (table.programs[index].sources for index in indices)
-        sources = [*first, *dict.fromkeys(text for other in others for text in other if text not in first)]
+        sources = [
+            *first,
+            *dict.fromkeys(text for other in others for text in other if text not in first),
+        ]
         groups = [entries[index] for index in indices]
-        return _compile("".join(sources), lambda binary: [*slices(binary, groups)], options, scratch)[0]
+        return _compile(
+            "".join(sources), lambda binary: [*slices(binary, groups)], options, scratch
+        )[0]
 
-    kernels = dict.fromkeys(tuple(dict.fromkeys(v.program for v in k.variants)) for k in table.kernels)
+    kernels = dict.fromkeys(
+        tuple(dict.fromkeys(v.program for v in k.variants)) for k in table.kernels
+    )
     programs = list(table.programs)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for indices, binaries in zip(kernels, pool.map(compile_together, kernels), strict=True):
@@ -55,7 +62,9 @@ def emit_spirv(unit: "Unit", options: Options, scratch: str) -> bytes:
     path = unit.source.path
     for kernel in unit.table.kernels:
         if any(param.within for param in kernel.params):
-            raise refuse(f"kernel '{kernel.name}' takes a struct with pointers, which a .spv file cannot pass")
+            raise refuse(
+                f"kernel '{kernel.name}' takes a struct with pointers, which .spv cannot pass"
+            )
     binaries, problem = _compile(
         emit_opencl(unit.side), lambda binary: [_with_signatures(binary, unit)], options, scratch
     )
@@ -71,12 +80,19 @@ def _with_signatures(binary: bytes, unit: "Unit") -> bytes:
     """For `oc.load`, in instructions that drivers pass over."""
     kernels = []
     for kernel in unit.table.kernels:
-        pairs = zip(kernel.params, unit.interface.signatures[kernel.name].kernel.params, strict=True)
+        pairs = zip(
+            kernel.params, unit.interface.signatures[kernel.name].kernel.params, strict=True
+        )
         params = [tuple(param._replace(kind=declared.kind)) for param, declared in pairs]
         kernels.append((kernel.name, params, (), *kernel[3:]))
-    structs = [(name, size, [*map(tuple, fields)]) for name, size, fields in unit.interface.structs.values()]
+    structs = [
+        (name, size, [*map(tuple, fields)])
+        for name, size, fields in unit.interface.structs.values()
+    ]
     is_at_risk = any(program.pocl_options for program in unit.table.programs)
-    text = ascii((FORMAT, kernels, structs, unit.interface.aliases, NO_OPTIMIZATION_OPTION * is_at_risk))
+    text = ascii(
+        (FORMAT, kernels, structs, unit.interface.aliases, NO_OPTIMIZATION_OPTION * is_at_risk)
+    )
     parts = [text[start : start + _NOTE_LENGTH] for start in range(0, len(text), _NOTE_LENGTH)]
     header, code = spirv_words.decode(binary)
     source = next(index for index, instruction in enumerate(code) if instruction[0] == _SOURCE)

@@ -28,7 +28,9 @@ class _Conversion(NamedTuple):
 
 def with_sound_built_ins(source: str) -> str:
     conversions = [
-        _Conversion(name, target, size, {each: _bounds(each, target) if sat else None for each in _RANGES})
+        _Conversion(
+            name, target, size, {each: _bounds(each, target) if sat else None for each in _RANGES}
+        )
         for name, target, size, sat in sorted(set(_CONVERSION.findall(source)))
     ]
     called = set(re.findall(r"\b(any|all|vloada_half3|async_work_group_copy)\s*\(", source))

@@ -16,7 +16,9 @@ def repair(binary: bytes) -> bytes:
     """Nothing, if there is a fault that the validator would miss and that cannot be mended."""
     header, code = decode(binary)
     # The back end asks for this extension though every format string is `constant`.
-    code = [each for each in code if each[0] != _EXTENSION or text_of(each[1:]) != _PRINTF_EXTENSION]
+    code = [
+        each for each in code if each[0] != _EXTENSION or text_of(each[1:]) != _PRINTF_EXTENSION
+    ]
     for instruction in code:
         if instruction[0] == _CONSTANT_NULL:
             # A null event is given a value, which a null constant cannot have.
@@ -44,14 +46,18 @@ class _Module:
         # An instruction that gives a value starts with that value's type and its id.
         values = [each for each in declarations if each[0] in _CONSTANTS_AND_VARIABLES] + functions
         self.type_of = {
-            each[2]: self.types[each[1]] for each in values if len(each) > 2 and each[1] in self.types
+            each[2]: self.types[each[1]]
+            for each in values
+            if len(each) > 2 and each[1] in self.types
         }
 
     def mended(self, instruction: Instruction) -> Iterator[Instruction]:
         if instruction[0] == _SELECT:
             yield from self.with_vector_condition(instruction)
         elif instruction[0] == _EXT_INST and instruction[4] in _VECTOR_LOADS + _VECTOR_STORES:
-            yield from self.with_element_pointer(instruction, 6 if instruction[4] in _VECTOR_LOADS else 7)
+            yield from self.with_element_pointer(
+                instruction, 6 if instruction[4] in _VECTOR_LOADS else 7
+            )
         yield instruction
 
     def with_vector_condition(self, select: Instruction) -> Iterator[Instruction]:
@@ -72,7 +78,12 @@ class _Module:
             element = self.types[element][2]
         if element != pointer[3]:
             cast = self.new_id()
-            yield [_BITCAST, self.type_id(_TYPE_POINTER, pointer[2], element), cast, access[operand]]
+            yield [
+                _BITCAST,
+                self.type_id(_TYPE_POINTER, pointer[2], element),
+                cast,
+                access[operand],
+            ]
             access[operand] = cast
 
     def new_id(self) -> int:

@@ -7,6 +7,7 @@ from openclc_py.parser.types import DOUBLE, FLOAT, INT, UNKNOWN, Number, Opaque,
 
 _WIDER = {"char": "short", "short": "int", "int": "long"}
 _PIXELS = {"f": "float", "i": "int", "ui": "uint", "h": "half"}
+_REAL_SUFFIXES: dict[str, Type] = {"f": FLOAT, "h": Number("half"), "l": UNKNOWN}
 _LIMITS = {"int": 1 << 31, "uint": 1 << 32, "long": 1 << 63, "ulong": 1 << 64}
 
 
@@ -24,7 +25,7 @@ def of_literal(literal: str) -> Type:
         return INT
     lower, value = literal.lower(), integer_value(literal)
     if value is None:
-        return {"f": FLOAT, "h": Number("half"), "l": UNKNOWN}.get(lower[-1], DOUBLE)
+        return _REAL_SUFFIXES.get(lower[-1], DOUBLE)
     if "ll" in lower:
         return UNKNOWN
     for name, limit in _LIMITS.items():
@@ -64,7 +65,9 @@ def of_call(name: str, arguments: list[Type]) -> Type:
         gives_old_value = not re.search("store|init|flag|compare", name)
         return first.target if isinstance(first, Pointer) and gives_old_value else UNKNOWN
     if name in vocabulary.FIRST_ARGUMENT_FUNCTIONS and (name != "select" or first == arguments[1]):
-        return first if isinstance(first, Number) and (first.is_real or "select" in name) else UNKNOWN
+        return (
+            first if isinstance(first, Number) and (first.is_real or "select" in name) else UNKNOWN
+        )
     if name in ("shuffle", "shuffle2", "upsample"):
         return _of_rearrangement(name, first, arguments[-1])
     return _of_generic_function(name, arguments)
@@ -74,7 +77,9 @@ def _of_vector_access(match: re.Match[str], arguments: list[Type]) -> Type:
     direction, half, count = match.groups()
     if direction == "store":
         return types.VOID
-    element = FLOAT if half else arguments[-1].target if isinstance(arguments[-1], Pointer) else None
+    element = (
+        FLOAT if half else arguments[-1].target if isinstance(arguments[-1], Pointer) else None
+    )
     return Number(element.element, int(count or 1)) if isinstance(element, Number) else UNKNOWN
 
 

@@ -50,7 +50,9 @@ class Chunk:
     @cached_property
     def is_host_entry(self) -> bool:
         """Whether this is host code, whatever else it holds: `main`, or code with a launch."""
-        return self.kind is not Kind.KERNEL and (self.declares == ["main"] or has_launch(self.tokens))
+        return self.kind is not Kind.KERNEL and (
+            self.declares == ["main"] or has_launch(self.tokens)
+        )
 
     @cached_property
     def has_opencl_syntax(self) -> bool:
@@ -89,7 +91,9 @@ def _check_brackets(tokens: list[Token]) -> None:
         if token.text in CLOSERS:
             open_brackets.append(token)
             if len(open_brackets) > MAX_NESTING:
-                raise refuse(f"brackets nest deeper than the limit of {MAX_NESTING}", token.location)
+                raise refuse(
+                    f"brackets nest deeper than the limit of {MAX_NESTING}", token.location
+                )
         elif token.text in (")", "]", "}"):
             if not open_brackets or (open_brackets[-1].text == "{" and token.text != "}"):
                 raise refuse(f"this '{token.text}' closes nothing", token.location)

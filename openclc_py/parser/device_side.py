@@ -190,7 +190,9 @@ class _Speller:
     def __init__(self, chunks: list[Chunk], reached: set[Declaration], cpp_host: bool) -> None:
         self.cpp_host = cpp_host
         scopes = [chunk.tokens for chunk in chunks if chunk.kind is Kind.SCOPE]
-        self.namespaces = {token.text for scope in scopes for token in scope if token.kind == "name"}
+        self.namespaces = {
+            token.text for scope in scopes for token in scope if token.kind == "name"
+        }
         self.typedef_names = {name for chunk in chunks for name in chunk.declares}
         self.new_names: dict[str, str] = {}
         for declaration in reached:
@@ -228,7 +230,9 @@ class _Speller:
         if "static" in chunk.specifiers and chunk.kind is Kind.FUNCTION:
             unwanted &= {"constexpr"}
         start = next((i for i, token in enumerate(tokens) if token.text == "{"), len(tokens))
-        head = [token.respelled("") if token.text in unwanted else token for token in tokens[:start]]
+        head = [
+            token.respelled("") if token.text in unwanted else token for token in tokens[:start]
+        ]
         return head + tokens[start:]
 
     def variable(self, chunk: Chunk, tokens: list[Token]) -> list[Token]:

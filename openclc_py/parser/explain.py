@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from openclc_py.diagnostics import Diagnostic
 from openclc_py.model import Launch
@@ -43,29 +44,42 @@ def explain_host(diagnostics: Iterable[Diagnostic], launches: list[Launch]) -> I
     for diagnostic in diagnostics:
         message, at = diagnostic.message, diagnostic.location
         # Older C compilers only warn of an argument of the wrong type.
-        if at and _WRONG_TYPE.search(message) and any(
-            launch.location.file == at.file and launch.location.line <= at.line <= launch.last_line
-            for launch in launches
+        if (
+            at
+            and _WRONG_TYPE.search(message)
+            and any(
+                launch.location.file == at.file
+                and launch.location.line <= at.line <= launch.last_line
+                for launch in launches
+            )
         ):
             diagnostic = diagnostic._replace(severity="error")
             message = _WRONG_TYPE.sub("", message)
         if re.search(r"oclc_(?:extent|configure)", message) and diagnostic.severity == "error":
-            message = "a launch's grid and block are numbers or dim3, followed by bytes and a stream"
+            message = (
+                "a launch's grid and block are numbers or dim3, followed by bytes and a stream"
+            )
         elif diagnostic.severity == "note" and at and at.file.endswith("openclc_launch.h"):
             continue
         yield diagnostic._replace(message=_GENERATED_NAMES.sub("", message))
 
 
-def _declaration_at(diagnostic: Diagnostic, side: DeviceSide) -> tuple[Declaration | None, list[Token]]:
+def _declaration_at(
+    diagnostic: Diagnostic, side: DeviceSide
+) -> tuple[Declaration | None, list[Token]]:
     for declaration in side.declarations if diagnostic.location else ():
-        line = [token for token in declaration.tokens if token.location[:2] == (diagnostic.location or ())[:2]]
+        line = [
+            token
+            for token in declaration.tokens
+            if token.location[:2] == (diagnostic.location or ())[:2]
+        ]
         if line:
             return declaration, line
     return None, []
 
 
 def _keyword_used_as_name(line: list[Token]) -> str:
-    pairs = zip(line, line[1:], strict=False)
+    pairs = pairwise(line)
     ends = (";", ",", "=", "[")
     return next((a.text for a, b in pairs if a.text in _KEYWORDS and b.text in ends), "")
 
@@ -74,5 +88,7 @@ def _trace(declaration: Declaration, side: DeviceSide) -> Iterator[Diagnostic]:
     """Why a declaration counts as device code, back to the kernel."""
     while declaration.first_use and declaration.chunk.kind is not Kind.KERNEL:
         use = declaration.first_use
-        yield Diagnostic(f"'{use.text}' is device code because it is used here", use.location, "note")
+        yield Diagnostic(
+            f"'{use.text}' is device code because it is used here", use.location, "note"
+        )
         declaration = next(each for each in side.declarations if use in each.chunk.uses.values())

@@ -16,7 +16,9 @@ class HostRoles:
         self.device_names = device_names
         self.system_words = system_words
         self.chunks = [chunk for chunk in chunks if chunk.kind is not Kind.KERNEL]
-        self.kernel_names = {n for chunk in chunks if chunk.kind is Kind.KERNEL for n in chunk.declares}
+        self.kernel_names = {
+            n for chunk in chunks if chunk.kind is Kind.KERNEL for n in chunk.declares
+        }
         self.by_name: dict[str, list[Chunk]] = defaultdict(list)
         for chunk in self.chunks:
             for name in chunk.declares:
@@ -102,7 +104,11 @@ class HostRoles:
         while waiting:
             for name in waiting.pop().declares:
                 for user in users[name]:
-                    if user not in found and not user.is_host_entry and not self._uses_host_names(user):
+                    if (
+                        user not in found
+                        and not user.is_host_entry
+                        and not self._uses_host_names(user)
+                    ):
                         found.add(user)
                         waiting.append(user)
         return found

@@ -152,9 +152,16 @@ class _Writer:
     ) -> None:
         if self.is_cpp or chunk.uses.keys().isdisjoint(signatures):
             return
-        for before, use, after in zip(chunk.tokens, chunk.tokens[1:], chunk.tokens[2:], strict=False):
+        for before, use, after in zip(
+            chunk.tokens, chunk.tokens[1:], chunk.tokens[2:], strict=False
+        ):
             name = use.text
-            is_call = name in signatures and name in chunk.uses and after.text == "(" and before.text not in (".", "->")
+            is_call = (
+                name in signatures
+                and name in chunk.uses
+                and after.text == "("
+                and before.text not in (".", "->")
+            )
             if is_call and name not in roles.by_name and name not in roles.system_words:
                 message = f"'{name}' is a kernel: launch it as {name}<<<grid, block>>>(...)"
                 self.problems.append(Diagnostic(message, use.location))
@@ -181,7 +188,9 @@ class _Writer:
                 if struct := interface.structs.get(spelling):
                     last = chunk.tokens[-1]
                     check = LayoutCheck(struct, chunk.tokens[0].location)
-                    self.insertions.append((last._replace(start=last.end, column=last.column + 1), check))
+                    self.insertions.append(
+                        (last._replace(start=last.end, column=last.column + 1), check)
+                    )
 
     def place_stubs(self, launched: dict[str, Signature]) -> None:
         for name, signature in launched.items():
@@ -190,10 +199,14 @@ class _Writer:
     def give_way_to(self, user_names: set[str]) -> None:
         """Host code may have its own `float3` or `uint`."""
         taken = user_names & (vocabulary.VECTOR_TYPES | vocabulary.PORTABLE_TYPES)
-        taken |= {name for name in user_names if name.removeprefix("make_") in vocabulary.VECTOR_TYPES}
+        taken |= {
+            name for name in user_names if name.removeprefix("make_") in vocabulary.VECTOR_TYPES
+        }
         for stretch in self.seen.stretches if taken else ():
             if stretch.file.endswith(_VECTOR_HEADER):
-                for match in re.compile(r"\w+").finditer(self.seen.text, stretch.start, stretch.end):
+                for match in re.compile(r"\w+").finditer(
+                    self.seen.text, stretch.start, stretch.end
+                ):
                     if match[0] in taken:
                         self.edits.append(Edit(*match.span(), f"oclc_{match[0]}"))
 

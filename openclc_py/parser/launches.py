@@ -99,7 +99,11 @@ def _rewrite(
     signature = _signature(name, signatures)
     first = at.opening - 1
     while is_cpp and first > 0 and tokens[first - 1].text == "::":
-        is_qualified = tokens[first - 2].kind == "name" and tokens[first - 2].text not in ("else", "do", "return")
+        is_qualified = tokens[first - 2].kind == "name" and tokens[first - 2].text not in (
+            "else",
+            "do",
+            "return",
+        )
         first -= 2 if is_qualified else 1
     scope = "".join(token.text for token in tokens[first : at.opening - 1])
     last = closing(tokens, at.closing + 2)
@@ -112,7 +116,11 @@ def _rewrite(
 
     site = f"{c_string(name.file)}, {name.line}"
     if is_cpp:
-        joints = [f"oclc_config oclc_how = oclc_configure({site}, ", *[","] * (len(settings) - 1), ")"]
+        joints = [
+            f"oclc_config oclc_how = oclc_configure({site}, ",
+            *[","] * (len(settings) - 1),
+            ")",
+        ]
     else:
         joints = _c_joints(site, len(settings))
     respelled = dict.fromkeys([*range(first, at.opening + 2), at.closing + 1], "")

@@ -85,7 +85,11 @@ class _Scanner:
             bracket.expects_name = False
         elif not any(word in enclosing.scope for enclosing in self.brackets):
             self.used.setdefault(word, token)
-            if word in self.type_names or word in vocabulary.BUILT_IN_TYPES or self.is_name(index + 1):
+            if (
+                word in self.type_names
+                or word in vocabulary.BUILT_IN_TYPES
+                or self.is_name(index + 1)
+            ):
                 bracket.in_declaration = bracket.expects_name = True
         elif self.is_name(index + 1):
             bracket.in_declaration = bracket.expects_name = True

@@ -52,7 +52,9 @@ def clone(node: Node, copies: dict[Node, Node] | None = None) -> Node:
 
 def shallow_copy(node: Node) -> Node:
     twin = object.__new__(type(node))
-    for slot in type(node).__mro__[-3].__slots__[:-1]:
+    # Our subclasses add no slots, and pycparser's last one is for weak references.
+    pycparsers_class: Any = type(node).__mro__[-3]
+    for slot in pycparsers_class.__slots__[:-1]:
         value = getattr(node, slot)
         setattr(twin, slot, copy.copy(value) if isinstance(value, list) else value)
     return twin

@@ -49,7 +49,9 @@ def make_input(source: Source, scratch: str, c_text: str | None = None) -> Input
     """`c_text` is the part of the source that is C, if that is not all of it."""
     text = hide_commas(source.text) if c_text is None else c_text
     if source.on_disk and text == source.text:
-        return Input(source, os.path.join(".", source.path) if source.path[0] in "-@" else source.path)
+        return Input(
+            source, os.path.join(".", source.path) if source.path[0] in "-@" else source.path
+        )
     path = os.path.join(tempfile.mkdtemp(dir=scratch), "source")
     with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
         file.write(f"#line 1 {c_string(source.path)}\n{text}")
@@ -75,9 +77,15 @@ def preprocess_for_device(given: Input, options: Options, *, without_host: bool)
                 macros[name] = match[0]
             elif directive == "undef":
                 macros.pop(name, None)
-            elif name != "<" and os.path.basename(name[1:-1]) not in read and not _is_for_host(name[1:-1]):
+            elif (
+                name != "<"
+                and os.path.basename(name[1:-1]) not in read
+                and not _is_for_host(name[1:-1])
+            ):
                 line = stretch.line + seen.text.count("\n", stretch.start, match.start())
-                missing = Diagnostic(f"'{name[1:-1]}' file not found", Location(stretch.file, line, 10))
+                missing = Diagnostic(
+                    f"'{name[1:-1]}' file not found", Location(stretch.file, line, 10)
+                )
                 raise Refusal(*place([missing], given.source))
     return DevicePass(Preprocessed(_DIRECTIVE.sub("", seen.text)), errors, macros)
 
@@ -97,4 +105,6 @@ def preprocess_for_host(
 
 
 def _is_for_host(header: str) -> bool:
-    return any(os.path.exists(f"{each}/{header}") for each in (clang.INCLUDE_FOLDER, "/usr/include"))
+    return any(
+        os.path.exists(f"{each}/{header}") for each in (clang.INCLUDE_FOLDER, "/usr/include")
+    )

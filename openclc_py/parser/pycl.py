@@ -9,6 +9,7 @@ import builtins
 import keyword
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from openclc_py.diagnostics import Location, refuse
@@ -56,7 +57,11 @@ def split_pycl(source: Source, macros_of: Callable[[str], set[str]]) -> Split:
     splitter.run(set())
     if splitter.pieces and splitter.undecided:
         device, python = splitter.sides()
-        macros = macros_of(device) if "#include" in device else set(re.findall(r"(?m)^#define\s+(\w+)", device))
+        macros = (
+            macros_of(device)
+            if "#include" in device
+            else set(re.findall(r"(?m)^#define\s+(\w+)", device))
+        )
         c_names = {name for name in splitter.undecided if name in macros | _C_WORDS | _C_CALLS}
         bound = _bound_names(python)
         for name in sorted(c_names & bound):
@@ -76,10 +81,14 @@ def parse_python(source: Source, python: str) -> ast.Module:
     try:
         return ast.parse(python, source.path)
     except SyntaxError as error:
-        raise refuse(error.msg, Location(source.path, error.lineno or 1, error.offset or 1)) from None
+        raise refuse(
+            error.msg, Location(source.path, error.lineno or 1, error.offset or 1)
+        ) from None
     except UnicodeEncodeError as error:
         location = _location(source.path, python, error.start)
-        raise refuse("this text is not UTF-8, and the file declares no other encoding", location) from None
+        raise refuse(
+            "this text is not UTF-8, and the file declares no other encoding", location
+        ) from None
     except (RecursionError, MemoryError):
         raise refuse(f"'{source.path}' nests too deeply for Python") from None
 
@@ -88,7 +97,7 @@ def _ends_declaration(outermost: list[str], token: str) -> bool:
     """A `}` ends a function, but neither a struct nor an initialiser."""
     if token != "}" or "=" in outermost:
         return token == ";"
-    pairs = zip(outermost, outermost[1:], strict=False)
+    pairs = pairwise(outermost)
     return any(after == "(" and before not in vocabulary.ATTRIBUTE_WORDS for before, after in pairs)
 
 
@@ -103,13 +112,19 @@ def _is_call(text: str, start: int) -> bool:
 
 def _bound_names(python: str) -> set[str]:
     """Found without parsing, since some lines may yet turn out to be C."""
-    patterns = (r"\b(?:def|class|as)\s+(\w+)", r"(?m)^\s*([\w, ]+?)\s*(?::[^=\n]+)?=(?!=)", r"\b(?:import|for)\s+\(?([\w, ]+)")
+    patterns = (
+        r"\b(?:def|class|as)\s+(\w+)",
+        r"(?m)^\s*([\w, ]+?)\s*(?::[^=\n]+)?=(?!=)",
+        r"\b(?:import|for)\s+\(?([\w, ]+)",
+    )
     found = " ".join(names for pattern in patterns for names in re.findall(pattern, python))
     return {*re.findall(r"\w+", found), *dir(builtins)}
 
 
 def _location(path: str, text: str, position: int) -> Location:
-    return Location(path, text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position))
+    return Location(
+        path, text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
+    )
 
 
 def _blanked(text: str) -> str:
@@ -135,7 +150,9 @@ class _Splitter:
             either = _EITHER.match(text, position)
             if directive := _DIRECTIVE.match(text, position):
                 end = directive.end()
-                self.open_conditionals += text.startswith("#if", position) - text.startswith("#endif", position)
+                self.open_conditionals += text.startswith("#if", position) - text.startswith(
+                    "#endif", position
+                )
             elif self.starts_c(position) or (either and either[1] in c_names):
                 end = self.end_of_c(position)
             else:
@@ -150,7 +167,11 @@ class _Splitter:
         if _NOT_PYTHON.match(self.text, position):
             return True
         names = _TWO_NAMES.match(self.text, position)
-        if names is None or keyword.iskeyword(names[1]) or names[1] in ("match", "case", "type", "lazy"):
+        if (
+            names is None
+            or keyword.iskeyword(names[1])
+            or names[1] in ("match", "case", "type", "lazy")
+        ):
             return False
         return not keyword.iskeyword(names[2])
 
@@ -181,17 +202,26 @@ class _Splitter:
 
     def python_statement(self, start: int, *, is_settled: bool) -> int:
         tokens = list(statement_tokens(self.text, start))
-        if self.open_conditionals > 0 and is_settled and tokens and tokens[0][0] not in ("\n", "comment"):
+        if (
+            self.open_conditionals > 0
+            and is_settled
+            and tokens
+            and tokens[0][0] not in ("\n", "comment")
+        ):
             message = "Python code cannot stand inside '#if', which only device code obeys"
             raise refuse(message, self.location(tokens[0][1]))
         for index, (kind, begin, end) in enumerate(tokens):
             if kind == "<<<":
                 self.edits += self.launch(tokens, index)
             elif kind == "comment" and not self.text[begin:end].isascii():
-                self.edits.append((begin, end, re.sub("[\udc80-\udcff]", "\ufffd", self.text[begin:end])))
+                self.edits.append(
+                    (begin, end, re.sub("[\udc80-\udcff]", "\ufffd", self.text[begin:end]))
+                )
         return tokens[-1][2] if tokens else len(self.text)
 
-    def launch(self, tokens: list[tuple[str, int, int]], opening: int) -> Iterator[tuple[int, int, str]]:
+    def launch(
+        self, tokens: list[tuple[str, int, int]], opening: int
+    ) -> Iterator[tuple[int, int, str]]:
         depth, commas = 0, 0
         for index in range(opening + 1, len(tokens)):
             kind, start, end = tokens[index]
@@ -199,7 +229,9 @@ class _Splitter:
                 commas -= tokens[index - 1][0] == ","
                 if commas > 3 or index == opening + 1:
                     expected = "<<<work-items>>> or <<<grid, block[, local bytes[, stream]]>>>"
-                    raise refuse(f"a launch is configured as {expected}", self.location(tokens[opening][1]))
+                    raise refuse(
+                        f"a launch is configured as {expected}", self.location(tokens[opening][1])
+                    )
                 yield *tokens[opening][1:], "[" if commas else ".over("
                 yield start, end, "]" if commas else ")"
                 return
@@ -207,7 +239,9 @@ class _Splitter:
             commas += (kind == "," or (kind == "*" and index == opening + 1)) and not depth
             if depth < 0:
                 break
-        raise refuse("this '<<<' is never closed: expected '>>>('", self.location(tokens[opening][1]))
+        raise refuse(
+            "this '<<<' is never closed: expected '>>>('", self.location(tokens[opening][1])
+        )
 
     def sides(self) -> Split:
         text, device, python, position = self.text, [], [], 0

@@ -172,7 +172,9 @@ class _Reader:
     def signature(self, name: str, declaration: Declaration, device_name: str) -> Signature:
         location = (declaration.chunk.name or declaration.tokens[0]).location
         if device_name not in self.functions:
-            raise refuse(f"kernel '{name}' is a template or overloaded, which is not supported", location)
+            raise refuse(
+                f"kernel '{name}' is a template or overloaded, which is not supported", location
+            )
         arguments = list(self.functions[device_name].get_arguments())
         types = [cursor.type.get_canonical() for cursor in arguments]
         names = [cursor.spelling or f"argument{i + 1}" for i, cursor in enumerate(arguments)]
@@ -204,10 +206,14 @@ class _Reader:
         if spelling[-1] == "sampler_t":
             return Param(name, "sampler", "sampler_t")
         if (type_name := self.type_name(declared)) == "void":
-            raise refuse(f"parameter '{name}' is a {spelling[-1]}, which a launch cannot pass", location)
+            raise refuse(
+                f"parameter '{name}' is a {spelling[-1]}, which a launch cannot pass", location
+            )
         return Param(name, "value", type_name, declared.get_size(), declared.get_align())
 
-    def pointers_in(self, member: Any, path: str, within: tuple[int, int], at: Location) -> Iterator[Param]:
+    def pointers_in(
+        self, member: Any, path: str, within: tuple[int, int], at: Location
+    ) -> Iterator[Param]:
         """The pointers in a struct argument. Each travels as a parameter of its own."""
         position, offset = within
         if member.kind == TypeKind.POINTER:

@@ -60,4 +60,6 @@ def checked(source: Source) -> Source:
 
 def source_of(name: str, text: str) -> Source:
     """Text that is in no file, with its line ends as `read_text` would give them."""
-    return checked(Source(name, io.StringIO(text.removeprefix("\ufeff"), None).read(), on_disk=False))
+    return checked(
+        Source(name, io.StringIO(text.removeprefix("\ufeff"), None).read(), on_disk=False)
+    )

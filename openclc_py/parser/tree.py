@@ -45,7 +45,9 @@ def build_tree(side: DeviceSide, *, is_cpp: bool) -> None:
             if isinstance(node, c_ast.Typedef):
                 parser.type_names.add(node.name)
             elif isinstance(node, Verbatim) and declaration.chunk.kind is Kind.TYPE:
-                parser.type_names.update(n.removeprefix("struct ") for n in declaration.chunk.declares)
+                parser.type_names.update(
+                    n.removeprefix("struct ") for n in declaration.chunk.declares
+                )
 
 
 class _Parser(c_parser.CParser):
@@ -133,7 +135,10 @@ def _feed(tokens: list[Token]) -> Iterator[c_lexer.Token]:
         token = tokens[index]
         pieces = [(_token_type(token), _spelling(token.text))] if token.text else []
         if token.kind == "pragma":
-            pieces = [("PPPRAGMA", "pragma"), ("PPPRAGMASTR", token.text.partition("pragma")[2].strip())]
+            pieces = [
+                ("PPPRAGMA", "pragma"),
+                ("PPPRAGMASTR", token.text.partition("pragma")[2].strip()),
+            ]
         elif token.text in ("__attribute__", "__attribute"):
             end = closing(tokens, index + 1)
             pieces = _attribute(tokens, index, end)

@@ -95,7 +95,9 @@ class Typer:
 
     def _resolve(self, node: Node) -> Typed:
         """The type that a declarator gives. The space is empty unless one is written."""
-        written = next((q for q in getattr(node, "quals", ()) if q in vocabulary.ADDRESS_SPACES), "")
+        written = next(
+            (q for q in getattr(node, "quals", ()) if q in vocabulary.ADDRESS_SPACES), ""
+        )
         if isinstance(node, c_ast.IdentifierType):
             alias = self._scope.get(node.names[0])
             is_alias = alias is not None and alias.kind == "type"
@@ -114,7 +116,9 @@ class Typer:
             return Typed(Pointer(inner.type, inner.space, is_array=True), inner.space)
         if "vector" in _attribute_text(node):
             return Typed(UNKNOWN, inner.space)
-        return Typed(inner.type, written or inner.space) if isinstance(node, c_ast.TypeDecl) else inner
+        return (
+            Typed(inner.type, written or inner.space) if isinstance(node, c_ast.TypeDecl) else inner
+        )
 
     def _enum(self, node: Node) -> Type:
         """An enum is unsigned unless a member is negative, which only a literal rules out here."""
@@ -124,7 +128,9 @@ class Typer:
                 self._scope[member.name] = Symbol(member.name, Typed(INT), "enumerator", member)
             values = [member.value for member in node.values if member.value]
             is_unsigned = all(isinstance(value, c_ast.Constant) for value in values)
-            is_signed = any(getattr(value, "op", "") == "-" and hasattr(value, "expr") for value in values)
+            is_signed = any(
+                getattr(value, "op", "") == "-" and hasattr(value, "expr") for value in values
+            )
             whole = types.UINT if is_unsigned else INT if is_signed else UNKNOWN
             self._scope[tag] = Symbol(tag, Typed(whole), "type")
         return self._scope[tag].typed.type if tag in self._scope else UNKNOWN
@@ -139,7 +145,9 @@ class Typer:
                 self._scope[tag] = Symbol(tag, Typed(record), "type")
             self._records[node] = record
             for member in node.decls or ():
-                member_type = self._resolve(member.type).type if isinstance(member, c_ast.Decl) else None
+                member_type = (
+                    self._resolve(member.type).type if isinstance(member, c_ast.Decl) else None
+                )
                 if member_type and member.name:
                     record.fields[member.name] = member_type
                 elif isinstance(member_type, Record):
@@ -259,7 +267,9 @@ def _attribute_text(node: Node) -> str:
 
 
 def _is_scalar(condition: Type) -> bool:
-    return isinstance(condition, Pointer) or (isinstance(condition, Number) and condition.count == 1)
+    return isinstance(condition, Pointer) or (
+        isinstance(condition, Number) and condition.count == 1
+    )
 
 
 def _dereferenced(pointer: Type) -> Typed:
@@ -276,4 +286,8 @@ def _in_space(object_type: Type, space: str) -> Typed:
 
 
 def _decayed(value_type: Type) -> Type:
-    return Pointer(value_type.target, value_type.space) if isinstance(value_type, Pointer) else value_type
+    return (
+        Pointer(value_type.target, value_type.space)
+        if isinstance(value_type, Pointer)
+        else value_type
+    )

@@ -84,7 +84,9 @@ _NAMED_FUNCTIONS = (
 _TYPE = rf"(?:{'|'.join(sorted(ELEMENT_TYPES))})(?:2|3|4|8|16)?"
 CONVERSION = re.compile(rf"(?:convert|as)_({_TYPE})(?:_sat)?(?:_rt[ezpn])?")
 VECTOR_ACCESS = re.compile(r"v(load|store)(a?_half)?(2|3|4|8|16)?(?:_rt[ezpn])?")
-APPROXIMATION = re.compile(r"(?:native|half)_(?:cos|sin|tan|divide|recip|powr|r?sqrt|(?:exp|log)\d*)")
+APPROXIMATION = re.compile(
+    r"(?:native|half)_(?:cos|sin|tan|divide|recip|powr|r?sqrt|(?:exp|log)\d*)"
+)
 ATOMIC = re.compile(
     r"atom(?:ic)?_(?:(?:fetch_)?(?:add|sub|min|max|and|or|xor)|xchg|inc|dec|cmpxchg|init|load"
     r"|store|exchange|compare_exchange_(?:weak|strong)|flag_(?:clear|test_and_set))(?:_explicit)?"

@@ -14,12 +14,15 @@ from openclc_py.runtime.memory import Allocation
 from openclc_py.runtime.streams import Stream, chosen_stream, current_stream
 
 _BYTE = np.dtype(np.uint8)
+_CLASSES: dict[str, type] = {"local": values.Local, "image": Image, "sampler": Sampler}
 
 
 class Parameter:
     """One parameter, and the checks that an argument for it must pass."""
 
-    def __init__(self, param: table.Param, kernel: table.Kernel, structs: Mapping[str, table.Struct]) -> None:
+    def __init__(
+        self, param: table.Param, kernel: table.Kernel, structs: Mapping[str, table.Struct]
+    ) -> None:
         self.param = param
         self.structs = structs
         self.label = f"argument '{param.name}' of {kernel.name}"
@@ -32,7 +35,9 @@ class Parameter:
         name = self.param.type
         if dtype.hasobject:
             raise TypeError(f"{self.label}: an array of Python objects cannot go to a device")
-        choices = [dtypes.dtype_of(each, self.structs) for each in name.split(" or ") if each != "void"]
+        choices = [
+            dtypes.dtype_of(each, self.structs) for each in name.split(" or ") if each != "void"
+        ]
         native = dtype if dtype.isnative else dtype.newbyteorder("=")
         if not choices or any(dtypes.has_layout(native, wanted) for wanted in choices):
             return
@@ -49,10 +54,18 @@ class Parameter:
         param, device = self.param, array.device
         self.check_elements(array.dtype, array.shape)
         if array._offset % param.alignment:
-            raise ValueError(f"{self.label}: a {param.type} must start at a multiple of {param.alignment} bytes")
+            raise ValueError(
+                f"{self.label}: a {param.type} must start at a multiple of {param.alignment} bytes"
+            )
         if array._offset and not self.takes_offsets:
-            raise ValueError(f"{self.label}: a kernel from a .spv file takes no slice; pass its copy()")
-        if param.kind == "constant" and device.kind != "cpu" and array._offset + array.nbytes > device.constant_memory:
+            raise ValueError(
+                f"{self.label}: a kernel from a .spv file takes no slice; pass its copy()"
+            )
+        if (
+            param.kind == "constant"
+            and device.kind != "cpu"
+            and array._offset + array.nbytes > device.constant_memory
+        ):
             raise LaunchError(
                 f"{self.label} has {array.nbytes} bytes, and the limit on constant memory is"
                 f" {device.constant_memory}; declare it `global const`"
@@ -62,7 +75,9 @@ class Parameter:
 class Conversion:
     """The arguments of one launch, each made into the form that the launcher takes."""
 
-    def __init__(self, parameters: Sequence[Parameter], given: dict[int, Any], stream: Stream | None) -> None:
+    def __init__(
+        self, parameters: Sequence[Parameter], given: dict[int, Any], stream: Stream | None
+    ) -> None:
         self.parameters = parameters
         self.arguments = given
         self.loan: Loan | None = None
@@ -79,7 +94,9 @@ class Conversion:
             if parameter.is_pointer and isinstance(argument, np.ndarray):
                 parameter.check_elements(argument.dtype, argument.shape)
                 param = parameter.param
-                on_host[position] = HostArgument(parameter.label, argument, param.written, param.alignment)
+                on_host[position] = HostArgument(
+                    parameter.label, argument, param.written, param.alignment
+                )
             else:
                 given[position] = self._convert(parameter, argument)
         if on_host:
@@ -101,25 +118,31 @@ class Conversion:
                     values.pack(self.arguments[owner], *layout, holder.label, found[owner])
                 )
             if offset not in found[owner]:
-                raise TypeError(f"{parameter.label}: a struct with an array is given as a tuple or dict")
+                raise TypeError(
+                    f"{parameter.label}: a struct with an array is given as a tuple or dict"
+                )
             self.arguments[position] = found[owner][offset]
 
     def _convert(self, parameter: Parameter, argument: Any) -> Any:
-        param, device = parameter.param, self.stream.device
+        param, device, label = parameter.param, self.stream.device, parameter.label
+        if param.kind == "value":
+            return argument
         if parameter.is_pointer and argument is None:
             return _null_array(device, parameter)
-        expected = {"value": object, "local": values.Local, "image": Image, "sampler": Sampler}.get(param.kind, Array)
+        expected = _CLASSES.get(param.kind, Array)
         if not isinstance(argument, expected):
-            wanted = "an oc.Array or a NumPy array" if expected is Array else f"an oc.{expected.__name__}"
-            raise TypeError(f"{parameter.label}: expected {wanted}, not {type(argument).__name__}")
-        if param.kind != "value" and isinstance(argument, Array | Image) and argument.device is not device:
-            raise DeviceError(f"{parameter.label} is on {argument.device}, and the launch is on {device}")
-        if param.kind == "image" and argument.type != param.type:
-            raise TypeError(f"{parameter.label}: expected an {param.type}, not an {argument.type}")
-        if parameter.is_pointer:
-            if argument._tag not in parameter.accepted or param.kind == "constant":
-                parameter.check_array(argument)
-                parameter.accepted.add(argument._tag)
+            wanted = f"an oc.{expected.__name__}" + " or a NumPy array" * parameter.is_pointer
+            raise TypeError(f"{label}: expected {wanted}, not {type(argument).__name__}")
+        if isinstance(argument, Array | Image) and argument.device is not device:
+            raise DeviceError(f"{label} is on {argument.device}, and the launch is on {device}")
+        if isinstance(argument, Image) and argument.type != param.type:
+            raise TypeError(f"{label}: expected an {param.type}, not an {argument.type}")
+        # A tag tells nothing of an array's size, which only constant memory limits.
+        if isinstance(argument, Array) and (
+            argument._tag not in parameter.accepted or param.kind == "constant"
+        ):
+            parameter.check_array(argument)
+            parameter.accepted.add(argument._tag)
         return argument
 
 

@@ -27,7 +27,9 @@ class Array:
 
     __slots__ = ("__weakref__", "_dtype", "_end", "_memory", "_offset", "_shape", "_start", "_tag")
 
-    def __init__(self, memory: Allocation, offset: int, shape: tuple[int, ...], dtype: DType) -> None:
+    def __init__(
+        self, memory: Allocation, offset: int, shape: tuple[int, ...], dtype: DType
+    ) -> None:
         self._memory = memory
         self._offset = offset
         self._shape = shape
@@ -78,11 +80,15 @@ class Array:
             raise ValueError("a device array cannot be read without a copy")
         return np.asarray(self.get(), dtype)
 
-    def __getitem__(self, index: SupportsIndex | slice | tuple[SupportsIndex | slice, ...]) -> "Array":
+    def __getitem__(
+        self, index: SupportsIndex | slice | tuple[SupportsIndex | slice, ...]
+    ) -> "Array":
         """A view of the same memory. It must be contiguous."""
         indices = index if isinstance(index, tuple) else (index,)
         if len(indices) > len(self._shape):
-            raise IndexError(f"{len(indices)} indices for an array of {len(self._shape)} dimensions")
+            raise IndexError(
+                f"{len(indices)} indices for an array of {len(self._shape)} dimensions"
+            )
         first, shape, is_spread = 0, [], False
         for each, length in zip(indices, self._shape, strict=False):
             if isinstance(each, slice):
@@ -99,7 +105,9 @@ class Array:
         offset = self._offset + first * math.prod(rest) * self._dtype.itemsize
         return Array(self._memory, offset, (*shape, *rest), self._dtype)
 
-    def __setitem__(self, index: SupportsIndex | slice | tuple[SupportsIndex | slice, ...], values: Any) -> None:
+    def __setitem__(
+        self, index: SupportsIndex | slice | tuple[SupportsIndex | slice, ...], values: Any
+    ) -> None:
         view = self[index]
         if isinstance(values, Array) or np.ndim(values):
             view.set(values)
@@ -127,7 +135,9 @@ class Array:
         if out is None:
             out = np.empty(self._shape, self._dtype)
         elif (out.shape, out.dtype) != (self._shape, self._dtype):
-            raise ValueError(f"out is {out.shape} of {out.dtype}, not {self._shape} of {self._dtype}")
+            raise ValueError(
+                f"out is {out.shape} of {out.dtype}, not {self._shape} of {self._dtype}"
+            )
         elif not (out.flags.c_contiguous and out.flags.writeable):
             out[...] = self.get()
             return out
@@ -138,13 +148,21 @@ class Array:
     def set(self, values: "ArrayLike | Array") -> None:
         """Copy in values of the same shape. An array must have the same dtype too."""
         if not isinstance(values, np.ndarray | Array):
-            if self._dtype.kind in "iu" and np.asarray(values).dtype.kind in "fc" and np.size(values):
-                raise TypeError(f"cannot set an array of {self._dtype} from numbers that are not integers")
+            if (
+                self._dtype.kind in "iu"
+                and np.asarray(values).dtype.kind in "fc"
+                and np.size(values)
+            ):
+                raise TypeError(
+                    f"cannot set an array of {self._dtype} from numbers that are not integers"
+                )
             values = np.asarray(values, self._dtype)
         if values.dtype != self._dtype and values.dtype.newbyteorder("=") != self._dtype:
             raise TypeError(f"cannot set an array of {self._dtype} from one of {values.dtype}")
         if values.shape != self._shape:
-            raise ValueError(f"cannot set an array of shape {self._shape} from one of {values.shape}")
+            raise ValueError(
+                f"cannot set an array of shape {self._shape} from one of {values.shape}"
+            )
         memory = self._memory
         if isinstance(values, Array) and values.device is memory.device:
             self._copy_from(values)
@@ -238,7 +256,9 @@ def allocate(shape: tuple[int, ...], dtype: DType, device: "Device") -> Array:
     return Array(device.pool.allocate(math.prod(shape) * dtype.itemsize), 0, shape, dtype)
 
 
-def _layout(shape: Shape, dtype: DTypeLike, allow_subarray: bool = True) -> tuple[tuple[int, ...], DType]:
+def _layout(
+    shape: Shape, dtype: DTypeLike, allow_subarray: bool = True
+) -> tuple[tuple[int, ...], DType]:
     lengths = tuple(map(operator.index, shape if isinstance(shape, Sequence) else (shape,)))
     element = np.dtype(dtype)
     if min(lengths, default=0) < 0:

@@ -6,6 +6,7 @@ spell a `Config`. All go through the kernel's `Launcher`.
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import update_wrapper
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, ParamSpec, SupportsIndex, TypeAlias
 
@@ -28,7 +29,22 @@ if TYPE_CHECKING:
 
     from openclc_py.runtime.launcher import Launcher, Programs
 
-__all__ = ["DType", "Image", "Integer", "Kernel", "Local", "Module", "Pointer", "Real", "Record", "Sampler", "Vector", "clcall", "namespace", "table"]
+__all__ = [
+    "DType",
+    "Image",
+    "Integer",
+    "Kernel",
+    "Local",
+    "Module",
+    "Pointer",
+    "Real",
+    "Record",
+    "Sampler",
+    "Vector",
+    "clcall",
+    "namespace",
+    "table",
+]
 
 # What a stub's parameters take.
 Pointer: TypeAlias = "Array | NDArray[Any] | pyopencl.array.Array | None"
@@ -61,7 +77,9 @@ class Kernel(Generic[P]):
 
     def __getitem__(
         self,
-        config: tuple[Size, Size] | tuple[Size, Size, SupportsIndex] | tuple[Size, Size, SupportsIndex, Stream | None],
+        config: tuple[Size, Size]
+        | tuple[Size, Size, SupportsIndex]
+        | tuple[Size, Size, SupportsIndex, Stream | None],
     ) -> Callable[P, None]:
         """`kernel[grid, block]`, then optionally local bytes and a stream, as in CUDA."""
         try:
@@ -69,7 +87,9 @@ class Kernel(Generic[P]):
         except (KeyError, TypeError):
             pass
         if not isinstance(config, tuple) or not 2 <= len(config) <= 4 or config[1] is None:
-            raise TypeError(f"launch as {self.name}[grid, block](...), or as {self.name}.over(n)(...)")
+            raise TypeError(
+                f"launch as {self.name}[grid, block](...), or as {self.name}.over(n)(...)"
+            )
         return self._bind(self._with_block, config, *config)
 
     def over(self, *size: Size) -> Callable[P, None]:
@@ -88,7 +108,9 @@ class Kernel(Generic[P]):
     def limits(self, on: Device | int | str | None = None) -> KernelLimits:
         """Those of the kernel as written, on the current device or the given one."""
         launcher = self._start()
-        limits: KernelLimits = launcher.built_kernel(len(launcher.kernel.variants) - 1, device(on)).limits
+        limits: KernelLimits = launcher.built_kernel(
+            len(launcher.kernel.variants) - 1, device(on)
+        ).limits
         return limits
 
     def _start(self) -> "Launcher":
@@ -101,10 +123,9 @@ class Kernel(Generic[P]):
         bound = launcher.bind(Config(launcher.kernel, *settings))
         if len(remembered) >= _MOST_REMEMBERED_CONFIGS:
             remembered.clear()
-        try:
+        # A list or an array is no key, and is read anew at each launch.
+        with suppress(TypeError):
             remembered[key] = bound
-        except TypeError:
-            return bound
         return bound
 
 
@@ -126,20 +147,29 @@ def clcall(
     except (KeyError, TypeError):
         bound = None
     if bound is None:
-        if (global_size is None) == (grid is None) or (block is not None and local_size is not None):
-            raise TypeError("clcall takes either global_size or grid, and either local_size or block")
+        if (global_size is None) == (grid is None) or (
+            block is not None and local_size is not None
+        ):
+            raise TypeError(
+                "clcall takes either global_size or grid, and either local_size or block"
+            )
         block = local_size if block is None else block
         if block is None and grid is not None:
             raise TypeError("clcall needs a block with a grid")
         if grid is None:
             grid = global_size if block is None else _blocks_in(kernel, global_size, block)
-        bound = kernel._bind(kernel._with_block, key, grid, block, local_bytes, stream, global_offset)
+        bound = kernel._bind(
+            kernel._with_block, key, grid, block, local_bytes, stream, global_offset
+        )
     bound(*arguments)
 
 
 def _blocks_in(kernel: Kernel[...], global_size: Any, block: Any) -> tuple[int, ...]:
     described = kernel._start().kernel
-    size, sides = extent_of(described, "global size", global_size), extent_of(described, "block", block)
+    size, sides = (
+        extent_of(described, "global size", global_size),
+        extent_of(described, "block", block),
+    )
     count = max(len(size), len(sides))
     pairs = list(zip((*size, 1, 1)[:count], (*sides, 1, 1), strict=False))
     if all(size) and any(not side or length % side for length, side in pairs):
@@ -151,7 +181,9 @@ def _blocks_in(kernel: Kernel[...], global_size: Any, block: Any) -> tuple[int, 
 class Module:
     """A generated module's types and kernel table. The table is read at the first launch."""
 
-    def __init__(self, format: int, read_table: Callable[[], table.Table], *structs: table.Struct) -> None:
+    def __init__(
+        self, format: int, read_table: Callable[[], table.Table], *structs: table.Struct
+    ) -> None:
         if format > table.FORMAT:
             raise Error(f"this module has format {format}, which needs a newer openclc-py")
         self._read_table = read_table

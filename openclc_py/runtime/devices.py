@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from openclc_py.errors import DeviceError
 from openclc_py.runtime import cache as disk_cache
 from openclc_py.runtime import lifetime, ranking
+from openclc_py.runtime.backends import opencl_loader
 from openclc_py.runtime.memory import Pool
 from openclc_py.runtime.properties import Geometry, Properties
 from openclc_py.runtime.streams import Stream, chosen_stream
@@ -85,7 +86,9 @@ class Device(Properties):
     def problem(self, *, trust_record: bool = True) -> str:
         """Why no kernel runs here, or nothing. A listed device is not yet a working one."""
         parts = zip((self.name, self.driver, self.version), (60, 60, 70), strict=True)
-        name = re.sub(rb"\W", b"_", b" ".join(text.encode()[:most] for text, most in parts)).decode()
+        name = re.sub(
+            rb"\W", b"_", b" ".join(text.encode()[:most] for text, most in parts)
+        ).decode()
         try:
             self.open()
             if not trust_record or not os.path.exists(disk_cache.path_of("working", name)):
@@ -106,7 +109,9 @@ class Device(Properties):
         program = BuiltProgram(api, Program((ranking.PROBE_SOURCE,), ""), "probe", use_cache=False)
         try:
             queue, buffer = api.new_queue(), api.allocate(len(answer))
-            BuiltKernel(program, "probe", 1).enqueue(queue, Geometry((1,), (1,)), (0, buffer), (), ())
+            BuiltKernel(program, "probe", 1).enqueue(
+                queue, Geometry((1,), (1,)), (0, buffer), (), ()
+            )
             api.read(queue, buffer, 0, answer)
         except (DriverError, Refused) as error:
             raise DeviceError(f"a test kernel does not run: {error}") from None
@@ -122,7 +127,7 @@ def devices() -> list[Device]:
 
 
 def device(wish: "int | str | Device | None" = None) -> Device:
-    """The current device, or the best working one that `wish` describes, as `OPENCLC_DEVICE` does."""
+    """The current device, or the best working one that `wish` names as `OPENCLC_DEVICE` would."""
     lifetime.refuse_after_fork()
     if isinstance(wish, Device):
         return wish.open()
@@ -159,9 +164,10 @@ def device_of_queue(queue: Any) -> Device:
 
 @cache
 def _listed() -> list[Device]:
+    lifetime.note_driver_use()
+    opencl_loader.platforms()
     from openclc_py.runtime.backends.opencl_devices import list_devices
 
-    lifetime.note_driver_use()
     found: list[Device] = []
     for drivers_devices in list_devices():
         # A driver can be listed twice.
@@ -170,7 +176,11 @@ def _listed() -> list[Device]:
     found.sort(key=lambda each: each.version, reverse=True)
     return sorted(
         found,
-        key=lambda d: (-ranking.score(d.kind, d.platform, d.has_own_memory), -d.compute_units, d.name),
+        key=lambda d: (
+            -ranking.score(d.kind, d.platform, d.has_own_memory),
+            -d.compute_units,
+            d.name,
+        ),
     )
 
 
@@ -185,12 +195,16 @@ def _choose(wish: str, as_given: str) -> Device:
     listed, candidates = devices(), matching(wish)
 
     def listing(notes: dict[Device, str]) -> str:
-        return "".join(f"\n  {listed.index(d)}: {d.name} ({d.kind}){note}" for d, note in notes.items())
+        return "".join(
+            f"\n  {listed.index(d)}: {d.name} ({d.kind}){note}" for d, note in notes.items()
+        )
 
     if not listed:
         raise DeviceError("no device: no OpenCL driver offers one; see `openclc devices`")
     if not candidates:
-        raise DeviceError(f"no device matches {as_given}; there are:{listing(dict.fromkeys(listed, ''))}")
+        raise DeviceError(
+            f"no device matches {as_given}; there are:{listing(dict.fromkeys(listed, ''))}"
+        )
     problems = {}
     for candidate in candidates:
         try:

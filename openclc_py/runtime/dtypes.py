@@ -71,11 +71,16 @@ def _member_has_layout(given: DType, wanted: DType) -> bool:
 def _as_subarray(vector: DType) -> tuple[DType, tuple[int, ...]]:
     """The element type and padded shape of a subarray, or of one of pyopencl's vector dtypes."""
     base, shape = vector.base, vector.shape
-    if base.names and base.names[0] in ("x", "s0") and all(base[name] == base[0] for name in base.names):
-        if base.itemsize == base[0].itemsize * len(base.names):
-            base, shape = base[0], (*shape, len(base.names))
+    names = base.names or ()
+    is_vector = names[:1] in (("x",), ("s0",)) and all(base[name] == base[0] for name in names)
+    if is_vector and base.itemsize == base[0].itemsize * len(names):
+        base, shape = base[0], (*shape, len(names))
     return base, (*shape[:-1], 4) if shape[-1:] == (3,) else shape
 
 
 def describe(dtype: DType) -> str:
-    return f"a struct of {', '.join(dtype.names)} ({dtype.itemsize} bytes)" if dtype.names else str(dtype)
+    return (
+        f"a struct of {', '.join(dtype.names)} ({dtype.itemsize} bytes)"
+        if dtype.names
+        else str(dtype)
+    )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, Self
 
 from openclc_py.errors import DeviceError, Error
+from openclc_py.runtime import lifetime
 from openclc_py.runtime.memory import Allocation
 from openclc_py.runtime.streams import Stream, current_stream, stream_for
 
@@ -18,8 +19,11 @@ class _Recorder(Stream):
         self.device = stream.device
         self.commands: list[Callable[[Any], Any]] = []
         self.memories: set[Allocation] = set()
+        lifetime.driver_objects.add(self)
 
-    def submit(self, memories: Iterable[Allocation], command: Callable[..., Any], *arguments: Any) -> None:
+    def submit(
+        self, memories: Iterable[Allocation], command: Callable[..., Any], *arguments: Any
+    ) -> None:
         self._keep(memories, lambda queue: command(queue, *arguments))
 
     def launch(self, memories: Iterable[Allocation], kernel: Any, *arguments: Any) -> None:
@@ -75,7 +79,11 @@ class Graph:
             raise Error("a graph can be replayed only after its `with` block has ended well")
         if (remaining := operator.index(times)) < 0:
             raise ValueError(f"a graph cannot be replayed {times} times")
-        commands, memories, device = self._recorder.commands, self._recorder.memories, self._recorder.device
+        commands, memories, device = (
+            self._recorder.commands,
+            self._recorder.memories,
+            self._recorder.device,
+        )
         stream = stream or stream_for(device)
         if stream.device is not device:
             raise DeviceError(f"a graph recorded on {device} cannot be replayed on {stream.device}")

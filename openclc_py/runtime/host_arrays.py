@@ -34,7 +34,9 @@ class _Span(NamedTuple):
 
 
 class Loan:
-    def __init__(self, stream: Stream, arguments: dict[int, HostArgument], *, takes_offsets: bool) -> None:
+    def __init__(
+        self, stream: Stream, arguments: dict[int, HostArgument], *, takes_offsets: bool
+    ) -> None:
         self.stream = stream
         self.arguments = arguments
         self.takes_offsets = takes_offsets
@@ -92,10 +94,14 @@ class Loan:
                 continue
             for second in self.arguments.values():
                 is_relevant = second is not first and (first.is_written or second.is_written)
-                if is_relevant and second.values is not first.values and _share_memory(first.values, second.values):
+                if (
+                    is_relevant
+                    and second.values is not first.values
+                    and _share_memory(first.values, second.values)
+                ):
                     raise ValueError(
-                        f"{first.label}: it overlaps {second.label}, and the kernel may write one of"
-                        " them, but it cannot be passed where it lies; pass a copy"
+                        f"{first.label}: it overlaps {second.label}, and the kernel may write"
+                        " one of them, but it cannot be passed where it lies; pass a copy"
                     )
 
     def _lend(self, group: list[_Span]) -> None:
@@ -109,7 +115,9 @@ class Loan:
             memory = device.pool.allocate(end - base)
             transfers.upload(self.stream, memory, start - base, _bytes_at(start, end))
         for span in group:
-            self.arrays[span.position] = Array(memory, span.start - base, span.values.shape, span.values.dtype)
+            self.arrays[span.position] = Array(
+                memory, span.start - base, span.values.shape, span.values.dtype
+            )
 
 
 def _aligned_copy(values: NDArray[Any]) -> NDArray[Any]:
@@ -126,12 +134,17 @@ def _bytes_at(start: int, end: int) -> NDArray[np.uint8]:
 
 class _Memory:
     def __init__(self, address: int, size: int) -> None:
-        self.__array_interface__ = {"version": 3, "shape": (size,), "typestr": "|u1", "data": (address, False)}
+        self.__array_interface__ = {
+            "version": 3,
+            "shape": (size,),
+            "typestr": "|u1",
+            "data": (address, False),
+        }
 
 
 def _share_memory(first: NDArray[Any], second: NDArray[Any]) -> bool:
     try:
-        return np.shares_memory(first, second, max_work=1_000_000)  # type: ignore[call-overload,no-any-return]
+        return np.shares_memory(first, second, max_work=1_000_000)  # type: ignore[arg-type]
     except np.exceptions.TooHardError:
         return True
 

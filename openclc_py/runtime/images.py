@@ -18,7 +18,12 @@ _CHANNEL_TYPES = {
     "float16": "HALF_FLOAT",
     "float32": "FLOAT",
 }
-_NORMALIZED_TYPES = {"uint8": "UNORM_INT8", "uint16": "UNORM_INT16", "int8": "SNORM_INT8", "int16": "SNORM_INT16"}
+_NORMALIZED_TYPES = {
+    "uint8": "UNORM_INT8",
+    "uint16": "UNORM_INT16",
+    "int8": "SNORM_INT8",
+    "int16": "SNORM_INT16",
+}
 _ADDRESSING = ("none", "clamp", "clamp_to_edge", "repeat", "mirrored_repeat")
 
 
@@ -30,7 +35,9 @@ class Image:
     see 8- and 16-bit integers as floats from 0 to 1.
     """
 
-    def __init__(self, pixels: ArrayLike, *, channels: int | None = None, normalized: bool = False) -> None:
+    def __init__(
+        self, pixels: ArrayLike, *, channels: int | None = None, normalized: bool = False
+    ) -> None:
         from openclc_py.runtime.backends.opencl import DriverError
 
         host = np.asarray(pixels)
@@ -42,15 +49,25 @@ class Image:
             extent = host.shape[:-1] if channels > 1 else host.shape
         channel_types = _NORMALIZED_TYPES if normalized else _CHANNEL_TYPES
         if self.dtype.name not in channel_types:
-            raise TypeError(f"pixels are {self.dtype}, and must be one of {', '.join(channel_types)}")
-        if channels not in (1, 2, 4) or not 1 <= len(extent) <= 3 or (channels > 1 and host.shape[-1] != channels):
-            raise ValueError(f"an image has 1 to 3 axes of 1, 2 or 4 channels, and not the shape {host.shape}")
+            raise TypeError(
+                f"pixels are {self.dtype}, and must be one of {', '.join(channel_types)}"
+            )
+        if (
+            channels not in (1, 2, 4)
+            or not 1 <= len(extent) <= 3
+            or (channels > 1 and host.shape[-1] != channels)
+        ):
+            raise ValueError(
+                f"an image has 1 to 3 axes of 1, 2 or 4 channels, and not the shape {host.shape}"
+            )
         self._size = extent[::-1]
         device = current_stream().device
         try:
             handle = device.driver_api.image(self._size, channels, channel_types[self.dtype.name])
         except DriverError as error:
-            raise DeviceError(f"{device.name} cannot make an image of {host.shape} {self.dtype}: {error}") from None
+            raise DeviceError(
+                f"{device.name} cannot make an image of {host.shape} {self.dtype}: {error}"
+            ) from None
         self._memory = Allocation(device, handle, 0)
         self.set(host)
 
@@ -65,7 +82,9 @@ class Image:
     def set(self, pixels: ArrayLike) -> None:
         host = np.asarray(pixels)
         if (host.shape, host.dtype.newbyteorder("=")) != (self.shape, self.dtype):
-            raise ValueError(f"pixels are {host.shape} of {host.dtype}, not {self.shape} of {self.dtype}")
+            raise ValueError(
+                f"pixels are {host.shape} of {host.dtype}, not {self.shape} of {self.dtype}"
+            )
         self._transfer(self.device.driver_api.write_image, np.asarray(host, self.dtype, order="C"))
 
     def get(self) -> NDArray[Any]:
@@ -74,15 +93,25 @@ class Image:
         return pixels
 
     def _transfer(self, command: Any, host: NDArray[Any]) -> None:
-        stream_for(self.device).transfer(self._memory, command, self._memory.handle, self._size, host)
+        stream_for(self.device).transfer(
+            self._memory, command, self._memory.handle, self._size, host
+        )
 
 
 class Sampler:
     """The argument for a `sampler_t`, on any device."""
 
-    def __init__(self, *, normalized: bool = False, addressing: str = "clamp_to_edge", filter: str = "nearest") -> None:
+    def __init__(
+        self,
+        *,
+        normalized: bool = False,
+        addressing: str = "clamp_to_edge",
+        filter: str = "nearest",
+    ) -> None:
         if addressing not in _ADDRESSING or filter not in ("nearest", "linear"):
-            raise ValueError(f"addressing is one of {', '.join(_ADDRESSING)}, and filter is nearest or linear")
+            raise ValueError(
+                f"addressing is one of {', '.join(_ADDRESSING)}, and filter is nearest or linear"
+            )
         if "repeat" in addressing and not normalized:
             raise ValueError("repeating needs normalized coordinates")
         self.settings = bool(normalized), addressing, filter

@@ -45,8 +45,10 @@ def from_pyopencl(foreign: Any) -> Array:
         return Array(device.pool.allocate(0), 0, foreign.shape, foreign.dtype)
     if not isinstance(buffer, cl.MemoryObjectHolder):
         raise ValueError("a pyopencl array must live in a Buffer to be shared, and not in SVM")
-    if (parent := buffer.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT)) is not None:
-        buffer, offset = parent, offset + buffer.get_info(cl.mem_info.OFFSET)
+    parent: Any = buffer.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT)
+    if parent is not None:
+        offset += buffer.offset
+        buffer = parent
     with _lock, device.lock:
         memory = _shared.get(buffer.int_ptr)
         if memory is None:

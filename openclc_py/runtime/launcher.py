@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from openclc_py.errors import DeviceError, LaunchError
-from openclc_py.runtime import profile, table, values
+from openclc_py.runtime import lifetime, profile, table, values
 from openclc_py.runtime.arguments import Conversion, Parameter
 from openclc_py.runtime.backends.opencl_kernels import BuiltKernel, Refused
 from openclc_py.runtime.backends.opencl_programs import BuiltProgram
@@ -39,19 +39,23 @@ class Step:
 
     __slots__ = ("device", "geometry", "hidden", "index", "kernel")
 
-    def __init__(self, index: int, device: Device, geometry: Geometry, hidden: tuple[int, ...], kernel: Any) -> None:
+    def __init__(
+        self, index: int, device: Device, geometry: Geometry, hidden: tuple[int, ...]
+    ) -> None:
         self.index = index
         self.device = device
         self.geometry = geometry
         self.hidden = hidden
-        self.kernel = kernel
+        self.kernel: Any = None
 
 
 Plan = list[Step | None]
 
 
 class Launcher:
-    def __init__(self, kernel: table.Kernel, structs: Mapping[str, table.Struct], programs: Programs) -> None:
+    def __init__(
+        self, kernel: table.Kernel, structs: Mapping[str, table.Struct], programs: Programs
+    ) -> None:
         self.kernel = kernel
         self.programs = programs
         self.parameters = [Parameter(param, kernel, structs) for param in kernel.params]
@@ -78,7 +82,9 @@ class Launcher:
             scope[f"_oc_accepted{position}"] = parameter.accepted
             if param.kind == "value":
                 scope[f"_oc_plain{position}"] = values.plain_packer(param.type)
-                scope[f"_oc_pack{position}"] = values.make_packer(param.type, param.size, structs, parameter.label)
+                scope[f"_oc_pack{position}"] = values.make_packer(
+                    param.type, param.size, structs, parameter.label
+                )
         source = launcher_source(kernel) + planner_source(kernel)
         exec(compile(source, f"<launch of {kernel.name}>", "exec"), scope)
         self._bind: Callable[[Config], Bound] = scope["_oc_bind"]
@@ -93,39 +99,51 @@ class Launcher:
     def built_kernel(self, index: int, device: Device) -> Any:
         key, variant = (index, device), self.kernel.variants[index]
         if key not in self.built:
+            lifetime.refuse_after_fork()
             try:
                 program = self.programs.built(variant, device)
             except DeviceError as error:
                 raise DeviceError(f"kernel {self.kernel.name}: {error}") from None
             built = BuiltKernel(program, variant.entry, len(self.kernel.params))
+            lifetime.driver_objects.add(built)
             self.built.setdefault(key, profile.traced(built, self.kernel.name, variant.name))
         return self.built[key]
 
     def _convert(self, config: Config, launch: Bound, *given: Any) -> None:
-        conversion = Conversion(self.parameters, dict(zip(self.passed, given, strict=True)), config.stream)
+        conversion = Conversion(
+            self.parameters, dict(zip(self.passed, given, strict=True)), config.stream
+        )
         launch(*(argument for _, argument in sorted(conversion.arguments.items())))
         if conversion.loan:
             conversion.loan.give_back()
 
     def _make_plan(self, config: Config, device: Device) -> Plan:
         plan: Plan = [None] * len(self.kernel.variants)
-        if all(config.size):
-            config.check(self.kernel, device)
-            if self.lone_local and not config.local_bytes:
-                needed = f"local {self.lone_local} needs its size, as in kernel[grid, block, bytes]"
-                raise LaunchError(f"kernel {self.kernel.name}: {needed}")
-            has_block, count = config.block is not None, config.dimensions
-            facts = *config.size, *(config.block or (1, 1, 1)), has_block
-            given = Geometry(config.size[:count], config.block and config.block[:count], config.offset)
-            for index, option in enumerate(self._options(*facts, device.kind == "gpu", device.compute_units)):
-                # A variant with a block of its own counts work-items from zero.
-                if option and not (option[0] and config.offset) and (index, device) not in self.unbuildable:
-                    geometry = _rounded_up(config.size[:count], option[0]) if option[0] else given
-                    plan[index] = Step(index, device, geometry, option[1], None)
-        config.plans[device] = plan
+        config.plans[device] = self._fill(plan, config, device) if all(config.size) else plan
+        return plan
+
+    def _fill(self, plan: Plan, config: Config, device: Device) -> Plan:
+        config.check(self.kernel, device)
+        if self.lone_local and not config.local_bytes:
+            needed = f"local {self.lone_local} needs its size, as in kernel[grid, block, bytes]"
+            raise LaunchError(f"kernel {self.kernel.name}: {needed}")
+        size, block, count = config.size, config.block, config.dimensions
+        is_gpu, units = device.kind == "gpu", device.compute_units
+        options = self._options(*size, *(block or (1, 1, 1)), block is not None, is_gpu, units)
+        previous = None
+        for index, option in enumerate(options):
+            # A variant with a block of its own counts work-items from zero.
+            if not option or (option[0] and config.offset) or (index, device) in self.unbuildable:
+                continue
+            if option is not previous and option[0]:
+                geometry = _rounded_up(size[:count], option[0])
+            elif option is not previous:
+                geometry = Geometry(size[:count], block and block[:count], config.offset)
+            plan[index], previous = Step(index, device, geometry, option[1]), option
         return plan
 
     def _build(self, plan: Plan, step: Step) -> None:
+        lifetime.refuse_after_fork()
         try:
             kernel = self.built_kernel(step.index, step.device)
         except DeviceError:
@@ -142,7 +160,9 @@ class Launcher:
         needed, device = dynamic_bytes + (kernel or step.kernel).limits.local_bytes, step.device
         if needed > device.local_memory:
             limit = f"the limit on {device.name} is {device.local_memory}"
-            raise LaunchError(f"kernel {self.kernel.name}: it needs {needed} bytes of local memory, and {limit}")
+            raise LaunchError(
+                f"kernel {self.kernel.name}: it needs {needed} bytes of local memory, and {limit}"
+            )
 
     def _refused(self, plan: Plan, step: Step, error: Exception) -> None:
         if step.index < len(plan) - 1:
@@ -156,4 +176,6 @@ class Launcher:
 
 
 def _rounded_up(size: tuple[int, ...], block: tuple[int, ...]) -> Geometry:
-    return Geometry(tuple([-(-a // b) * b for a, b in zip(size, block, strict=False)]), block[: len(size)])
+    return Geometry(
+        tuple([-(-a // b) * b for a, b in zip(size, block, strict=False)]), block[: len(size)]
+    )

@@ -1,8 +1,10 @@
 """What must happen when the process forks or ends, once a driver has been used."""
 
 import atexit
+import ctypes
 import os
 import sys
+import weakref
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, NoReturn
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     from openclc_py.runtime.devices import Device
 
 opened_devices: list["Device"] = []
+driver_objects: weakref.WeakSet[object] = weakref.WeakSet()
+"""What holds a handle, other than through a device. Releasing one can wait for the device."""
 _is_forked = False
 
 
@@ -46,6 +50,7 @@ def _after_fork() -> None:
     _is_forked = True
     for device in opened_devices:
         device.lock = _ForkedLock()
+    _leak_handles()
 
 
 def _at_exit() -> None:
@@ -63,13 +68,15 @@ def _at_exit() -> None:
 
 
 def _abandon_drivers() -> None:
-    """Releasing a queue waits for its commands, which here may never end."""
-    import ctypes
-
-    # A CPU driver's own exit handler waits for them too. This one is called first, with the status.
+    """A CPU driver's exit handler would wait for kernels that may never end."""
+    _leak_handles()
     c_library = ctypes.CDLL(None)
     if hasattr(c_library, "on_exit"):
         c_library.fflush(None)
+        # Handlers run last to first, and this kind is given the exit status.
         c_library.on_exit(c_library._exit, None)
-    for device in opened_devices:
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object([device, *device.streams]))
+
+
+def _leak_handles() -> None:
+    held = [*driver_objects, *((device, *device.streams) for device in opened_devices)]
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(held))

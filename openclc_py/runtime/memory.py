@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from openclc_py.errors import DeviceError
+from openclc_py.runtime import lifetime
 
 if TYPE_CHECKING:
     from openclc_py.runtime.devices import Device
@@ -49,6 +50,8 @@ class Allocation:
         """The one that used it last."""
         self.home: Stream | None = None
         """Where pyopencl code also uses it, unseen."""
+        if not pooled_size:
+            lifetime.driver_objects.add(self)
 
     def __del__(self) -> None:
         if self.pooled_size:

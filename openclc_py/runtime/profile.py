@@ -1,4 +1,4 @@
-"""`OPENCLC_PROFILE=file`: a Chrome trace with one event for each launch, lasting its device time."""
+"""`OPENCLC_PROFILE=file`: a Chrome trace with an event for each launch, in device time."""
 
 import os
 import threading
@@ -36,9 +36,19 @@ class _Trace:
                 comma, self.start = ("", start) if self.start is None else (",", self.start)
                 shape = {"size": geometry.size, "block": geometry.block or ()}
                 details = {name: [*sizes, 1, 1, 1][:3] for name, sizes in shape.items()}
-                entry = {"name": kernel.name, "cat": "kernel", "ph": "X", "pid": os.getpid(), "tid": queue}
+                entry = {
+                    "name": kernel.name,
+                    "cat": "kernel",
+                    "ph": "X",
+                    "pid": os.getpid(),
+                    "tid": queue,
+                }
                 entry |= {"ts": (start - self.start) / 1000, "dur": (end - start) / 1000}
-                entry["args"] = {"variant": kernel.variant, "form": kernel.built.program.form, **details}
+                entry["args"] = {
+                    "variant": kernel.variant,
+                    "form": kernel.built.program.form,
+                    **details,
+                }
                 self.file.write(f"{comma}\n{json.dumps(entry)}")
         self.pending.clear()
         position = self.file.tell()

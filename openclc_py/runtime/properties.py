@@ -54,7 +54,10 @@ class Geometry:
     __slots__ = ("block", "packed", "size")
 
     def __init__(
-        self, size: tuple[int, ...], block: tuple[int, ...] | None, offset: tuple[int, ...] | None = None
+        self,
+        size: tuple[int, ...],
+        block: tuple[int, ...] | None,
+        offset: tuple[int, ...] | None = None,
     ) -> None:
         self.size = size
         self.block = block

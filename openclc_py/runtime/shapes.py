@@ -43,9 +43,13 @@ class Config:
         if offset is not None and any(starts := extent_of(kernel, "offset", offset)):
             self.dimensions = max(self.dimensions, len(starts))
             self.offset = _padded(starts, 0)[: self.dimensions]
-        (self.local_bytes,) = extent_of(kernel, "local memory", (local_bytes,)) if local_bytes else (0,)
+        (self.local_bytes,) = (
+            extent_of(kernel, "local memory", (local_bytes,)) if local_bytes else (0,)
+        )
         if stream and not isinstance(stream, Stream):
-            raise TypeError(f"kernel {kernel.name}: expected an oc.Stream, not {type(stream).__name__}")
+            raise TypeError(
+                f"kernel {kernel.name}: expected an oc.Stream, not {type(stream).__name__}"
+            )
         self.stream: Stream | None = stream or None
         self.plans: dict[Device, Any] = {}
 
@@ -63,13 +67,15 @@ class Config:
             needed = "it needs an explicit block, as in kernel[grid, block], because it "
             return kernel.needs_block and needed + kernel.needs_block
         if kernel.required_block and block != kernel.required_block:
-            return f"the block is {spelled(block)}, and the kernel requires {spelled(kernel.required_block)}"
+            required = spelled(kernel.required_block)
+            return f"the block is {spelled(block)}, and the kernel requires {required}"
         if block[0] * block[1] * block[2] > device.max_block:
             limit = f"the limit on {device.name} is {device.max_block} work-items"
             return f"a block of {spelled(block)} is too large: {limit}"
         for axis, size, most in zip("xyz", block, device.max_block_sizes, strict=False):
             if size > most:
-                return f"a block of {size} along {axis} is too large: the limit on {device.name} is {most}"
+                limit = f"the limit on {device.name} is {most}"
+                return f"a block of {size} along {axis} is too large: {limit}"
         return ""
 
 
@@ -79,9 +85,13 @@ def extent_of(kernel: Kernel, role: str, given: Any) -> tuple[int, ...]:
     try:
         sizes = tuple(map(operator.index, given if hasattr(given, "__len__") else (given,)))
     except TypeError:
-        raise TypeError(f"kernel {kernel.name}: the {role} must be integers, not {given!r}") from None
+        raise TypeError(
+            f"kernel {kernel.name}: the {role} must be integers, not {given!r}"
+        ) from None
     if not 1 <= len(sizes) <= 3:
-        raise LaunchError(f"kernel {kernel.name}: the {role} has 1 to 3 dimensions, not {len(sizes)}")
+        raise LaunchError(
+            f"kernel {kernel.name}: the {role} has 1 to 3 dimensions, not {len(sizes)}"
+        )
     if min(sizes) < 0:
         raise LaunchError(f"kernel {kernel.name}: the size of the {role} is negative ({given!r})")
     return sizes

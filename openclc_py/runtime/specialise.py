@@ -28,7 +28,9 @@ def launcher_source(kernel: Kernel) -> str:
     """Defines `_oc_bind(config)`, which gives the function that takes the arguments."""
     passed = [position for position, param in enumerate(kernel.params) if param in kernel.passed]
     spellings = python_names([kernel.params[position].name for position in passed])
-    names = {position: f"_oc_p{position}" for position, param in enumerate(kernel.params) if param.within}
+    names = {
+        position: f"_oc_p{position}" for position, param in enumerate(kernel.params) if param.within
+    }
     names = dict(sorted((names | dict(zip(passed, spellings, strict=True))).items()))
     kinds = {position: kernel.params[position].kind for position in range(len(kernel.params))}
     arrays = [position for position in names if kinds[position] == "global"]
@@ -40,7 +42,12 @@ def launcher_source(kernel: Kernel) -> str:
     lines = []
     if is_direct and arrays:
         checks = " and ".join(f"{names[p]}._tag in _oc_accepted{p}" for p in arrays)
-        lines += ["try:", f"    _oc_ready = {checks}", "except _oc_Unready:", "    _oc_ready = False"]
+        lines += [
+            "try:",
+            f"    _oc_ready = {checks}",
+            "except _oc_Unready:",
+            "    _oc_ready = False",
+        ]
         lines += ["if not _oc_ready:", f"    {convert}"]
     by_value = [position for position in names if kinds[position] == "value"]
     for position in by_value:
@@ -48,11 +55,20 @@ def launcher_source(kernel: Kernel) -> str:
     packed = "".join(f"{position}, _oc_v{position}, " for position in by_value)
     fallback = f"_oc_m{tracked[0]}.device.default_stream" if tracked else "_oc_current_stream()"
     lines += [f"_oc_values = ({packed})", *(f"_oc_m{p} = {names[p]}._memory" for p in tracked)]
-    lines += [f"_oc_stream = _oc_config.stream or _oc_chosen() or {fallback}", "_oc_device = _oc_stream.device"]
-    lines += ["_oc_plan = _oc_config.plans.get(_oc_device) or _oc_make_plan(_oc_config, _oc_device)"]
+    lines += [
+        f"_oc_stream = _oc_config.stream or _oc_chosen() or {fallback}",
+        "_oc_device = _oc_stream.device",
+    ]
+    lines += [
+        "_oc_plan = _oc_config.plans.get(_oc_device) or _oc_make_plan(_oc_config, _oc_device)"
+    ]
     lines += _choice(kernel.variants, names)
     retry = f"return _oc_launch({', '.join(names.values())})"
-    lines += ["if not (_oc_kernel := _oc_step.kernel):", "    _oc_build(_oc_plan, _oc_step)", f"    {retry}"]
+    lines += [
+        "if not (_oc_kernel := _oc_step.kernel):",
+        "    _oc_build(_oc_plan, _oc_step)",
+        f"    {retry}",
+    ]
     lines += _handles(kinds, names, tracked)
     lines += _submission(tracked, retry)
 
@@ -60,7 +76,8 @@ def launcher_source(kernel: Kernel) -> str:
     source = f"def _oc_bind(_oc_config):\n    def _oc_launch({', '.join(names.values())}):\n{body}"
     if is_direct:
         return f"{source}    return _oc_launch\n"
-    return f"{source}    def _oc_checked({', '.join(spellings)}):\n        {convert}\n    return _oc_checked\n"
+    checked = f"    def _oc_checked({', '.join(spellings)}):\n        {convert}\n"
+    return f"{source}{checked}    return _oc_checked\n"
 
 
 def planner_source(kernel: Kernel) -> str:
@@ -69,14 +86,24 @@ def planner_source(kernel: Kernel) -> str:
     lines = [f"def _oc_options({facts}):", "    options = []"]
     known: dict[object, str] = {}
     for variant in kernel.variants:
-        guard = " and ".join(f"({each})" for each in variant.guards if not _depends_on_arguments(each))
+        guard = " and ".join(
+            f"({each})" for each in variant.guards if not _depends_on_arguments(each)
+        )
         hidden = "".join(f"{each}, " for each in variant.hidden if not _depends_on_arguments(each))
         # Variants often differ only in what they ask of the arguments.
         if (name := known.get((guard, variant.block, hidden))) is None:
             name = known[guard, variant.block, hidden] = f"option{len(known)}"
-            block = [f"        new_{axis} = {size}" for axis, size in zip("xyz", variant.block, strict=False)]
+            block = [
+                f"        new_{axis} = {size}"
+                for axis, size in zip("xyz", variant.block, strict=False)
+            ]
             result = f"({'(new_x, new_y, new_z)' if block else None}, ({hidden}))"
-            lines += [f"    {name} = None", f"    if {guard or True}:", *block, f"        {name} = {result}"]
+            lines += [
+                f"    {name} = None",
+                f"    if {guard or True}:",
+                *block,
+                f"        {name} = {result}",
+            ]
         lines.append(f"    options.append({name})")
     return "\n".join([*lines, "    return options\n"])
 
@@ -95,12 +122,21 @@ def _choice(variants: tuple[Variant, ...], names: dict[int, str]) -> list[str]:
 
     lines = []
     for index, variant in enumerate(variants):
-        guards = [_ARGUMENT_QUERY.sub(inline, each) for each in variant.guards if _depends_on_arguments(each)]
+        guards = [
+            _ARGUMENT_QUERY.sub(inline, each)
+            for each in variant.guards
+            if _depends_on_arguments(each)
+        ]
         # The table lists the hidden values that depend on arguments first.
-        hidden = [_ARGUMENT_QUERY.sub(inline, each) for each in variant.hidden if _depends_on_arguments(each)]
+        hidden = [
+            _ARGUMENT_QUERY.sub(inline, each)
+            for each in variant.hidden
+            if _depends_on_arguments(each)
+        ]
         rest = " + _oc_step.hidden" if len(hidden) < len(variant.hidden) else ""
+        condition = " and ".join([f"(_oc_step := _oc_plan[{index}])", *guards])
         lines += [
-            f"{'elif' if index else 'if'} {' and '.join([f'(_oc_step := _oc_plan[{index}])', *guards])}:",
+            f"{'elif' if index else 'if'} {condition}:",
             f"    _oc_hidden = ({''.join(f'{each}, ' for each in hidden)}){rest}",
         ]
     return [*lines, "else:", "    return None"]
@@ -133,13 +169,17 @@ def _handles(kinds: dict[int, str], names: dict[int, str], tracked: list[int]) -
         handles |= {p: f"_oc_device.driver_api.local({size} or 1)" for p, size in sizes.items()}
     samplers = [position for position, kind in kinds.items() if kind == "sampler"]
     handles |= {p: f"_oc_device.driver_api.sampler(*{names[p]}.settings)" for p in samplers}
-    return [*lines, f"_oc_handles = ({''.join(f'{p}, {handle}, ' for p, handle in handles.items())})"]
+    return [
+        *lines,
+        f"_oc_handles = ({''.join(f'{p}, {handle}, ' for p, handle in handles.items())})",
+    ]
 
 
 def _submission(tracked: list[int], retry: str) -> list[str]:
     memories = [f"_oc_m{position}" for position in tracked]
     arguments = "_oc_step.geometry, _oc_handles, _oc_values, _oc_hidden"
     is_ordered = " is ".join([*(f"{memory}.stream" for memory in memories), "_oc_stream"])
+    listed = "".join(f"{memory}, " for memory in memories)
     return [
         "try:",
         "    with _oc_device.lock:",
@@ -147,7 +187,7 @@ def _submission(tracked: list[int], retry: str) -> list[str]:
         "            _oc_stream.end = True",
         f"            _oc_kernel.enqueue(_oc_stream._queue, {arguments})",
         "        else:",
-        f"            _oc_stream.launch(({''.join(f'{m}, ' for m in memories)}), _oc_kernel, {arguments})",
+        f"            _oc_stream.launch(({listed}), _oc_kernel, {arguments})",
         "    return None",
         "except _oc_Refused as _oc_error:",
         "    _oc_refused(_oc_plan, _oc_step, _oc_error)",

@@ -10,7 +10,17 @@ from openclc_py.runtime.names import python_names
 from openclc_py.runtime.spirv_words import Instruction, text_of
 
 _NAME, _ENTRY_POINT, _EXECUTION_MODE, _LOCAL_SIZE, _FUNCTION, _PARAMETER = 5, 15, 16, 17, 54, 55
-_INT, _FLOAT, _VECTOR, _IMAGE, _SAMPLER, _ARRAY, _STRUCT, _POINTER, _CONSTANT = 21, 22, 23, 25, 26, 28, 30, 32, 43
+_INT, _FLOAT, _VECTOR, _IMAGE, _SAMPLER, _ARRAY, _STRUCT, _POINTER, _CONSTANT = (
+    21,
+    22,
+    23,
+    25,
+    26,
+    28,
+    30,
+    32,
+    43,
+)
 _SPACES = {0: "constant", 4: "local", 5: "global"}
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
 _REALS = {16: "half", 32: "float", 64: "double"}
@@ -29,7 +39,9 @@ def kernels_in(path: str) -> dict[str, object]:
         raise CompileError(f"cannot read '{path}': {error.strerror}") from None
     except (ValueError, LookupError, SyntaxError) as error:
         raise CompileError(f"'{path}' is not a SPIR-V module of OpenCL kernels: {error}") from None
-    kernels = [each._replace(variants=(table.Variant("as-written", each.name, 0),)) for each in kernels]
+    kernels = [
+        each._replace(variants=(table.Variant("as-written", each.name, 0),)) for each in kernels
+    ]
     program = table.Program((), "", pocl_options, binary)
     module = Module(table.FORMAT, lambda: table.Table(tuple(kernels), (program,)), *structs)
     found: dict[str, object] = {name: module.dtype(key) for name, key in aliases.items()}
@@ -43,7 +55,9 @@ _Description = tuple[list[table.Kernel], list[table.Struct], dict[str, str], str
 def _described(code: list[Instruction]) -> _Description | None:
     """What openclc wrote into the file. SPIR-V's own types lack signs and members' names."""
     notes = [text_of(each[1:]) for each in code if each[0] == spirv_words.SOURCE_EXTENSION]
-    parts = [note.removeprefix(spirv_words.NOTE) for note in notes if note.startswith(spirv_words.NOTE)]
+    parts = [
+        note.removeprefix(spirv_words.NOTE) for note in notes if note.startswith(spirv_words.NOTE)
+    ]
     if not parts:
         return None
     version, *description = ast.literal_eval("".join(parts))
@@ -51,8 +65,14 @@ def _described(code: list[Instruction]) -> _Description | None:
         raise ValueError(f"it has format {version}, which needs a newer openclc-py")
     kernels, structs, aliases, pocl_options = description
     return (
-        [table.Kernel(name, tuple(table.Param(*p) for p in params), *rest) for name, params, *rest in kernels],
-        [table.Struct(name, size, tuple(table.Field(*f) for f in fields)) for name, size, fields in structs],
+        [
+            table.Kernel(name, tuple(table.Param(*p) for p in params), *rest)
+            for name, params, *rest in kernels
+        ],
+        [
+            table.Struct(name, size, tuple(table.Field(*f) for f in fields))
+            for name, size, fields in structs
+        ],
         aliases,
         pocl_options,
     )
@@ -69,9 +89,13 @@ class _Reflection:
         self.structs: dict[str, table.Struct] = {}
 
     def described(self) -> _Description:
-        blocks = {e[1]: tuple(e[3:]) for e in self.code if e[0] == _EXECUTION_MODE and e[2] == _LOCAL_SIZE}
+        blocks = {
+            e[1]: tuple(e[3:]) for e in self.code if e[0] == _EXECUTION_MODE and e[2] == _LOCAL_SIZE
+        }
         kernels = [
-            table.Kernel(text_of(each[3:]), tuple(self.params(each[2])), (), blocks.get(each[2], ()))
+            table.Kernel(
+                text_of(each[3:]), tuple(self.params(each[2])), (), blocks.get(each[2], ())
+            )
             for each in self.code
             if each[0] == _ENTRY_POINT and each[1] == 6
         ]
@@ -81,7 +105,9 @@ class _Reflection:
         return kernels, list(self.structs.values()), {}, "-cl-opt-disable"
 
     def params(self, function: int) -> Iterator[table.Param]:
-        start = next(i for i, each in enumerate(self.code) if each[0] == _FUNCTION and each[2] == function)
+        start = next(
+            i for i, each in enumerate(self.code) if each[0] == _FUNCTION and each[2] == function
+        )
         for position, instruction in enumerate(self.code[start + 1 :], 1):
             if instruction[0] != _PARAMETER:
                 return
@@ -98,14 +124,20 @@ class _Reflection:
                 spelled = "void" if is_untyped else _either_sign(spelled)
                 yield table.Param(name, kind, spelled, size, alignment, written=kind == "global")
             else:
-                spelled, size, alignment = self.layout(declared[3] if declared[0] == _POINTER else declared[1])
+                spelled, size, alignment = self.layout(
+                    declared[3] if declared[0] == _POINTER else declared[1]
+                )
                 yield table.Param(name, "value", _either_sign(spelled), size, alignment)
 
     def layout(self, type_id: int) -> tuple[str, int, int]:
         """A type's name, size and alignment. An array has the name of its elements."""
         opcode, _, *operands = self.types[type_id]
         if opcode in (_INT, _FLOAT):
-            return (_INTEGERS if opcode == _INT else _REALS)[operands[0]], operands[0] // 8, operands[0] // 8
+            return (
+                (_INTEGERS if opcode == _INT else _REALS)[operands[0]],
+                operands[0] // 8,
+                operands[0] // 8,
+            )
         if opcode == _VECTOR:
             element, size, _ = self.layout(operands[0])
             size *= 4 if operands[1] == 3 else operands[1]
@@ -127,7 +159,9 @@ class _Reflection:
 
     def shape(self, type_id: int) -> tuple[int, ...]:
         declared = self.types[type_id]
-        return (self.constants[declared[3]], *self.shape(declared[2])) if declared[0] == _ARRAY else ()
+        return (
+            (self.constants[declared[3]], *self.shape(declared[2])) if declared[0] == _ARRAY else ()
+        )
 
 
 def _either_sign(name: str) -> str:

@@ -4,7 +4,9 @@ A launch asks for no event. Memory remembers only the stream that used it last, 
 takes it over, that one waits for all that the first has been given so far.
 """
 
+import _thread
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
@@ -21,9 +23,8 @@ chosen_stream: ContextVar["Stream | None"] = ContextVar("chosen_stream", default
 """Set by the innermost `with` block of this thread or task."""
 _outer_streams: ContextVar[tuple["Stream | None", ...]] = ContextVar("outer_streams", default=())
 
-_SPINNING_SECONDS = {"cpu": 100e-6, "gpu": 2e-3, "accelerator": 2e-3}
-"""A nap lasts longer than a short kernel, but on a CPU, spinning takes a core from that kernel."""
-_LONGEST_NAP_SECONDS = 0.002
+_SPINNING_SECONDS = {"cpu": 20e-6, "gpu": 1e-3, "accelerator": 1e-3}
+"""Waking from a wait takes longer than a short kernel, but a CPU needs the core for that kernel."""
 
 
 class Stream:
@@ -35,7 +36,9 @@ class Stream:
     def __init__(self, queue: Any = None, *, device: "Device | int | str | None" = None) -> None:
         from openclc_py.runtime import devices
 
-        self._start(devices.device(device) if queue is None else devices.device_of_queue(queue), queue)
+        self._start(
+            devices.device(device) if queue is None else devices.device_of_queue(queue), queue
+        )
 
     @classmethod
     def on(cls, device: "Device", queue: Any = None) -> "Stream":
@@ -113,7 +116,9 @@ class Stream:
             self.end = True
             return self.end_event()
 
-    def submit(self, memories: Iterable["Allocation"], command: Callable[..., Any], *arguments: Any) -> None:
+    def submit(
+        self, memories: Iterable["Allocation"], command: Callable[..., Any], *arguments: Any
+    ) -> None:
         """Enqueue `command(queue, *arguments)`, after the last use of each of `memories`."""
         with self.device.lock:
             for memory in memories:
@@ -202,17 +207,33 @@ class Event:
 
 
 def wait_for(device: "Device", event: Any) -> None:
-    """Polls, since Python cannot handle Ctrl-C while it is inside the driver."""
+    """Python cannot handle Ctrl-C inside the driver, so a long wait goes to another thread.
+
+    Polling would not do: Intel's CPU driver counts on the waiting thread as one of its workers.
+    """
     lifetime.refuse_after_fork()
-    is_done, spinning = device.driver_api.is_done, _SPINNING_SECONDS[device.kind]
-    started, device.was_interrupted = time.perf_counter(), True
-    while not is_done(event):
-        waited = time.perf_counter() - started
-        if waited > spinning:
-            time.sleep(min(waited / 50, _LONGEST_NAP_SECONDS))
-        else:
-            os.sched_yield()
-    device.was_interrupted = False
+    api, deadline = device.driver_api, time.perf_counter() + _SPINNING_SECONDS[device.kind]
+    while not api.is_done(event):
+        if time.perf_counter() > deadline:
+            device.was_interrupted = True
+            _block_interruptibly(lambda: api.block_until(event))
+            device.was_interrupted = False
+
+
+def _block_interruptibly(block: Callable[[], None]) -> None:
+    def block_and_tell() -> None:
+        block()
+        is_blocked.release()
+
+    is_blocked = threading.Lock()
+    is_blocked.acquire()
+    try:
+        # Unlike a `threading.Thread`, this is not waited for at its start or at exit.
+        _thread.start_new_thread(block_and_tell, ())
+    except RuntimeError:
+        # No thread can start once the interpreter is shutting down.
+        block_and_tell()
+    is_blocked.acquire()
 
 
 def current_stream() -> Stream:

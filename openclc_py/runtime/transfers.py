@@ -36,14 +36,24 @@ def as_bytes(host: NDArray[Any]) -> NDArray[np.uint8]:
     return host.reshape(-1).view(np.uint8)
 
 
-def _transfer(stream: Stream, memory: Allocation, offset: int, host: NDArray[Any], is_upload: bool) -> None:
+def _transfer(
+    stream: Stream, memory: Allocation, offset: int, host: NDArray[Any], is_upload: bool
+) -> None:
     device, size = memory.device, host.nbytes
     if size >= _STAGED_FROM and device.has_own_memory and device.kind != "cpu":
-        stream.transfer(memory, _staging(device).copy, memory.handle, offset, as_bytes(host), is_upload)
+        stream.transfer(
+            memory, _staging(device).copy, memory.handle, offset, as_bytes(host), is_upload
+        )
     elif size:
         command = device.driver_api.write if is_upload else device.driver_api.read
         # A struct's dtype, with its padding or its unions, cannot always be exported as a buffer.
-        stream.transfer(memory, command, memory.handle, offset, as_bytes(host) if host.dtype.kind in "VMm" else host)
+        stream.transfer(
+            memory,
+            command,
+            memory.handle,
+            offset,
+            as_bytes(host) if host.dtype.kind in "VMm" else host,
+        )
 
 
 class _Lane:
@@ -79,7 +89,9 @@ class _Lane:
         for turn, start in enumerate(starts):
             piece = host[start : start + _PIECE]
             buffer = self.buffers[turn % 2][: len(piece)]
-            arriving.append((self.api.read(self.queue, handle, offset + start, buffer, False), buffer, piece))
+            arriving.append(
+                (self.api.read(self.queue, handle, offset + start, buffer, False), buffer, piece)
+            )
             self.api.flush(self.queue)
             if len(arriving) == 2:
                 deliver()
@@ -96,13 +108,17 @@ class _Staging:
         self.threads = ThreadPoolExecutor(count, "openclc-copy")
         self.lock = threading.Lock()
 
-    def copy(self, queue: Any, handle: Any, offset: int, host: NDArray[np.uint8], is_upload: bool) -> None:
+    def copy(
+        self, queue: Any, handle: Any, offset: int, host: NDArray[np.uint8], is_upload: bool
+    ) -> None:
         from concurrent.futures import wait
 
         starts = iter(range(0, len(host), _PIECE))
         work = _Lane.upload if is_upload else _Lane.download
         with self.lock:
-            futures = [self.threads.submit(work, lane, handle, offset, host, starts) for lane in self.lanes]
+            futures = [
+                self.threads.submit(work, lane, handle, offset, host, starts) for lane in self.lanes
+            ]
             try:
                 for future in futures:
                     future.result()

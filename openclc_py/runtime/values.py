@@ -35,7 +35,9 @@ def make_packer(type_name: str, size: int, structs: Mapping[str, Struct], label:
     """`label` names the parameter in a message."""
     if " or " in type_name:
         # SPIR-V's integers have no sign.
-        signed, unsigned = (make_packer(name, size, structs, label) for name in type_name.split(" or "))
+        signed, unsigned = (
+            make_packer(name, size, structs, label) for name in type_name.split(" or ")
+        )
         return lambda value: (signed if np.any(np.less(value, 0)) else unsigned)(value)
     if type_name in dtypes.SCALARS:
         return _scalar_packer(type_name, label)
@@ -43,7 +45,12 @@ def make_packer(type_name: str, size: int, structs: Mapping[str, Struct], label:
 
 
 def pack(
-    value: Any, type_name: str, size: int, structs: Mapping[str, Struct], label: str, pointers: Pointers
+    value: Any,
+    type_name: str,
+    size: int,
+    structs: Mapping[str, Struct],
+    label: str,
+    pointers: Pointers,
 ) -> bytes:
     if type(value) is Packed:
         return value
@@ -78,7 +85,11 @@ def _scalar_packer(type_name: str, label: str) -> Packer:
 
 
 def _number(value: Any, is_real: bool, type_name: str, label: str) -> Any:
-    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 and value.dtype.kind in "biuf":
+    if (
+        isinstance(value, np.generic | np.ndarray)
+        and value.ndim == 0
+        and value.dtype.kind in "biuf"
+    ):
         value = value.item()
     if isinstance(value, int):
         return int(value)
@@ -117,7 +128,9 @@ class _Writer:
         dtype = dtypes.dtype_of(type_name, self.structs)
         return dtype.itemsize // 3 * 4 if dtype.shape == (3,) else dtype.itemsize
 
-    def write_array(self, value: Any, element: str, shape: tuple[int, ...], offset: int, label: str) -> None:
+    def write_array(
+        self, value: Any, element: str, shape: tuple[int, ...], offset: int, label: str
+    ) -> None:
         if not shape:
             self.write(value, element, offset, label)
             return
@@ -132,26 +145,35 @@ class _Writer:
     def write_struct(self, value: Any, layout: Struct, offset: int, label: str) -> None:
         names = [field.name for field in layout.fields]
         if isinstance(value, np.void | np.ndarray):
-            if value.size != 1 or not dtypes.has_layout(value.dtype, dtypes.dtype_of(layout.name, self.structs)):
+            if value.size != 1 or not dtypes.has_layout(
+                value.dtype, dtypes.dtype_of(layout.name, self.structs)
+            ):
                 found = f"{value.size} of {dtypes.describe(value.dtype)}"
                 raise TypeError(f"{label}: expected one {layout.name}, not {found}")
             self.put(offset, value.tobytes())
             return
         if isinstance(value, tuple | list) and not hasattr(value, "_asdict"):
             if len(value) != len(names):
-                raise ValueError(f"{label}: {layout.name} has {', '.join(names)}, and got {len(value)} values")
+                raise ValueError(
+                    f"{label}: {layout.name} has {', '.join(names)}, and got {len(value)} values"
+                )
             members = dict(zip(names, value, strict=True))
         elif isinstance(value, Mapping):
             members = dict(value)
         elif all(hasattr(value, name) for name in names):
             members = {name: getattr(value, name) for name in names}
         else:
-            raise TypeError(f"{label}: {layout.name} takes a record, tuple or dict, not {type(value).__name__}")
+            raise TypeError(
+                f"{label}: {layout.name} takes a record, tuple or dict, not {type(value).__name__}"
+            )
         # A union's members share their offset, and one of them is enough.
         offsets = {field.offset for field in layout.fields}
         given = [field for field in layout.fields if field.name in members]
         if len(given) != len(members) or (offsets - {field.offset for field in given}):
-            raise ValueError(f"{label}: {layout.name} has {', '.join(names)}, and got {', '.join(map(str, members))}")
+            has, got = ", ".join(names), ", ".join(map(str, members))
+            raise ValueError(f"{label}: {layout.name} has {has}, and got {got}")
         for field in given:
             place = offset + field.offset
-            self.write_array(members[field.name], field.type, field.shape, place, f"{label}.{field.name}")
+            self.write_array(
+                members[field.name], field.type, field.shape, place, f"{label}.{field.name}"
+            )

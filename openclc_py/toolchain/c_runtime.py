@@ -29,7 +29,10 @@ def runtime_object(options: Options, scratch: str) -> str:
         output.write_bytes(built)
         return str(output)
     if compiler.is_zig:
-        print("openclc: preparing zig's C compiler, which takes a while the first time", file=sys.stderr)
+        print(
+            "openclc: preparing zig's C compiler, which takes a while the first time",
+            file=sys.stderr,
+        )
     whole = Path(scratch, "openclc_rt.c")
     includes = "".join(f'#include "{file.name}"\n' for file in files if file.suffix == ".c")
     whole.write_text(f'#line 1 "openclc_rt.c"\n{includes}{ranking}', "utf-8")

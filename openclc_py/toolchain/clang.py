@@ -14,9 +14,16 @@ INCLUDE_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "emit"
 # `#ifdef cl_...` is settled at build time, so only what nearly every device has is defined.
 _PORTABLE_EXTENSIONS = (
     *("cl_khr_fp64", "cl_khr_byte_addressable_store", "__opencl_c_fp64", "__opencl_c_images"),
-    *(f"cl_khr_{of}_{kind}_atomics" for of in ("global_int32", "local_int32", "int64") for kind in ("base", "extended")),
+    *(
+        f"cl_khr_{of}_{kind}_atomics"
+        for of in ("global_int32", "local_int32", "int64")
+        for kind in ("base", "extended")
+    ),
 )
-_SYSTEM_MACROS = {"linux": ("__linux__", "__unix__", "__gnu_linux__"), "darwin": ("__APPLE__", "__MACH__")}
+_SYSTEM_MACROS = {
+    "linux": ("__linux__", "__unix__", "__gnu_linux__"),
+    "darwin": ("__APPLE__", "__MACH__"),
+}
 
 
 def zig() -> str:
@@ -35,8 +42,25 @@ def preprocess(path: str, options: Options, flags: Sequence[str]) -> Result:
     macros.append(f"__OPENCL_VERSION__={version}")
     command = [
         *_compiler(options),
-        *("-E", "-w", "-fno-trigraphs", "-fgnuc-version=4.2.1", "-U__SPIRV__", "-U__SPIRV64__", "-ferror-limit", "0"),
-        *("-nostdsysteminc", "-nobuiltininc", "-MG", "-MT", "unused", "-dependency-file", os.devnull),
+        *(
+            "-E",
+            "-w",
+            "-fno-trigraphs",
+            "-fgnuc-version=4.2.1",
+            "-U__SPIRV__",
+            "-U__SPIRV64__",
+            "-ferror-limit",
+            "0",
+        ),
+        *(
+            "-nostdsysteminc",
+            "-nobuiltininc",
+            "-MG",
+            "-MT",
+            "unused",
+            "-dependency-file",
+            os.devnull,
+        ),
         "-cl-ext=-all," + ",".join(f"+{name}" for name in _PORTABLE_EXTENSIONS),
         *("-include", os.path.join(INCLUDE_FOLDER, "openclc_device.h")),
         *(f"-D{macro}" for macro in macros),
@@ -71,7 +95,14 @@ def compile_spirv(text: str, flags: Sequence[str], options: Options) -> tuple[by
 
 
 def _compiler(options: Options) -> list[str]:
-    return [zig(), "clang", "-cc1", "-triple", f"spirv64v{options.spirv_version}", *_language(options)]
+    return [
+        zig(),
+        "clang",
+        "-cc1",
+        "-triple",
+        f"spirv64v{options.spirv_version}",
+        *_language(options),
+    ]
 
 
 def _language(options: Options) -> list[str]:

@@ -35,7 +35,9 @@ class HostCompiler(NamedTuple):
     def preprocess(self, path: str, flags: Sequence[str]) -> Result:
         language = "c++" if self.is_cpp else "c"
         search = [*self.options.preprocessor_flags, "-isystem", INCLUDE_FOLDER]
-        return run_preprocessor([*self._common(), "-E", *search, *flags, "-x", language, path], path)
+        return run_preprocessor(
+            [*self._common(), "-E", *search, *flags, "-x", language, path], path
+        )
 
     def compile(self, preprocessed: str, output: str) -> Result:
         path = os.path.splitext(output)[0] + (".ii" if self.is_cpp else ".i")
@@ -55,7 +57,9 @@ class HostCompiler(NamedTuple):
     def _common(self) -> list[str]:
         options = self.options
         flags = [f"-O{options.level}", "-fPIC", *(["-g"] if options.debug else [])]
-        own = [f for f in options.host_flags if not f.startswith("-std=") or ("++" in f) == self.is_cpp]
+        own = [
+            f for f in options.host_flags if not f.startswith("-std=") or ("++" in f) == self.is_cpp
+        ]
         return [*self.command, *flags, *options.warning_flags, *own]
 
 

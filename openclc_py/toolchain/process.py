@@ -32,7 +32,9 @@ class Result(NamedTuple):
     def diagnostics(self) -> list[Diagnostic]:
         """From gcc's or clang's messages. There is an error among them if the tool failed."""
         found = [
-            Diagnostic(text, Location(file, int(line), int(column or 1)) if file else None, kind or "note")
+            Diagnostic(
+                text, Location(file, int(line), int(column or 1)) if file else None, kind or "note"
+            )
             for file, line, column, kind, text in _MESSAGE.findall(self.messages)
         ]
         if not self.succeeded and not has_errors(found):

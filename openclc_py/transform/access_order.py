@@ -101,7 +101,10 @@ class _Search:
         if first not in self.mergeable and second not in self.mergeable:
             return False
         if first is second and first is not ANYWHERE:
-            return not (first_at and second_at and first_at.base == second_at.base) or first_at == second_at
+            return (
+                not (first_at and second_at and first_at.base == second_at.base)
+                or first_at == second_at
+            )
         are_arguments = first.kind == second.kind == "parameter"
         is_local = getattr(first.typed.type, "space", "") == "local"
         return ANYWHERE in (first, second) or (
@@ -110,4 +113,6 @@ class _Search:
 
 
 def _merged(first: _Pending, second: _Pending) -> _Pending:
-    return {key: first.get(key, frozenset()) | second.get(key, frozenset()) for key in first | second}
+    return {
+        key: first.get(key, frozenset()) | second.get(key, frozenset()) for key in first | second
+    }

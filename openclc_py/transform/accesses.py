@@ -88,7 +88,9 @@ class AccessAnalysis:
         events: list[Event] = []
         for event in region.events:
             if isinstance(event, Call):
-                inner = {p: substitute(origins, binding or {}) for p, origins in event.binding.items()}
+                inner = {
+                    p: substitute(origins, binding or {}) for p, origins in event.binding.items()
+                }
                 event = self._inline(self._events_in(event.callee), inner)
             elif isinstance(event, Region):
                 event = self._inline(event, binding)

@@ -57,9 +57,15 @@ class _Fuser:
         return self.typed(call("fma", *operands), result, left)
 
     def is_product(self, node: Node, result: Number) -> bool:
-        if not isinstance(node, c_ast.BinaryOp) or node.op != "*" or self.typer.type_of(node) != result:
+        if (
+            not isinstance(node, c_ast.BinaryOp)
+            or node.op != "*"
+            or self.typer.type_of(node) != result
+        ):
             return False
-        variables = [n for n in walk(node) if n in self.typer.symbols or isinstance(n, c_ast.FuncCall)]
+        variables = [
+            n for n in walk(node) if n in self.typer.symbols or isinstance(n, c_ast.FuncCall)
+        ]
         if result.element == "float":
             return bool(variables)
         # `x * 0.5` is a float where a device has no doubles, so it must not be cast to one.

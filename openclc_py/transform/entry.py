@@ -41,7 +41,9 @@ class Entry(NamedTuple):
         if not self.hidden:
             return [function]
         hidden_type = f"{name}_launch"
-        head.type.args = c_ast.ParamList([*parameters_of(function), declaration(hidden_type, "oclc_launch")])
+        head.type.args = c_ast.ParamList(
+            [*parameters_of(function), declaration(hidden_type, "oclc_launch")]
+        )
         members = ", ".join(member for member, _ in self.hidden)
         return [Verbatim(f"typedef struct {{ ulong {members}; }} {hidden_type};"), function]
 
@@ -62,7 +64,11 @@ def make_entry(kernel: Node, params: tuple[Param, ...], *, is_cpp: bool) -> Entr
         else:
             _make_assignable(declared[position])
         pointer = f"decltype({param.name})" if is_cpp else f"{param.kind} void *"
-        prologue.append(Verbatim(f"{param.name} = ({pointer})(({param.kind} char *){base} + oclc_launch.{offset});"))
+        prologue.append(
+            Verbatim(
+                f"{param.name} = ({pointer})(({param.kind} char *){base} + oclc_launch.{offset});"
+            )
+        )
         hidden.append((offset, f"offset({position})"))
     return Entry(head, [*prologue, *(kernel.body.block_items or ())], hidden=tuple(hidden))
 
@@ -80,8 +86,8 @@ def bytes_definition(param: Param) -> str:
 def _pass_as_bytes(head: Node, position: int, param: Param) -> Node:
     raw = f"oclc_{param.name}_bytes"
     head.type.args.params[position] = declaration(bytes_type(param), raw)
-    both = f"union {{ {bytes_type(param)} bytes; {param.type} value; }} oclc_{param.name} = {{ {raw} }};"
-    return Verbatim(f"{both} {param.type} {param.name} = oclc_{param.name}.value;")
+    both, name = f"union {{ {bytes_type(param)} bytes; {param.type} value; }}", param.name
+    return Verbatim(f"{both} oclc_{name} = {{ {raw} }}; {param.type} {name} = oclc_{name}.value;")
 
 
 def _make_assignable(param: Node) -> None:

@@ -130,7 +130,9 @@ class Flow:
         """What each pointer parameter of `callee` stands for, in this function's terms."""
         pairs = zip(callee.parameters, arguments_of(function_call), strict=False)
         return {
-            param: self.of_pointer(argument) for param, argument in pairs if is_pointer_variable(param)
+            param: self.of_pointer(argument)
+            for param, argument in pairs
+            if is_pointer_variable(param)
         }
 
     def _of_result(self, function_call: Node) -> Origins:

@@ -45,7 +45,9 @@ def reblock(entry: Entry, features: Features, helpers: Features) -> Entry | None
     for axis in sorted({_AXES[_axis(query) or 0] for query in group_queries}):
         values.append(f"block_{axis}")
         guards.append(f"size_{axis} < {1 << 32}")
-    is_surplus = " || ".join(f"get_global_id({i}) >= oclc_launch.size_{a}" for i, a in _AXES.items())
+    is_surplus = " || ".join(
+        f"get_global_id({i}) >= oclc_launch.size_{a}" for i, a in _AXES.items()
+    )
     return entry._replace(
         body=[Verbatim(f"if ({is_surplus}) return;"), *body.block_items],
         rewrites=(*entry.rewrites, "reblocked"),

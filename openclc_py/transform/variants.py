@@ -37,7 +37,9 @@ class Plan(NamedTuple):
     """Best first. The last is the kernel as written, and has no guard."""
 
 
-def plan_kernels(side: DeviceSide, signatures: dict[str, Signature], options: Options) -> list[Plan]:
+def plan_kernels(
+    side: DeviceSide, signatures: dict[str, Signature], options: Options
+) -> list[Plan]:
     typer = Typer(generic_pointers=options.driver_cl_std != "CL1.2")
     for declaration in side.declarations:
         for node in declaration.nodes:
@@ -101,11 +103,15 @@ class _Planner:
         self, params: tuple[Param, ...], function: Node, events: Region | None
     ) -> tuple[tuple[Param, ...], list[int]]:
         """The parameters with what is known of them, and which pointers are known to be used."""
-        accesses = [access for access in accesses_in(events or Region([])) if access.space != "local"]
+        accesses = [
+            access for access in accesses_in(events or Region([])) if access.space != "local"
+        ]
         used = {origin for access in accesses for origin in access.origins}
         stored = {origin for access in accesses if access.is_store for origin in access.origins}
         described, accessed = [], []
-        for position, (param, node) in enumerate(zip(params, parameters_of(function), strict=False)):
+        for position, (param, node) in enumerate(
+            zip(params, parameters_of(function), strict=False)
+        ):
             symbol = self.typer.symbols[node]
             if param.kind in ("global", "constant"):
                 is_known = events is not None and ANYWHERE not in stored
@@ -117,7 +123,9 @@ class _Planner:
             described.append(param)
         return (*described, *params[len(described) :]), accessed
 
-    def keep_order(self, entries: list[Entry], features: Features, events: Region | None) -> list[Entry]:
+    def keep_order(
+        self, entries: list[Entry], features: Features, events: Region | None
+    ) -> list[Entry]:
         if events is None:
             at_risk = {False: {None}}
         else:

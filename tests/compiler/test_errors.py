@@ -34,8 +34,14 @@ def test_an_error_in_a_header_names_the_header():
 
 
 def test_a_missing_header_stops_a_python_module_too():
-    write("k.cl", '#include <math.h>\n#include "openclc_rt.h"\n#include "tuning.h"\nkernel void k(void) {}\n')
-    assert "k.cl:3:10: error: 'tuning.h' file not found" in openclc("k.cl", "-o", "k.py", status=1).stderr
+    write(
+        "k.cl",
+        '#include <math.h>\n#include "openclc_rt.h"\n#include "tuning.h"\nkernel void k(void) {}\n',
+    )
+    assert (
+        "k.cl:3:10: error: 'tuning.h' file not found"
+        in openclc("k.cl", "-o", "k.py", status=1).stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -43,9 +49,18 @@ def test_a_missing_header_stops_a_python_module_too():
     [
         (b"x" * (17 << 20), "larger than the limit of 16 MiB"),
         ("kernel void k(void) {}".encode("utf-16"), "UTF-16"),
-        (b"kernel void k(global int *x) { *x = " + b"(" * 5000 + b"1" + b")" * 5000 + b"; }", "limit of 200"),
+        (
+            b"kernel void k(global int *x) { *x = " + b"(" * 5000 + b"1" + b")" * 5000 + b"; }",
+            "limit of 200",
+        ),
         (b'#include "bad.cl"\n', "nested"),
-        (b"#define A0 " + b"x" * 999 + b"".join(b"\n#define A%d A%d A%d" % (i + 1, i, i) for i in range(40)) + b"\nA40", "limit of 32 MiB"),
+        (
+            b"#define A0 "
+            + b"x" * 999
+            + b"".join(b"\n#define A%d A%d A%d" % (i + 1, i, i) for i in range(40))
+            + b"\nA40",
+            "limit of 32 MiB",
+        ),
         (b"kernel void k(void) {}", "no main function"),
         (bytes(range(1, 256)), "error"),
     ],

@@ -82,7 +82,7 @@ def test_python_stays_python(python):
         "global int *f(global int *p) { return p; }",
         "Pair *first(Pair *p)\n{\n#if 1\n    return p;\n#endif\n}",
         "Pair * none(void) {\n return 0; }",
-        "__attribute__((reqd_work_group_size(1, 1, 1)))\nkernel void\nj(void) { printf(\"}#\"); }",
+        '__attribute__((reqd_work_group_size(1, 1, 1)))\nkernel void\nj(void) { printf("}#"); }',
         "__kernel\nvoid j(void) {} int g(void) { return 1; }",
         "#define MAKE(T) kernel void k_##T(void) {}\nMAKE(int)\nMAKE(float);",
         '#include "macros.h"\nFROM_HEADER(j)\n{\n}',
@@ -105,4 +105,7 @@ def test_c_is_taken_out(c):
     ],
 )
 def test_launch(launch, python):
-    assert split(f"def f():\n{textwrap.indent(launch, ' ')}").python == f"def f():\n{textwrap.indent(python, ' ')}"
+    assert (
+        split(f"def f():\n{textwrap.indent(launch, ' ')}").python
+        == f"def f():\n{textwrap.indent(python, ' ')}"
+    )

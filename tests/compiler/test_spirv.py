@@ -11,7 +11,10 @@ from openclc_py.options import SPIRV_VERSIONS, Options
 from openclc_py.toolchain import clang, validator
 
 TRAPS = {
-    "any and all": ("x[0] = any(x[1] - 2) + 10 * all((int3)(-1, x[2] - 3, -5)) + 100 * any((short8)(x[3]));", 11),
+    "any and all": (
+        "x[0] = any(x[1] - 2) + 10 * all((int3)(-1, x[2] - 3, -5)) + 100 * any((short8)(x[3]));",
+        11,
+    ),
     "null event": (
         "local int t[4]; event_t e[2]; e[0] = async_work_group_copy(t, x, 1, 0); e[1] = async_work_group_copy(t + 1, x + 1, 3, (event_t)0);"
         " wait_group_events(2, e); x[0] = t[3];",
@@ -55,8 +58,10 @@ def test_conversions_between_integers_keep_their_values(source):
     """LLVM's back end makes valid SPIR-V of these, with the wrong sign."""
     calls = [f"convert_{target}4{mode}(*x)" for target in INTEGERS for mode in ("", "_sat")]
     body = "".join(f"out[{i}] = convert_double4({call});" for i, call in enumerate(calls))
-    body += f"out[16] = (double4)(convert_long(x->x), convert_uchar_sat(x->y), vloada_half3(1, h).x, vloada_half3(1, h).z);"
-    kernel = oc.compile(f"kernel void k(global {source}4 *x, global half *h, global double4 *out) {{ {body} }}").k
+    body += "out[16] = (double4)(convert_long(x->x), convert_uchar_sat(x->y), vloada_half3(1, h).x, vloada_half3(1, h).z);"
+    kernel = oc.compile(
+        f"kernel void k(global {source}4 *x, global half *h, global double4 *out) {{ {body} }}"
+    ).k
     limits, out = np.iinfo(INTEGERS[source]), np.zeros((17, 4))
     x = np.array([limits.min, limits.max, limits.min // 3 + 100, 1], INTEGERS[source])
     kernel.over(1)(x, np.arange(8, dtype=np.float16), out)
@@ -83,7 +88,12 @@ def test_printf_needs_no_extension():
 
 @pytest.mark.parametrize("version", SPIRV_VERSIONS)
 def test_version(version):
-    openclc(write("k.cl", "kernel void k(global int *x) { *x = 1; }"), f"-spv-version={version}", "--emit", "spirv")
+    openclc(
+        write("k.cl", "kernel void k(global int *x) { *x = 1; }"),
+        f"-spv-version={version}",
+        "--emit",
+        "spirv",
+    )
     binary = Path("k.spv").read_bytes()
     assert f"{binary[6]}.{binary[5]}" == version and is_valid(binary, version)
 

@@ -7,7 +7,12 @@ import pytest
 from helpers import ADD, NO_DRIVERS, ROOT, need, openclc, python, run, write
 
 PACKAGE = ROOT / "openclc_py"
-COMPILER = ("pycparser", "clang", "jinja2", *(f"openclc_py.{s}" for s in ("parser", "transform", "emit", "toolchain")))
+COMPILER = (
+    "pycparser",
+    "clang",
+    "jinja2",
+    *(f"openclc_py.{s}" for s in ("parser", "transform", "emit", "toolchain")),
+)
 
 
 def imported_by(folder):
@@ -50,7 +55,9 @@ def test_a_generated_module_loads_no_compiler_and_no_driver_until_it_launches():
     assert python(script).stdout == "False\n2 []\n"
 
 
-@pytest.mark.parametrize("path", sorted((PACKAGE / "runtime" / "c").glob("*.c")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted((PACKAGE / "runtime" / "c").glob("*.c")), ids=lambda path: path.name
+)
 def test_each_c_file_compiles_alone(path):
     need(shutil.which("cc"), "a C compiler")
     flags = ["-std=c11", "-O2", "-Wall", "-Wextra", "-Werror", "-I", PACKAGE / "emit" / "include"]

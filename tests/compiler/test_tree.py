@@ -47,7 +47,9 @@ def llvm_ir(text):
     return run(*command, "-o", "-", "-", input=text).stdout
 
 
-@pytest.mark.parametrize("name", ["support/language.cl", "programs/sharing.cl", "programs/images.cl"])
+@pytest.mark.parametrize(
+    "name", ["support/language.cl", "programs/sharing.cl", "programs/images.cl"]
+)
 def test_the_printed_tree_compiles_to_the_same_ir(name, tmp_path):
     side = unit_of(read_source(str(TESTS / name)), tmp_path).side
     build_tree(side, is_cpp=False)
@@ -86,7 +88,9 @@ def test_expressions_have_clangs_types(tmp_path):
     casts = side.declarations[-1].nodes[0].body.block_items[-len(expressions) :]
     ours = [spelled(typer.type_of(cast.expr)) for cast in casts]
 
-    unit = cindex.Index.create().parse("types.cl", clang.libclang_flags(Options()), [("types.cl", text)])
+    unit = cindex.Index.create().parse(
+        "types.cl", clang.libclang_flags(Options()), [("types.cl", text)]
+    )
     *_, kernel = unit.cursor.get_children()
     *_, block = kernel.get_children()
     statements = list(block.get_children())[-len(expressions) :]

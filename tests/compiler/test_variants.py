@@ -31,7 +31,10 @@ def table_of(tmp_path):
     [
         ("a[i] += b[i];", "restrict+reblocked"),
         ("store(a + i, b[i]);", "restrict+reblocked"),
-        ("if (i >= n) return; a[i] = b[get_group_id(0) * get_local_size(0) + get_local_id(0)];", "restrict+reblocked"),
+        (
+            "if (i >= n) return; a[i] = b[get_group_id(0) * get_local_size(0) + get_local_id(0)];",
+            "restrict+reblocked",
+        ),
         ("a[i] = 1;", "reblocked"),
         ("atomic_add(a, b[i]);", "reblocked"),
         ("Holder h = { a }; h.p[i] = b[i];", "reblocked"),
@@ -59,7 +62,9 @@ def test_level_zero_has_only_the_kernel_as_written(table_of):
 
 
 def test_only_a_written_argument_must_be_apart(table_of):
-    table = table_of("c[i] = a[i] + b[i];", "global int *a, global int *b, global int *c, global int *unused")
+    table = table_of(
+        "c[i] = a[i] + b[i];", "global int *a, global int *b, global int *c, global int *unused"
+    )
     restricted = next(each for each in table.kernels[0].variants if each.name == "restrict")
     assert restricted.guards == ("apart(0, 2)", "apart(1, 2)")
 

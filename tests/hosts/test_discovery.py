@@ -13,7 +13,9 @@ ANY = {"OPENCLC_DEVICE": ""}
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
     folder = tmp_path_factory.mktemp("discovery")
-    (folder / "name.cl").write_text("#include <openclc_rt.h>\n#include <stdio.h>\nint main(void) { puts(oclcDeviceName()); }")
+    (folder / "name.cl").write_text(
+        "#include <openclc_rt.h>\n#include <stdio.h>\nint main(void) { puts(oclcDeviceName()); }"
+    )
     openclc("name.cl", cwd=folder)
     return folder / "a.out"
 
@@ -22,7 +24,10 @@ def program(tmp_path_factory):
 def pick(program, tmp_path):
     def picked_by_all(environment):
         environment = ANY | {"OPENCLC_CACHE_DIR": str(tmp_path / "cache")} | environment
-        names = [run(program, env=environment), python("import openclc_py as oc; print(oc.device().name)", env=environment)]
+        names = [
+            run(program, env=environment),
+            python("import openclc_py as oc; print(oc.device().name)", env=environment),
+        ]
         listed = json.loads(openclc("devices", "--json", env=environment).stdout)
         (selected,) = (entry for entry in listed if entry["selected"])
         assert [result.stdout for result in names] == [selected["name"] + "\n"] * 2
@@ -39,7 +44,13 @@ def two_cpus():
 
 def test_wishes(pick, two_cpus):
     first, second = two_cpus
-    for wish, wanted in [("", first), ("1", second), ("CPU", first), ("opencl", first), (second.name[:7].upper(), second)]:
+    for wish, wanted in [
+        ("", first),
+        ("1", second),
+        ("CPU", first),
+        ("opencl", first),
+        (second.name[:7].upper(), second),
+    ]:
         assert pick({"OPENCLC_DEVICE": wish})[0]["name"] == wanted.name == oc.device(wish).name
 
 
@@ -63,10 +74,22 @@ def test_a_driver_listed_twice_or_missing(pick, two_cpus):
     assert "libgone.so: cannot open" in listed[1]["problem"]
 
 
-@pytest.mark.parametrize(("environment", "message"), [({"OPENCLC_DEVICE": "abacus"}, "no device matches OPENCLC_DEVICE=abacus; there are:\n  0: "), (NO_DRIVERS, "no device: ")])
+@pytest.mark.parametrize(
+    ("environment", "message"),
+    [
+        (
+            {"OPENCLC_DEVICE": "abacus"},
+            "no device matches OPENCLC_DEVICE=abacus; there are:\n  0: ",
+        ),
+        (NO_DRIVERS, "no device: "),
+    ],
+)
 def test_no_device(program, environment, message):
     assert message in run(program, env=environment, status=1).stderr
-    assert f"DeviceError: {message}" in python("import openclc_py as oc; oc.zeros(1)", env=environment, status=1).stderr
+    assert (
+        f"DeviceError: {message}"
+        in python("import openclc_py as oc; oc.zeros(1)", env=environment, status=1).stderr
+    )
     assert "No " in openclc("devices", env=environment, status=1).stdout
 
 
@@ -79,4 +102,6 @@ def test_double_on_a_device_without_it(layer):
         mod.b.over(1)(1)
     """
     result = python(script, env=layer("no_double"), status=1)
-    assert result.stdout == "0.5 False\n" and "LaunchError: kernel b: it uses double" in result.stderr
+    assert (
+        result.stdout == "0.5 False\n" and "LaunchError: kernel b: it uses double" in result.stderr
+    )

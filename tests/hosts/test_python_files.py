@@ -23,7 +23,12 @@ def test_a_module_from_a_c_host_has_kernels_and_no_host_code():
 
 def test_a_pycl_file_becomes_a_plain_module():
     head = '#!/usr/bin/env python\n# coding: latin-1\n"""Größe."""\nfrom __future__ import annotations\n'
-    write("app.pycl", (head + (ROOT / "examples/saxpy.pycl").read_text() + "print(ascii(__doc__))").encode("latin-1"))
+    write(
+        "app.pycl",
+        (head + (ROOT / "examples/saxpy.pycl").read_text() + "print(ascii(__doc__))").encode(
+            "latin-1"
+        ),
+    )
     openclc("app.pycl", "-o", "app.py")
     assert run(sys.executable, "app.py").stdout.endswith("'Gr\\xf6\\xdfe.'\n")
 
@@ -35,14 +40,23 @@ def test_plain_python_is_left_as_it_is():
 
 @pytest.mark.device
 def test_text_stays_text():
-    text = '\\"\\"\\" \'\'\' \\\\n {{ x }} {% y %} ??/ */ größe \\\\'
-    shown = '""" \'\'\' \\n {{ x }} {% y %} ??/ */ größe \\\n'
+    text = "\\\"\\\"\\\" ''' \\\\n {{ x }} {% y %} ??/ */ größe \\\\"
+    shown = "\"\"\" ''' \\n {{ x }} {% y %} ??/ */ größe \\\n"
     kernel = f'kernel void say(void) {{ printf("%s\\n", "{text}"); }}\n'
-    assert openclc("run", write("a.cl", kernel + "int main(void) { say<<<1>>>(); }")).stdout == shown
+    assert (
+        openclc("run", write("a.cl", kernel + "int main(void) { say<<<1>>>(); }")).stdout == shown
+    )
     assert openclc("run", write("a.pycl", kernel + "say<<<1>>>()")).stdout == shown
 
 
-@pytest.mark.parametrize("start", [("-m", "openclc_py", "run", "app.pycl"), ("-c", "import openclc_py as oc; oc.install_import_hook(); import app")], ids=["run", "import"])
+@pytest.mark.parametrize(
+    "start",
+    [
+        ("-m", "openclc_py", "run", "app.pycl"),
+        ("-c", "import openclc_py as oc; oc.install_import_hook(); import app"),
+    ],
+    ids=["run", "import"],
+)
 def test_tracebacks_show_the_users_line(start):
     write("app.pycl", FAILING)
     report = run(sys.executable, *start, status=1).stderr
@@ -62,7 +76,10 @@ if __name__ == "__main__":
         print(pool.map(work, [1, helper.TWO]), sys.argv[1:])
     sys.exit(4)
 """
-    assert openclc("run", write("app.pycl", ADD + host), "--", "-x", status=4).stdout == "[2, 4] ['-x']\n"
+    assert (
+        openclc("run", write("app.pycl", ADD + host), "--", "-x", status=4).stdout
+        == "[2, 4] ['-x']\n"
+    )
 
 
 def test_the_import_hook():
@@ -77,11 +94,16 @@ def test_the_import_hook():
         import kernels, package.mixed
         print(kernels.add, kernels.N, package.mixed.M, "jinja2" in sys.modules)
     """
-    assert [python(script).stdout for _ in range(2)] == [f"<Kernel add> 1 12 {cold}\n" for cold in (True, False)]
+    assert [python(script).stdout for _ in range(2)] == [
+        f"<Kernel add> 1 12 {cold}\n" for cold in (True, False)
+    ]
 
 
 def test_a_compile_error_quotes_the_line():
-    with pytest.raises(oc.CompileError, match=r"<string>:2:23: error: .*'nope'\nkernel void k\(void\) \{ nope; \}\n {22}\^"):
+    with pytest.raises(
+        oc.CompileError,
+        match=r"<string>:2:23: error: .*'nope'\nkernel void k\(void\) \{ nope; \}\n {22}\^",
+    ):
         oc.compile("\r\nkernel void k(void) { nope; }")
     with pytest.raises(oc.CompileError, match=r"cannot read '.*gone\.cl'"):
         oc.load("gone.cl")
@@ -90,7 +112,10 @@ def test_a_compile_error_quotes_the_line():
 def test_options():
     write("include/base.h", "#define BASE 100\n")
     text = "#include <base.h>\nkernel void k(global int *x) { *x = BASE + TILE + FLAG; }"
-    module, x = oc.compile(text, defines={"TILE": 16, "FLAG": True}, includes=["include"], optimize=False), np.zeros(1, np.int32)
+    module, x = (
+        oc.compile(text, defines={"TILE": 16, "FLAG": True}, includes=["include"], optimize=False),
+        np.zeros(1, np.int32),
+    )
     module.k.over(1)(x)
     assert x[0] == 117 and len(module.k._launcher.kernel.variants) == 1
 
@@ -111,14 +136,26 @@ def test_the_cell_magic_in_ipython():
         print([shell.run_cell(cell, store_history=True).success for cell in {cells!r}])
     """
     output = python(script, env={"IPYTHONDIR": "ipython"}).stdout
-    assert "result [24] 5\n" in output and output.endswith("[True, True, True, True, True, False, False]\n")
-    assert ":2:25: error: use of undeclared identifier 'nope'\nkernel void bad(void) { nope; }" in output
+    assert "result [24] 5\n" in output and output.endswith(
+        "[True, True, True, True, True, False, False]\n"
+    )
+    assert (
+        ":2:25: error: use of undeclared identifier 'nope'\nkernel void bad(void) { nope; }"
+        in output
+    )
     assert "----> 3 more<<<1>>>(1.5)" in output and "hostless.py" not in output
 
 
 @pytest.mark.parametrize("suffix", ["py", "pyi"])
 def test_mypy_sees_each_kernels_parameters(suffix, tmp_path_factory):
-    openclc(write("k.cl", "#define N 4\ntypedef struct { int a; } S;\nkernel void scale(global float *x, float by, int n) {}"), "-o", f"k.{suffix}")
+    openclc(
+        write(
+            "k.cl",
+            "#define N 4\ntypedef struct { int a; } S;\nkernel void scale(global float *x, float by, int n) {}",
+        ),
+        "-o",
+        f"k.{suffix}",
+    )
     use = """\
         import numpy as np, openclc_py as oc, k
         x = oc.zeros(k.N, k.S)
@@ -127,10 +164,24 @@ def test_mypy_sees_each_kernels_parameters(suffix, tmp_path_factory):
         k.scale[1, 1](x, 2.0)
         k.scale.over(4)(x, 2.0, 3.5)
     """
-    options = ["--strict", "--follow-imports=silent", "--cache-dir", tmp_path_factory.getbasetemp() / "mypy"]
-    report = run(sys.executable, "-m", "mypy", *options, write("use.py", use), f"k.{suffix}", env={"MYPYPATH": str(ROOT)}, status=1).stdout
+    options = [
+        "--strict",
+        "--follow-imports=silent",
+        "--cache-dir",
+        tmp_path_factory.getbasetemp() / "mypy",
+    ]
+    report = run(
+        sys.executable,
+        "-m",
+        "mypy",
+        *options,
+        write("use.py", use),
+        f"k.{suffix}",
+        env={"MYPYPATH": str(ROOT)},
+        status=1,
+    ).stdout
     first, second = (line for line in report.splitlines() if ": error:" in line)
-    assert first.startswith('use.py:5: error: Too few arguments')
+    assert first.startswith("use.py:5: error: Too few arguments")
     assert second.startswith('use.py:6: error: Argument 3 has incompatible type "float"')
 
 
@@ -168,5 +219,8 @@ def test_a_file_that_is_not_spirv():
 def test_a_module_in_format_1_still_runs():
     write("stored.py", (TESTS / "support" / "module_format_1.txt").read_bytes())
     assert python("import stored").stdout.startswith("Passed")
-    write("stored.py", Path("stored.py").read_bytes().replace(b"    1,  # The format", b"    999,  # The format"))
+    write(
+        "stored.py",
+        Path("stored.py").read_bytes().replace(b"    1,  # The format", b"    999,  # The format"),
+    )
     assert "needs a newer openclc-py" in python("import stored", status=1).stderr

@@ -99,7 +99,9 @@ def test_both_hosts(as_gpu, request):
     for program in ("app.cl", write("app.pycl", KERNELS + PYTHON_HOST)):
         assert openclc("run", program, env=environment).stdout == expected
         events = launches_in("trace.json")
-        assert [(e["name"], e["args"]["variant"]) for e in events] == [(x[0], x[3 + is_gpu]) for x in LAUNCHES]
+        assert [(e["name"], e["args"]["variant"]) for e in events] == [
+            (x[0], x[3 + is_gpu]) for x in LAUNCHES
+        ]
         assert all(event["ph"] == "X" and event["dur"] > 0 for event in events)
         assert events == sorted(events, key=lambda event: event["ts"])
         if form := os.environ.get("OPENCLC_TEST_FORM"):
@@ -109,17 +111,26 @@ def test_both_hosts(as_gpu, request):
 
 
 @pytest.mark.parametrize("host", ["cl", "pycl"])
-@pytest.mark.parametrize(("pretence", "key", "instead"), [("bad_spirv", "form", "source"), ("no_variant", "variant", "as-written")])
+@pytest.mark.parametrize(
+    ("pretence", "key", "instead"),
+    [("bad_spirv", "form", "source"), ("no_variant", "variant", "as-written")],
+)
 def test_what_a_driver_rejects_is_replaced_silently(host, pretence, key, instead, layer, tmp_path):
     program = write(f"app.{host}", KERNELS + (C_HOST if host == "cl" else PYTHON_HOST))
-    environment = layer(pretence) | {"OPENCLC_PROFILE": "trace.json", "OPENCLC_CACHE_DIR": str(tmp_path / "cache")}
+    environment = layer(pretence) | {
+        "OPENCLC_PROFILE": "trace.json",
+        "OPENCLC_CACHE_DIR": str(tmp_path / "cache"),
+    }
     result = openclc("run", program, env=environment)
     assert (result.stdout, result.stderr) == (openclc("run", program).stdout, "")
     assert launches_in("trace.json")[0]["args"][key] == instead
 
 
 def test_a_long_trace_is_whole():
-    write("app.cl", "kernel void k(void) {}\nint main(void) { for (int i = 0; i < 10000; i++) k<<<1>>>(); }")
+    write(
+        "app.cl",
+        "kernel void k(void) {}\nint main(void) { for (int i = 0; i < 10000; i++) k<<<1>>>(); }",
+    )
     write("app.pycl", "kernel void k(void) {}\nfor _ in range(10000): k<<<1>>>()")
     openclc("app.cl")
     run("./a.out", env={"OPENCLC_PROFILE": "c.json"})

@@ -20,7 +20,10 @@ def test_default_output_and_no_scratch_files():
 def test_long_options_take_one_dash_or_two(dashes):
     write("app.ocl", HELLO)
     need(shutil.which("gcc"), "gcc")
-    flags = [f"{dashes}{flag}" for flag in ("cl-std=CL2.0", "spv-version=1.2", "ccbin=gcc", "Wall", "Werror")]
+    flags = [
+        f"{dashes}{flag}"
+        for flag in ("cl-std=CL2.0", "spv-version=1.2", "ccbin=gcc", "Wall", "Werror")
+    ]
     log = openclc(*flags, "app.ocl", "-v", "-g", "-D", "VALUE=9", "-o", "app").stderr
     assert "-cl-std=CL2.0" in log and "spirv64v1.2" in log and "gcc -O0" in log
     assert run("./app").stdout == "9\n"
@@ -32,7 +35,10 @@ def test_warnings(unused):
     write("app.cl", HELLO.replace(unused, f"int spare; {unused}"))
     assert openclc("app.cl", "-c").stderr == ""
     assert "warning: unused variable 'spare'" in openclc("app.cl", "-c", "-Wall").stderr
-    assert "error: unused variable 'spare'" in openclc("app.cl", "-c", "-Wall", "-Werror", status=1).stderr
+    assert (
+        "error: unused variable 'spare'"
+        in openclc("app.cl", "-c", "-Wall", "-Werror", status=1).stderr
+    )
     assert openclc("app.cl", "-c", "-Wall", "-Werror", "-Wno-unused-variable").stderr == ""
 
 
@@ -66,7 +72,9 @@ def test_no_input_is_overwritten(output, flags):
     os.symlink("app.cl", "link")
     os.link("app.cl", "hard")
     assert "would overwrite the input" in openclc("app.cl", *flags, "-o", output, status=1).stderr
-    assert source.read_text().endswith(HELLO) and Path("value.inc").read_text() == "#define VALUE 1\n"
+    assert (
+        source.read_text().endswith(HELLO) and Path("value.inc").read_text() == "#define VALUE 1\n"
+    )
 
 
 def test_a_failed_build_leaves_the_old_output():
@@ -76,53 +84,96 @@ def test_a_failed_build_leaves_the_old_output():
     assert Path("app").read_text() == "old" and sorted(os.listdir()) == ["app", "app.cl"]
 
 
-@pytest.mark.parametrize("arguments", [["-o", "out"], ["-g", "-o", "out"], *(["-o", f"out.{s}"] for s in ("o", "so", "c", "py", "spv"))], ids=" ".join)
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["-o", "out"],
+        ["-g", "-o", "out"],
+        *(["-o", f"out.{s}"] for s in ("o", "so", "c", "py", "spv")),
+    ],
+    ids=" ".join,
+)
 def test_output_is_reproducible(arguments):
     outputs = []
     for seed in "12":
-        openclc(TESTS / "programs" / "launch_syntax.cl", *arguments, env={"PYTHONHASHSEED": seed, "OPENCLC_CACHE_DIR": f"{os.getcwd()}/{seed}"})
+        openclc(
+            TESTS / "programs" / "launch_syntax.cl",
+            *arguments,
+            env={"PYTHONHASHSEED": seed, "OPENCLC_CACHE_DIR": f"{os.getcwd()}/{seed}"},
+        )
         outputs.append(Path(arguments[-1]).read_bytes())
     assert outputs[0] == outputs[1]
 
 
-@pytest.mark.parametrize("declaration", ["kernel void put(global int *x);\n", ""], ids=["declared", "undeclared"])
+@pytest.mark.parametrize(
+    "declaration", ["kernel void put(global int *x);\n", ""], ids=["declared", "undeclared"]
+)
 def test_a_kernel_from_another_file(declaration):
     write("main.cl", HELLO.replace(KERNEL, declaration))
     write("kernels.cl", "int helper(void) { return 3; }\n" + KERNEL.replace("VALUE", "helper()"))
-    write("more.cl", "int helper(void) { return 4; }\nkernel void other(global int *x) { *x = helper(); }\n")
+    write(
+        "more.cl",
+        "int helper(void) { return 4; }\nkernel void other(global int *x) { *x = helper(); }\n",
+    )
     assert openclc("run", "main.cl", "kernels.cl", "more.cl").stdout == "3\n"
 
 
 def test_objects_libraries_and_plain_sources():
     write("include/api.h", "kernel void put(global int *x);\nint shared(int x);\n")
-    write("kernels.cl", '#include "api.h"\nint shared(int x) { return x + 1; }\n' + KERNEL.replace("VALUE", "shared(1)"))
-    write("main.clpp", '#include <string>\nextern "C" {\n#include "api.h"\nint plain(void);\n}\n' + HELLO.replace(KERNEL, "").replace(", x);", ', shared(x) + plain() + (int)std::string(x, 0).size());'))
+    write(
+        "kernels.cl",
+        '#include "api.h"\nint shared(int x) { return x + 1; }\n'
+        + KERNEL.replace("VALUE", "shared(1)"),
+    )
+    write(
+        "main.clpp",
+        '#include <string>\nextern "C" {\n#include "api.h"\nint plain(void);\n}\n'
+        + HELLO.replace(KERNEL, "").replace(
+            ", x);", ", shared(x) + plain() + (int)std::string(x, 0).size());"
+        ),
+    )
     write("plain.c", "int plain(void) { return 10; }\n")
     openclc("-c", "main.clpp", "kernels.cl", "-I", "include")
     os.mkdir("lib")
     openclc("-shared", "plain.c", "-o", "lib/libplain.so")
-    openclc("main.o", "kernels.o", "-Llib", "-l", "plain", f"-Wl,-rpath,{os.getcwd()}/lib", "-o", "app")
+    openclc(
+        "main.o", "kernels.o", "-Llib", "-l", "plain", f"-Wl,-rpath,{os.getcwd()}/lib", "-o", "app"
+    )
     assert run("./app").stdout == "15\n"
 
 
 def test_a_stale_declaration_does_not_link():
     write("main.cl", HELLO.replace(KERNEL, "kernel void put(global int *x);\n"))
     write("kernels.cl", "kernel void put(global int *x, int value) { *x = value; }\n")
-    assert "main.cl:10:5: error: no file in this program defines" in openclc("main.cl", "kernels.cl", status=1).stderr
+    assert (
+        "main.cl:10:5: error: no file in this program defines"
+        in openclc("main.cl", "kernels.cl", status=1).stderr
+    )
 
 
 def test_each_file_gets_its_own_build_of_a_header_kernel():
     write("put.h", KERNEL)
-    write("other.cl", '#define VALUE 100\n#include "put.h"\nvoid other(int *x) { put<<<1>>>(x); }\n')
+    write(
+        "other.cl", '#define VALUE 100\n#include "put.h"\nvoid other(int *x) { put<<<1>>>(x); }\n'
+    )
     main = HELLO.replace(KERNEL, '#include "put.h"\nvoid other(int *x);\n')
-    write("main.cl", main.replace("printf(", "int first = x; other(d); oclcMemcpy(&x, d, 4, oclcMemcpyDeviceToHost); x += first; printf("))
+    write(
+        "main.cl",
+        main.replace(
+            "printf(",
+            "int first = x; other(d); oclcMemcpy(&x, d, 4, oclcMemcpyDeviceToHost); x += first; printf(",
+        ),
+    )
     assert openclc("run", "main.cl", "other.cl").stdout == "107\n"
 
 
 def test_a_kernel_defined_twice():
     write("a.cl", HELLO)
     write("b.cl", "kernel void put(global int *x) {}\n")
-    assert "b.cl:1:13: error: kernel 'put' is defined twice" in openclc("a.cl", "b.cl", status=1).stderr
+    assert (
+        "b.cl:1:13: error: kernel 'put' is defined twice"
+        in openclc("a.cl", "b.cl", status=1).stderr
+    )
 
 
 def test_a_shared_library_runs_under_ctypes():
@@ -142,7 +193,10 @@ def test_make_rebuilds_when_a_header_changes():
     need(shutil.which("make"), "make")
     write("my headers/value.h", "#define VALUE 1\n")
     write("app.cl", '#ifdef __OPENCL_VERSION__\n#include "my headers/value.h"\n#endif\n' + HELLO)
-    write("Makefile", f"app.o: app.cl\n\t'{sys.executable}' -m openclc_py -c $< -o $@ -MD -MF deps\n-include deps\n".encode())
+    write(
+        "Makefile",
+        f"app.o: app.cl\n\t'{sys.executable}' -m openclc_py -c $< -o $@ -MD -MF deps\n-include deps\n".encode(),
+    )
     run("make")
     run("make", "-q")
     os.utime("my headers/value.h", (2**32, 2**32))
@@ -169,10 +223,18 @@ def test_run_is_cached_until_any_input_changes():
     assert sorted(os.listdir()) == ["app.cl", "include", "outer.h"]
 
 
-@pytest.mark.parametrize("cache", [{}, {"OPENCLC_CACHE_DIR": "/dev/null/cache"}], ids=["cached", "no cache"])
+@pytest.mark.parametrize(
+    "cache", [{}, {"OPENCLC_CACHE_DIR": "/dev/null/cache"}], ids=["cached", "no cache"]
+)
 def test_run_passes_on_arguments_input_and_status(cache):
-    write("app.cl", '#include <stdio.h>\nint main(int n, char **v) { printf("%s %s %c", v[1], v[2], getchar()); return n; }')
-    assert openclc("run", "app.cl", "--", "-o", "a b", input="x", status=3, env=cache).stdout == "-o a b x"
+    write(
+        "app.cl",
+        '#include <stdio.h>\nint main(int n, char **v) { printf("%s %s %c", v[1], v[2], getchar()); return n; }',
+    )
+    assert (
+        openclc("run", "app.cl", "--", "-o", "a b", input="x", status=3, env=cache).stdout
+        == "-o a b x"
+    )
 
 
 SAVED = {
@@ -197,7 +259,18 @@ def test_files_as_people_save_them(save, name, output):
     assert outputs[0] == outputs[1]
 
 
-@pytest.mark.parametrize("folder", ["a b", "it's \"q\" \"\"\"", "back\\slash * %s {{ x }} ??)", "größe", "-dash", os.fsdecode(b"caf\xe9"), "new\nline"])
+@pytest.mark.parametrize(
+    "folder",
+    [
+        "a b",
+        'it\'s "q" """',
+        "back\\slash * %s {{ x }} ??)",
+        "größe",
+        "-dash",
+        os.fsdecode(b"caf\xe9"),
+        "new\nline",
+    ],
+)
 def test_any_path(folder):
     write(f"{folder}/value.h", "#define VALUE 5\n#define SAME(x) x\n")
     path = f"./{folder}/{folder}.cl"
@@ -215,19 +288,33 @@ def test_raw_opencl_needs_only_the_one_header():
 
 
 def test_kernels_in_cpp_for_opencl():
-    write("app.clpp", HELLO.replace(KERNEL, "template <class T> T twice(T x) { return 2 * x; }\n" + KERNEL.replace("VALUE", "twice(VALUE)")))
+    write(
+        "app.clpp",
+        HELLO.replace(
+            KERNEL,
+            "template <class T> T twice(T x) { return 2 * x; }\n"
+            + KERNEL.replace("VALUE", "twice(VALUE)"),
+        ),
+    )
     openclc("app.clpp", "-cl-std=CLC++2021")
     if "SPIR-V" in openclc("devices").stdout.split("* ")[1].split("\n")[1]:
         assert run("./a.out").stdout == "14\n"
 
 
 def test_a_host_library_that_is_not_opencl_c():
-    write("vendor/lib.hpp", "#ifndef __cplusplus\n#error needs C++\n#endif\ninline int answer() { return 42; }\n")
+    write(
+        "vendor/lib.hpp",
+        "#ifndef __cplusplus\n#error needs C++\n#endif\ninline int answer() { return 42; }\n",
+    )
     write("app.clpp", "#include <lib.hpp>\n" + HELLO.replace(", x);", ", x + answer());"))
     assert openclc("run", "-Ivendor", "app.clpp").stdout == "49\n"
 
 
 def test_emitted_opencl_is_the_device_code_alone():
-    write("k.cl", "#include <stdio.h>\n#define N 3\nint unused;\nint three(void) { return N; }\n" + ADD.replace("= a[", "= three() + a["))
+    write(
+        "k.cl",
+        "#include <stdio.h>\n#define N 3\nint unused;\nint three(void) { return N; }\n"
+        + ADD.replace("= a[", "= three() + a["),
+    )
     text = openclc("k.cl", "--emit", "opencl", "-o", "-").stdout
     assert text.startswith("int three(void) { return 3; }\n\nkernel void add(global const int *a,")

@@ -63,7 +63,10 @@ def test_failure(program, index):
 
 
 def test_double_stops_only_the_kernel_that_uses_it(program, layer):
-    assert "kernel precise: it uses double" in run(program, len(CASES) - 2, status=1, env=layer("no_double")).stderr
+    assert (
+        "kernel precise: it uses double"
+        in run(program, len(CASES) - 2, status=1, env=layer("no_double")).stderr
+    )
     assert "host pointer" in run(program, 4, status=1, env=layer("no_double")).stderr
 
 

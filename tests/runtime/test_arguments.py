@@ -51,7 +51,9 @@ def floats(*values):
 def test_constants_and_types(mod):
     assert (mod.LIMIT, mod.RATE, mod.HUGE_ONE, mod.RED, mod.BLUE) == (16, 0.5, 2**64 - 1, 0, 17)
     assert not hasattr(mod, "NOT_A_NUMBER") and not hasattr(mod, "ALSO_NOT")
-    assert mod.Point == np.dtype({"names": ["tag", "at"], "formats": ["i1", "(3,)f4"], "offsets": [0, 16], "itemsize": 32})
+    assert mod.Point == np.dtype(
+        {"names": ["tag", "at"], "formats": ["i1", "(3,)f4"], "offsets": [0, 16], "itemsize": 32}
+    )
     assert mod.Shape.itemsize == 128 and mod.Spare.names == ("unused",)
 
 
@@ -94,8 +96,12 @@ def test_wrong_argument_count(mod):
         mod.copy(None, None)
 
 
-@pytest.mark.parametrize("vector", [(1, 2, 3), floats(1, 2, 3), pyopencl.cltypes.make_float3(1, 2, 3)])
-@pytest.mark.parametrize("out", [np.zeros((2, 4), np.float32), np.zeros(2, pyopencl.cltypes.float4)])
+@pytest.mark.parametrize(
+    "vector", [(1, 2, 3), floats(1, 2, 3), pyopencl.cltypes.make_float3(1, 2, 3)]
+)
+@pytest.mark.parametrize(
+    "out", [np.zeros((2, 4), np.float32), np.zeros(2, pyopencl.cltypes.float4)]
+)
 def test_vectors(mod, vector, out):
     mod.vectors.over(1)(vector, [0, 255], out)
     assert out.view(np.float32).ravel().tolist() == [0, 0, 0, 0, 1, 2, 3, 255]
@@ -121,7 +127,11 @@ def test_structs(mod):
     record["corners"]["at"][1, 2], record["normals"][1, 1], record["grid"][1, 2] = 1, 20, 300
     point = dataclasses.make_dataclass("Point", ["tag", "at"])
     corners = [{"tag": 0, "at": (0, 0, 0)}, point(0, (0, 0, 1))]
-    for value in (record, record[()], (corners, [(0, 0, 0), (0, 20, 0)], [(0, 0, 0), (0, 0, 300)], 0)):
+    for value in (
+        record,
+        record[()],
+        (corners, [(0, 0, 0), (0, 20, 0)], [(0, 0, 0), (0, 0, 300)], 0),
+    ):
         mod.shapes.over(1)(value, out)
         assert out[0]["area"] == 321 and out[1] == record
     unpadded = np.dtype([("tag", "i1"), ("at", "f4", 3)])
@@ -138,12 +148,17 @@ def test_structs(mod):
 def test_an_array_is_never_reinterpreted(mod, place, dtype):
     good = place(floats(1))
     mod.copy.over(1)(good, good)
-    with pytest.raises(TypeError, match=rf"'to' of copy: expected an array of float \(float32\), not {np.dtype(dtype)}"):
+    with pytest.raises(
+        TypeError,
+        match=rf"'to' of copy: expected an array of float \(float32\), not {np.dtype(dtype)}",
+    ):
         mod.copy.over(1)(good, place(np.zeros(1, dtype)))
 
 
 def test_a_list_is_not_an_array(mod):
-    with pytest.raises(TypeError, match=r"'from' of copy: expected an oc\.Array or a NumPy array, not list"):
+    with pytest.raises(
+        TypeError, match=r"'from' of copy: expected an oc\.Array or a NumPy array, not list"
+    ):
         mod.copy.over(1)([1.0], floats(0))
 
 

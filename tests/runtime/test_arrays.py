@@ -16,7 +16,14 @@ HOST = np.arange(60, dtype=np.int16).reshape(3, 4, 5)
 
 def test_round_trip():
     x = oc.array(HOST.T)
-    assert (x.shape, x.dtype, x.ndim, x.size, x.nbytes, len(x)) == ((5, 4, 3), np.int16, 3, 60, 120, 5)
+    assert (x.shape, x.dtype, x.ndim, x.size, x.nbytes, len(x)) == (
+        (5, 4, 3),
+        np.int16,
+        3,
+        60,
+        120,
+        5,
+    )
     np.testing.assert_array_equal(np.asarray(x), HOST.T)
     np.testing.assert_array_equal(x.reshape(-1, 6).get(), HOST.T.reshape(-1, 6))
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(x)).get(), HOST.T)
@@ -25,7 +32,21 @@ def test_round_trip():
     assert oc.array([1, 2], np.uint8).view(np.uint16).get()[0] == 0x0201
 
 
-@pytest.mark.parametrize("index", [1, -1, np.s_[1:], np.s_[1, 1:3], np.s_[2, 3, 4], np.s_[1:2, 2:], np.s_[1:, :], np.s_[5:], np.s_[0, 0, 3:]], ids=str)
+@pytest.mark.parametrize(
+    "index",
+    [
+        1,
+        -1,
+        np.s_[1:],
+        np.s_[1, 1:3],
+        np.s_[2, 3, 4],
+        np.s_[1:2, 2:],
+        np.s_[1:, :],
+        np.s_[5:],
+        np.s_[0, 0, 3:],
+    ],
+    ids=str,
+)
 def test_a_slice_is_a_view(index):
     x, expected = oc.array(HOST), HOST.copy()
     np.testing.assert_array_equal(x[index].get(), HOST[index])
@@ -33,7 +54,9 @@ def test_a_slice_is_a_view(index):
     np.testing.assert_array_equal(x.get(), expected)
 
 
-@pytest.mark.parametrize("index", [np.s_[::2], np.s_[::-1], np.s_[:, 1], np.s_[:, :, :2], 3, (0, 0, 0, 0)], ids=str)
+@pytest.mark.parametrize(
+    "index", [np.s_[::2], np.s_[::-1], np.s_[:, 1], np.s_[:, :, :2], 3, (0, 0, 0, 0)], ids=str
+)
 def test_a_slice_must_be_contiguous(index):
     with pytest.raises(IndexError):
         oc.array(HOST)[index]
@@ -47,7 +70,9 @@ def test_copies_are_apart():
     assert [twin.get().tolist() for twin in twins] == [list(range(6))] * 3
 
 
-@pytest.mark.parametrize(("dtype", "value"), [("u1", 7), ("f8", 0.1), ("c16", 1 + 2j), ("i4,i4,i4", (1, 2, 3))])
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("u1", 7), ("f8", 0.1), ("c16", 1 + 2j), ("i4,i4,i4", (1, 2, 3))]
+)
 def test_fill(dtype, value):
     x, expected = oc.zeros(1001, dtype), np.zeros(1001, dtype)
     x[3:-1].fill(value)
@@ -93,7 +118,18 @@ def test_pyopencl_works_on_our_memory():
     shared *= 2
     with oc.Stream():
         oc.compile(ADD).add.over(10)(x, x, x)
-    assert cl.array.cumsum(x.to_pyopencl()).get().tolist() == [0, 2, 6, 12, 28, 48, 72, 100, 132, 168]
+    assert cl.array.cumsum(x.to_pyopencl()).get().tolist() == [
+        0,
+        2,
+        6,
+        12,
+        28,
+        48,
+        72,
+        100,
+        132,
+        168,
+    ]
     del x
     assert oc.zeros(10, np.int32).get().sum() == 0 and shared.get()[0] == 16
 
@@ -110,12 +146,14 @@ def test_our_kernels_work_on_pyopencls_memory():
         out = oc.empty(990, np.int32)
         add.over(990)(ours, theirs[10:], out)
     assert adopted.queue.context == context and (out.get() == 4 * before[10:] + 2).all()
-    with pytest.raises(ValueError, match="'a' of add: .*contiguous"):
+    with pytest.raises(ValueError, match=r"'a' of add: .*contiguous"):
         add.over(1)(theirs[::2], theirs, theirs)
 
 
 def test_two_views_of_one_pyopencl_buffer_are_known_to_overlap():
-    twice = oc.compile("kernel void k(global const int *a, global int *b) { *b += *a; *b += *a; }").k
+    twice = oc.compile(
+        "kernel void k(global const int *a, global int *b) { *b += *a; *b += *a; }"
+    ).k
     whole = cl.array.to_device(oc.current_stream().queue, np.ones(2048, np.int32))
     part = cl.array.Array(whole.queue, 1, np.int32, data=whole.base_data.get_sub_region(4096, 4))
     twice.over(1)(whole[1024:], part)

@@ -34,11 +34,17 @@ def test_keys_and_damage(own_cache):
     for entry in own_cache.glob("*/*"):
         entry.write_bytes(entry.read_bytes()[: entry.stat().st_size // 2])
     assert [python(SCRIPT).stdout for _ in range(2)] == ["2 True\n", "2 False\n"]
-    assert all(not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO) for path in [own_cache, *own_cache.rglob("*")])
+    assert all(
+        not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+        for path in [own_cache, *own_cache.rglob("*")]
+    )
 
 
 def test_32_cold_processes(own_cache):
-    processes = [subprocess.Popen([sys.executable, "-c", SCRIPT], stdout=subprocess.PIPE, text=True) for _ in range(32)]
+    processes = [
+        subprocess.Popen([sys.executable, "-c", SCRIPT], stdout=subprocess.PIPE, text=True)
+        for _ in range(32)
+    ]
     assert [process.communicate()[0][:2] for process in processes] == ["1 "] * 32
     assert not list(own_cache.rglob(".openclc-*"))
 
@@ -61,4 +67,6 @@ def test_the_oldest_entries_make_room(own_cache, monkeypatch):
     for index in range(30):
         cache.write("shelf", str(index), bytes(10_000))
         os.utime(cache.path_of("shelf", str(index)), (index, index))
-    assert sorted(int(path.name) for path in Path(own_cache, "shelf").iterdir()) == list(range(21, 30))
+    assert sorted(int(path.name) for path in Path(own_cache, "shelf").iterdir()) == list(
+        range(21, 30)
+    )

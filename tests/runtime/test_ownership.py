@@ -166,7 +166,7 @@ def test_a_launch_runs_where_its_arrays_are(mod):
     mod.append[1, 1](far, 3)
     mod.copy[1, 1](far, on_host := np.zeros(1, np.int32))
     assert far.device is elsewhere and on_host[0] == 13
-    with pytest.raises(oc.DeviceError, match="cannot be used on|is on"):
+    with pytest.raises(oc.DeviceError, match=r"cannot be used on|is on"):
         mod.copy[1, 1](far, near)
     with oc.device(), pytest.raises(oc.DeviceError, match="cannot be used on"):
         mod.append[1, 1](far, 1)
@@ -220,7 +220,9 @@ def test_use_after_fork_raises_and_never_hangs():
     assert python(script, timeout=60).stdout == "True " * 7 + "0 1\n"
 
 
-@pytest.mark.parametrize("wait", ["oc.synchronize()", "x.get()", "mod.spin[1, 1](np.zeros(1, np.uint32), 1)"])
+@pytest.mark.parametrize(
+    "wait", ["oc.synchronize()", "x.get()", "mod.spin[1, 1](np.zeros(1, np.uint32), 1)"]
+)
 def test_ctrl_c_interrupts_a_wait(wait):
     script = f"""if True:
         import signal, numpy as np, openclc_py as oc
@@ -234,7 +236,9 @@ def test_ctrl_c_interrupts_a_wait(wait):
         except KeyboardInterrupt:
             print("interrupted", flush=True)
     """
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             assert process.stdout.readline() == "waiting\n"
             time.sleep(0.3)

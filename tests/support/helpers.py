@@ -11,7 +11,11 @@ import pytest
 
 TESTS = Path(__file__).parent.parent
 ROOT = TESTS.parent
-NO_DRIVERS = {"OCL_ICD_VENDORS": str(TESTS / "support"), "OPENCLC_CPU_DRIVER": "", "OCL_ICD_FILENAMES": ""}
+NO_DRIVERS = {
+    "OCL_ICD_VENDORS": str(TESTS / "support"),
+    "OPENCLC_CPU_DRIVER": "",
+    "OCL_ICD_FILENAMES": "",
+}
 
 ADD = """\
 kernel void add(global const int *a, global const int *b, global int *c)

@@ -3,6 +3,7 @@
 A method that enqueues takes the queue first, and returns an event.
 """
 
+import ctypes
 from functools import cache, cached_property
 from typing import Any
 
@@ -17,10 +18,17 @@ from openclc_py.runtime.properties import Properties
 Bytes = NDArray[np.uint8]
 DriverError = cl.Error
 HOST_ALIGNMENT = 128
+C_API = ctypes.CDLL(_cl.__file__)
+"""The OpenCL library that pyopencl is linked to."""
 
 _READ_WRITE = cl.mem_flags.READ_WRITE
 _STATUS = cl.event_info.COMMAND_EXECUTION_STATUS
 _CHANNELS = {1: cl.channel_order.R, 2: cl.channel_order.RG, 4: cl.channel_order.RGBA}
+
+
+def status_name(status: int) -> str:
+    codes: Any = cl.status_code
+    return str(codes.to_string(status, "status %d"))
 
 
 class Backend:
@@ -32,7 +40,7 @@ class Backend:
         self.sampler = cache(self._sampler)
 
     def new_queue(self, *, is_timed: bool = False) -> Any:
-        properties = cl.command_queue_properties.PROFILING_ENABLE if is_timed else 0
+        properties: Any = cl.command_queue_properties.PROFILING_ENABLE if is_timed else 0
         return cl.CommandQueue(self.context, self.device, properties)
 
     def is_in_order(self, queue: Any) -> bool:
@@ -65,8 +73,9 @@ class Backend:
 
     def pinned(self, queue: Any, size: int) -> Bytes:
         buffer = cl.Buffer(self.context, _READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, size)
-        access = cl.map_flags.READ | cl.map_flags.WRITE
-        return cl.enqueue_map_buffer(queue, buffer, access, 0, (size,), np.dtype(np.uint8))[0]
+        access: Any = cl.map_flags.READ | cl.map_flags.WRITE
+        mapped: Bytes = cl.enqueue_map_buffer(queue, buffer, access, 0, (size,), np.dtype("u1"))[0]
+        return mapped
 
     def write(self, queue: Any, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any:
         return _cl._enqueue_write_buffer(queue, buffer, host, offset, None, blocks)
@@ -95,9 +104,13 @@ class Backend:
     def is_done(self, event: Any) -> bool:
         status: int = event.get_info(_STATUS)
         if status < 0:
-            cause = cl.status_code.to_string(status, "status %d")
+            cause = status_name(status)
             raise DeviceError(f"{self.properties.name} failed while it ran a command: {cause}")
         return status == 0
+
+    def block_until(self, event: Any) -> None:
+        """Not through pyopencl, whose C++ aborts if Python shuts down meanwhile."""
+        C_API.clWaitForEvents(1, ctypes.byref(ctypes.c_void_p(event.int_ptr)))
 
     def nanoseconds(self, event: Any) -> tuple[int, int]:
         """When a command started and ended, on the device's clock."""
@@ -108,7 +121,7 @@ class Backend:
 
     def image(self, size: tuple[int, ...], channels: int, channel_type: str) -> Any:
         layout = cl.ImageFormat(_CHANNELS[channels], getattr(cl.channel_type, channel_type))
-        shape = _cl.ImageDescriptor()
+        shape: Any = _cl.ImageDescriptor()
         shape.image_type = getattr(cl.mem_object_type, f"IMAGE{len(size)}D")
         shape.shape, shape.pitches = size, (0, 0)
         shape.array_size = shape.num_mip_levels = shape.num_samples = 0
@@ -122,7 +135,10 @@ class Backend:
         return _cl._enqueue_read_image(queue, image, (0,), size, host)
 
     def _sampler(self, normalized: bool, addressing: str, filtering: str) -> Any:
-        modes = getattr(cl.addressing_mode, addressing.upper()), getattr(cl.filter_mode, filtering.upper())
+        modes = (
+            getattr(cl.addressing_mode, addressing.upper()),
+            getattr(cl.filter_mode, filtering.upper()),
+        )
         return cl.Sampler(self.context, normalized, *modes)
 
     def local(self, size: int) -> Any:

@@ -1,21 +1,21 @@
 """Finds OpenCL's devices."""
 
+import ctypes
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pyopencl as cl
 
-from openclc_py.runtime import installation
+from openclc_py.runtime.backends.opencl_loader import platforms
 from openclc_py.runtime.properties import Properties
 
 
 def list_devices() -> Iterator[list[tuple[Any, Properties]]]:
     """For each driver, its devices' handles and properties."""
-    for platform in _platforms():
+    for platform in platforms():
         with suppress(cl.Error):
             yield [(device, describe(device)) for device in platform.get_devices()]
 
@@ -45,15 +45,15 @@ def describe(device: Any) -> Properties:
         max_block_sizes=tuple(device.max_work_item_sizes),
         has_double=bool(optional("double_fp_config")),
         has_images=bool(device.image_support),
-        spirv_versions=tuple(sorted(v.removeprefix("SPIR-V_") for v in (optional("il_version") or "").split())),
+        spirv_versions=tuple(
+            sorted(v.removeprefix("SPIR-V_") for v in (optional("il_version") or "").split())
+        ),
     )
 
 
 def driver_problems() -> Iterator[tuple[str, str]]:
     """Each installed driver that offers no device, and why. The loader passes them over."""
-    import ctypes
-
-    for platform in _platforms():
+    for platform in platforms():
         try:
             if not platform.get_devices():
                 yield platform.name, "it found no device"
@@ -65,20 +65,3 @@ def driver_problems() -> Iterator[tuple[str, str]]:
             ctypes.CDLL(os.fsdecode(entry.read_bytes()).strip())
         except OSError as error:
             yield str(entry), f"its library does not load: {error}"
-
-
-@cache
-def _platforms() -> list[Any]:
-    """The loader reads its variables at its first call."""
-    driver = os.environ.get("OPENCLC_CPU_DRIVER", installation.cpu_driver())
-    listed = os.environ.get("OCL_ICD_FILENAMES", "")
-    if os.path.exists(driver):
-        os.environ["OCL_ICD_FILENAMES"] = f"{driver}:{listed}".removesuffix(":")
-    try:
-        return list(cl.get_platforms())
-    except cl.Error:
-        return []
-    finally:
-        os.environ.pop("OCL_ICD_FILENAMES", None)
-        if listed:
-            os.environ["OCL_ICD_FILENAMES"] = listed

@@ -4,14 +4,14 @@ import ctypes
 from typing import Any
 
 import pyopencl as cl
-from pyopencl import _cl
 
 from openclc_py.errors import DeviceError
+from openclc_py.runtime.backends.opencl import C_API, status_name
 from openclc_py.runtime.backends.opencl_programs import BuiltProgram, create_kernel
 from openclc_py.runtime.properties import Geometry, KernelLimits, pack_words
 
 # pyopencl always asks for an event, which is a third of a launch's cost on a GPU.
-_enqueue = ctypes.CDLL(_cl.__file__).clEnqueueNDRangeKernel
+_enqueue = C_API.clEnqueueNDRangeKernel
 _as_argument = ctypes.c_void_p.from_param
 
 
@@ -36,7 +36,12 @@ class BuiltKernel:
         self.address = _as_argument(self.handle.int_ptr)
         self.queue: Any = None
         self.queue_address: Any = None
-        asked = ("WORK_GROUP_SIZE", "PREFERRED_WORK_GROUP_SIZE_MULTIPLE", "LOCAL_MEM_SIZE", "PRIVATE_MEM_SIZE")
+        asked = (
+            "WORK_GROUP_SIZE",
+            "PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
+            "LOCAL_MEM_SIZE",
+            "PRIVATE_MEM_SIZE",
+        )
         queries = (getattr(cl.kernel_work_group_info, name) for name in asked)
         device = program.backend.device
         self.limits = KernelLimits(*(self.handle.get_work_group_info(q, device) for q in queries))
@@ -58,20 +63,29 @@ class BuiltKernel:
         if queue is not self.queue:
             self.queue, self.queue_address = queue, _as_argument(queue.int_ptr)
         count, offset, size, block = geometry.packed
-        if status := _enqueue(self.queue_address, self.address, count, offset, size, block, 0, None, event):
-            raise Refused(cl.status_code.to_string(status, "status %d"))
+        if status := _enqueue(
+            self.queue_address, self.address, count, offset, size, block, 0, None, event
+        ):
+            raise Refused(status_name(status))
 
     def enqueue_with_event(self, queue: Any, *arguments: Any) -> Any:
+        geometry, handles, values, hidden = arguments
         event = ctypes.c_void_p()
-        self.enqueue(queue, *arguments, ctypes.byref(event))
+        self.enqueue(queue, geometry, handles, values, hidden, ctypes.byref(event))
         return cl.Event.from_int_ptr(event.value or 0, retain=False)
 
     def frozen(
-        self, geometry: Geometry, handles: tuple[Any, ...], values: tuple[Any, ...], hidden: tuple[int, ...]
+        self,
+        geometry: Geometry,
+        handles: tuple[Any, ...],
+        values: tuple[Any, ...],
+        hidden: tuple[int, ...],
     ) -> "FrozenLaunch":
         twin = create_kernel(self.program.handle, self.entry)
         twin._set_arg_multi(handles)
-        twin._set_arg_buf_multi(values + (self.param_count, pack_words[len(hidden)](*hidden)) * bool(hidden))
+        twin._set_arg_buf_multi(
+            values + (self.param_count, pack_words[len(hidden)](*hidden)) * bool(hidden)
+        )
         return FrozenLaunch(twin, geometry)
 
 
@@ -84,4 +98,4 @@ class FrozenLaunch:
 
     def __call__(self, queue: Any) -> None:
         if status := _enqueue(_as_argument(queue.int_ptr), *self.arguments):
-            raise DeviceError(f"the driver refused a launch: {cl.status_code.to_string(status, '%d')}")
+            raise DeviceError(f"the driver refused a launch: {status_name(status)}")

@@ -25,7 +25,9 @@ _stand_in_lock = threading.Lock()
 class BuiltProgram:
     """Built from the first form that the driver accepts and that really has `entry`."""
 
-    def __init__(self, backend: Backend, program: Program, entry: str, use_cache: bool = True) -> None:
+    def __init__(
+        self, backend: Backend, program: Program, entry: str, use_cache: bool = True
+    ) -> None:
         self.backend = backend
         device = backend.properties
         self.is_pocl = device.kind == "cpu" and device.platform == "Portable Computing Language"
@@ -33,9 +35,10 @@ class BuiltProgram:
         self.uses_cache = use_cache and not self.is_pocl
         self.key = cache.digest(VERSION, device.name, device.version, device.driver, *program)
         log = f"it takes SPIR-V versions: {', '.join(device.spirv_versions) or 'none'}"
-        for self.form, create, options in self._forms(program):
+        for form, create, options in self._forms(program):
+            self.form = form
+            self.handle: Any = None
             try:
-                self.handle = None
                 self.handle = create()
                 self.handle._build(options.encode(), [backend.device])
                 create_kernel(self.handle, entry)
@@ -52,16 +55,24 @@ class BuiltProgram:
             yield "binary", partial(_cl._Program, context, [device], [binary]), ""
         workaround = program.pocl_options if self.is_pocl else ""
         version = f"{program.spirv[6]}.{program.spirv[5]}" if program.spirv else ""
-        if version in self.backend.properties.spirv_versions and not (workaround and program.sources):
+        if version in self.backend.properties.spirv_versions and not (
+            workaround and program.sources
+        ):
             yield "spirv", partial(_cl._create_program_with_il, context, program.spirv), workaround
         if program.sources:
             source = "".join(program.sources)
-            yield "source", partial(_cl._Program, context, source), f"{program.options} {workaround}"
+            yield (
+                "source",
+                partial(_cl._Program, context, source),
+                f"{program.options} {workaround}",
+            )
 
     def _log(self) -> str:
         with suppress(cl.Error):
             if self.handle:
-                return str(self.handle.get_build_info(self.backend.device, cl.program_build_info.LOG))
+                return str(
+                    self.handle.get_build_info(self.backend.device, cl.program_build_info.LOG)
+                )
         return ""
 
     def _remember(self) -> None:

@@ -40,7 +40,8 @@ int oclc_enter(void)
 static int report(const char *file, int line, const char *prefix, const char *name)
 {
     if (file)
-        snprintf(message, sizeof message, "%s:%d: error: %s%s: %s", file, line, prefix, name, cause);
+        snprintf(message, sizeof message, "%s:%d: error: %s%s: %s", file, line, prefix, name,
+                 cause);
     else
         snprintf(message, sizeof message, "openclc: error: %s%s: %s", prefix, name, cause);
     fflush(stdout);

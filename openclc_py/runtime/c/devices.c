@@ -16,8 +16,10 @@ static void describe(oclc_device_info *device, cl_platform_id platform, cl_devic
     uint32_t shares_memory = 0;
     memset(device, 0, sizeof *device);
     device->id = id;
-    oclc_cl.GetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof device->platform, device->platform, NULL);
-    oclc_cl.GetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof device->version, device->version, NULL);
+    oclc_cl.GetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof device->platform, device->platform,
+                            NULL);
+    oclc_cl.GetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof device->version, device->version,
+                            NULL);
     OCLC_ASK(CL_DEVICE_NAME, device->name);
     OCLC_ASK(CL_DRIVER_VERSION, device->driver);
     OCLC_ASK(CL_DEVICE_IL_VERSION, device->spirv_versions);
@@ -51,7 +53,8 @@ static int compare_models(const oclc_device_info *a, const oclc_device_info *b)
 
 static int compare_devices(const void *first, const void *second)
 {
-    const oclc_device_info *a = (const oclc_device_info *)first, *b = (const oclc_device_info *)second;
+    const oclc_device_info *a = (const oclc_device_info *)first,
+                           *b = (const oclc_device_info *)second;
     int by_model = compare_models(a, b);
     return by_model ? by_model : a->position - b->position;
 }
@@ -71,7 +74,8 @@ static size_t list_devices(oclc_device_info *devices)
             int is_repeat = 0; /* A driver can be listed twice. */
             describe(&devices[count], platforms[p], ids[d]);
             devices[count].position = (int)count;
-            for (size_t i = 0; i < earlier; i++) is_repeat |= !compare_models(&devices[i], &devices[count]);
+            for (size_t i = 0; i < earlier; i++)
+                is_repeat |= !compare_models(&devices[i], &devices[count]);
             count += !is_repeat;
         }
     }
@@ -97,7 +101,8 @@ static int is_wanted(const oclc_device_info *device, size_t index, const char *w
     return strstr(names, wish) != NULL;
 }
 
-static void append(char *list, size_t size, size_t index, const oclc_device_info *device, const char *note)
+static void append(char *list, size_t size, size_t index, const oclc_device_info *device,
+                   const char *note)
 {
     size_t used = strlen(list);
     snprintf(list + used, size - used, "\n  %zu: %.200s (%s)%s%.1000s", index, device->name,
@@ -140,6 +145,15 @@ int oclc_choose_device(void)
     return failed;
 }
 
-const char *oclcDeviceName(void) { return oclc_leave("oclcDeviceName", oclc_enter()) ? "" : oclc_device.name; }
-cl_device_id oclcDevice(void) { return oclc_leave("oclcDevice", oclc_enter()) ? NULL : oclc_device.id; }
-cl_context oclcContext(void) { return oclc_leave("oclcContext", oclc_enter()) ? NULL : oclc_device.context; }
+const char *oclcDeviceName(void)
+{
+    return oclc_leave("oclcDeviceName", oclc_enter()) ? "" : oclc_device.name;
+}
+cl_device_id oclcDevice(void)
+{
+    return oclc_leave("oclcDevice", oclc_enter()) ? NULL : oclc_device.id;
+}
+cl_context oclcContext(void)
+{
+    return oclc_leave("oclcContext", oclc_enter()) ? NULL : oclc_device.context;
+}

@@ -13,7 +13,9 @@ static pinned *pinned_blocks;
 int oclc_is_pinned(const void *memory, size_t size)
 {
     for (const pinned *block = pinned_blocks; block; block = block->next)
-        if (size <= block->size && (uintptr_t)memory - (uintptr_t)block->memory <= block->size - size) return 1;
+        if (size <= block->size
+            && (uintptr_t)memory - (uintptr_t)block->memory <= block->size - size)
+            return 1;
     return 0;
 }
 
@@ -23,12 +25,15 @@ static int pin(size_t size, void **memory)
     pinned made = { NULL, size ? size : 1, NULL, pinned_blocks };
     int status;
     if (oclc_queue_of(NULL, &queue)) return 1;
-    made.buffer = oclc_cl.CreateBuffer(oclc_device.context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, made.size, NULL, &status);
+    made.buffer = oclc_cl.CreateBuffer(
+        oclc_device.context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, made.size, NULL, &status);
     if (!status) {
-        made.memory = (char *)oclc_cl.EnqueueMapBuffer(queue, made.buffer, 1, CL_MAP_READ_WRITE, 0, made.size, 0, NULL, NULL, &status);
+        made.memory = (char *)oclc_cl.EnqueueMapBuffer(queue, made.buffer, 1, CL_MAP_READ_WRITE, 0,
+                                                       made.size, 0, NULL, NULL, &status);
         if (status) oclc_cl.ReleaseMemObject(made.buffer);
     }
-    if (status) return oclc_error("out of memory: cannot pin %zu bytes (%s)", size, opencl_errstr(status));
+    if (status)
+        return oclc_error("out of memory: cannot pin %zu bytes (%s)", size, opencl_errstr(status));
     pinned_blocks = (pinned *)oclc_grow(NULL, 0, sizeof made);
     *pinned_blocks = made;
     *memory = made.memory;
@@ -42,7 +47,8 @@ static int unpin(void *memory)
     int status;
     if (!memory) return 0;
     while (*link && (*link)->memory != memory) link = &(*link)->next;
-    if (!(block = *link)) return oclc_error("the argument is not from oclcMallocHost, or was freed");
+    if (!(block = *link))
+        return oclc_error("the argument is not from oclcMallocHost, or was freed");
     /* The default stream waits for any copy that still uses the memory. */
     if (oclc_queue_of(NULL, &queue)) return 1;
     status = oclc_cl.EnqueueUnmapMemObject(queue, block->buffer, memory, 0, NULL, NULL);

@@ -39,14 +39,20 @@ static int run_probe(const oclc_device_info *device, cl_program program)
     int status = 0, answer = 0;
     cl_command_queue queue = oclc_cl.CreateCommandQueue(device->context, device->id, 0, &status);
     cl_kernel kernel = status ? NULL : oclc_cl.CreateKernel(program, "probe", &status);
-    cl_mem buffer = status ? NULL : oclc_cl.CreateBuffer(device->context, CL_MEM_READ_WRITE, sizeof answer, NULL, &status);
+    cl_mem buffer = status ? NULL
+                           : oclc_cl.CreateBuffer(device->context, CL_MEM_READ_WRITE, sizeof answer,
+                                                  NULL, &status);
     if (!status) status = oclc_cl.SetKernelArg(kernel, 0, sizeof buffer, &buffer);
-    if (!status) status = oclc_cl.EnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL);
-    if (!status) status = oclc_cl.EnqueueReadBuffer(queue, buffer, 1, 0, sizeof answer, &answer, 0, NULL, NULL);
+    if (!status)
+        status = oclc_cl.EnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL);
+    if (!status)
+        status
+            = oclc_cl.EnqueueReadBuffer(queue, buffer, 1, 0, sizeof answer, &answer, 0, NULL, NULL);
     if (buffer) oclc_cl.ReleaseMemObject(buffer);
     if (kernel) oclc_cl.ReleaseKernel(kernel);
     if (queue) oclc_cl.ReleaseCommandQueue(queue);
-    return oclc_status(status) || (answer != oclc_probe_answer && oclc_error("a test kernel gave a wrong result"));
+    return oclc_status(status)
+           || (answer != oclc_probe_answer && oclc_error("a test kernel gave a wrong result"));
 }
 
 static int probe(const oclc_device_info *device)

@@ -25,7 +25,8 @@ int oclc_start_profile(void)
 {
     const char *path = getenv("OPENCLC_PROFILE");
     if (trace || !path || !*path) return 0;
-    if (!(trace = fopen(path, "w"))) return oclc_error("cannot write OPENCLC_PROFILE=%s: %s", path, strerror(errno));
+    if (!(trace = fopen(path, "w")))
+        return oclc_error("cannot write OPENCLC_PROFILE=%s: %s", path, strerror(errno));
     pending = (pending_launch *)oclc_grow(NULL, 0, MOST_PENDING * sizeof *pending);
     fputs("{\"traceEvents\": [", trace);
     oclc_write_profile();
@@ -36,18 +37,21 @@ static void write_launch(const pending_launch *launch)
 {
     uint64_t start = 0, end = 0;
     oclc_cl.WaitForEvents(1, &launch->event);
-    oclc_cl.GetEventProfilingInfo(launch->event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+    oclc_cl.GetEventProfilingInfo(launch->event, CL_PROFILING_COMMAND_START, sizeof start, &start,
+                                  NULL);
     oclc_cl.GetEventProfilingInfo(launch->event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
     oclc_cl.ReleaseEvent(launch->event);
     if (!written_count) trace_start = start;
     /* Whole nanoseconds with an exponent, since the locale may write a decimal comma. */
     fprintf(trace,
-            "%s\n{\"name\": \"%s\", \"cat\": \"kernel\", \"ph\": \"X\", \"ts\": %llde-3, \"dur\": %llde-3, "
+            "%s\n{\"name\": \"%s\", \"cat\": \"kernel\", \"ph\": \"X\", \"ts\": %llde-3, \"dur\": "
+            "%llde-3, "
             "\"pid\": %d, \"tid\": %u, \"args\": {\"variant\": \"%s\", \"form\": \"%s\", "
             "\"size\": [%zu, %zu, %zu], \"block\": [%zu, %zu, %zu]}}",
-            written_count++ ? "," : "", launch->kernel, (long long)(start - trace_start), (long long)(end - start),
-            (int)getpid(), (unsigned)(launch->stream & INT32_MAX), launch->variant, launch->form, launch->size[0],
-            launch->size[1], launch->size[2], launch->block[0], launch->block[1], launch->block[2]);
+            written_count++ ? "," : "", launch->kernel, (long long)(start - trace_start),
+            (long long)(end - start), (int)getpid(), (unsigned)(launch->stream & INT32_MAX),
+            launch->variant, launch->form, launch->size[0], launch->size[1], launch->size[2],
+            launch->block[0], launch->block[1], launch->block[2]);
 }
 
 /* Leaves a whole document in the file, and the position where the next event overwrites its end. */
@@ -64,8 +68,13 @@ void oclc_write_profile(void)
 void oclc_profile_launch(const oclc_kernel *kernel, const oclc_variant *variant, cl_event event,
                          oclcStream stream, const size_t *size, const size_t *block)
 {
-    pending_launch launch = { kernel->name, variant->name, variant->built->form, event, (uintptr_t)stream,
-                              { size[0], size[1], size[2] }, { block[0], block[1], block[2] } };
+    pending_launch launch = { kernel->name,
+                              variant->name,
+                              variant->built->form,
+                              event,
+                              (uintptr_t)stream,
+                              { size[0], size[1], size[2] },
+                              { block[0], block[1], block[2] } };
     pending[pending_count++] = launch;
     if (pending_count == MOST_PENDING) oclc_write_profile();
 }

@@ -29,7 +29,8 @@ static int takes_spirv(const oclc_program *program)
 }
 
 /* A driver can accept a program and still lack its kernel. */
-static int adopt(oclc_program *program, cl_program handle, const char *form, const char *options, const char *entry)
+static int adopt(oclc_program *program, cl_program handle, const char *form, const char *options,
+                 const char *entry)
 {
     int status, failed = oclc_build_program(&oclc_device, handle, options);
     cl_kernel kernel = failed ? NULL : oclc_cl.CreateKernel(handle, entry, &status);
@@ -52,17 +53,20 @@ static int build(oclc_program *program, const char *entry)
     cl_program handle;
     int status;
     if (!*workaround && takes_spirv(program)) {
-        handle = oclc_cl.CreateProgramWithIL(oclc_device.context, program->spirv, program->spirv_size, &status);
+        handle = oclc_cl.CreateProgramWithIL(oclc_device.context, program->spirv,
+                                             program->spirv_size, &status);
         if (!status && !adopt(program, handle, "spirv", "", entry)) return 0;
     }
     snprintf(options, sizeof options, "%s %s", program->options, workaround);
-    handle = oclc_cl.CreateProgramWithSource(oclc_device.context, program->source_count, program->sources, NULL, &status);
+    handle = oclc_cl.CreateProgramWithSource(oclc_device.context, program->source_count,
+                                             program->sources, NULL, &status);
     return oclc_status(status) || adopt(program, handle, "source", options, entry);
 }
 
 int oclc_build_variant(const oclc_kernel *kernel, oclc_variant *variant)
 {
-    size_t size = sizeof *variant->built + (kernel->param_count + variant->hidden_count) * sizeof(uint64_t);
+    size_t size
+        = sizeof *variant->built + (kernel->param_count + variant->hidden_count) * sizeof(uint64_t);
     struct oclc_built_variant *built = variant->built;
     int status;
     if (!built) built = variant->built = (struct oclc_built_variant *)oclc_grow(NULL, 0, size);
@@ -71,6 +75,7 @@ int oclc_build_variant(const oclc_kernel *kernel, oclc_variant *variant)
     built->kernel = oclc_cl.CreateKernel(variant->program->built->handle, variant->entry, &status);
     if (oclc_status(status)) return 1;
     oclc_cl.GetKernelWorkGroupInfo(built->kernel, oclc_device.id, CL_KERNEL_LOCAL_MEM_SIZE,
-                                   sizeof built->static_local_bytes, &built->static_local_bytes, NULL);
+                                   sizeof built->static_local_bytes, &built->static_local_bytes,
+                                   NULL);
     return 0;
 }

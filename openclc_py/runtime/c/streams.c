@@ -5,8 +5,8 @@ struct oclc_stream {
     cl_command_queue queue;
     struct oclc_stream *next;
     cl_command_queue untimed_queue; /* The one it had before. Releasing it could wait. */
-    int has_new_work;    /* Since the default stream last waited for this one. */
-    int is_behind;       /* The default stream has work that this one has not waited for. */
+    int has_new_work;               /* Since the default stream last waited for this one. */
+    int is_behind; /* The default stream has work that this one has not waited for. */
 };
 
 struct oclc_event {
@@ -18,7 +18,8 @@ static struct oclc_stream default_stream; /* Also the head of the list of stream
 static int create_queue(cl_command_queue *queue, int is_timed)
 {
     int status;
-    *queue = oclc_cl.CreateCommandQueue(oclc_device.context, oclc_device.id, is_timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+    *queue = oclc_cl.CreateCommandQueue(oclc_device.context, oclc_device.id,
+                                        is_timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
     return oclc_status(status);
 }
 
@@ -121,7 +122,10 @@ int oclc_start_streams(void)
     return 0;
 }
 
-int oclcDeviceSynchronize(void) { return oclc_leave("oclcDeviceSynchronize", oclc_enter() || oclc_finish_all()); }
+int oclcDeviceSynchronize(void)
+{
+    return oclc_leave("oclcDeviceSynchronize", oclc_enter() || oclc_finish_all());
+}
 
 cl_command_queue oclcQueue(void)
 {
@@ -162,9 +166,18 @@ static int synchronize_stream(oclcStream stream)
     return stream ? check_stream(stream) || finish(stream->queue) : oclc_finish_all();
 }
 
-int oclcStreamCreate(oclcStream *stream) { return oclc_leave("oclcStreamCreate", oclc_enter() || create_stream(stream)); }
-int oclcStreamDestroy(oclcStream stream) { return oclc_leave("oclcStreamDestroy", oclc_enter() || destroy_stream(stream)); }
-int oclcStreamSynchronize(oclcStream stream) { return oclc_leave("oclcStreamSynchronize", oclc_enter() || synchronize_stream(stream)); }
+int oclcStreamCreate(oclcStream *stream)
+{
+    return oclc_leave("oclcStreamCreate", oclc_enter() || create_stream(stream));
+}
+int oclcStreamDestroy(oclcStream stream)
+{
+    return oclc_leave("oclcStreamDestroy", oclc_enter() || destroy_stream(stream));
+}
+int oclcStreamSynchronize(oclcStream stream)
+{
+    return oclc_leave("oclcStreamSynchronize", oclc_enter() || synchronize_stream(stream));
+}
 
 static int check_event(const void *event) { return !event && oclc_error("the event is null"); }
 
@@ -182,20 +195,23 @@ static int wait_on_stream(oclcStream stream, oclcEvent event)
 {
     cl_command_queue queue;
     if (check_event(event) || oclc_queue_of(stream, &queue)) return 1;
-    return event->marker && oclc_status(oclc_cl.EnqueueBarrierWithWaitList(queue, 1, &event->marker, NULL));
+    return event->marker
+           && oclc_status(oclc_cl.EnqueueBarrierWithWaitList(queue, 1, &event->marker, NULL));
 }
 
 static int wait_on_host(oclcEvent event)
 {
     if (check_event(event)) return 1;
-    return event->marker && (oclc_status(oclc_cl.RetainEvent(event->marker)) || oclc_wait(event->marker));
+    return event->marker
+           && (oclc_status(oclc_cl.RetainEvent(event->marker)) || oclc_wait(event->marker));
 }
 
 static int time_of(oclcEvent event, uint64_t *nanoseconds)
 {
     if (wait_on_host(event)) return 1;
     if (!event->marker) return oclc_error("the event was never recorded");
-    return oclc_status(oclc_cl.GetEventProfilingInfo(event->marker, CL_PROFILING_COMMAND_END, sizeof *nanoseconds, nanoseconds, NULL));
+    return oclc_status(oclc_cl.GetEventProfilingInfo(event->marker, CL_PROFILING_COMMAND_END,
+                                                     sizeof *nanoseconds, nanoseconds, NULL));
 }
 
 int oclcEventCreate(oclcEvent *event)
@@ -212,9 +228,18 @@ int oclcEventDestroy(oclcEvent event)
     return 0;
 }
 
-int oclcEventRecord(oclcEvent event, oclcStream stream) { return oclc_leave("oclcEventRecord", oclc_enter() || record_event(event, stream)); }
-int oclcStreamWaitEvent(oclcStream stream, oclcEvent event) { return oclc_leave("oclcStreamWaitEvent", oclc_enter() || wait_on_stream(stream, event)); }
-int oclcEventSynchronize(oclcEvent event) { return oclc_leave("oclcEventSynchronize", oclc_enter() || wait_on_host(event)); }
+int oclcEventRecord(oclcEvent event, oclcStream stream)
+{
+    return oclc_leave("oclcEventRecord", oclc_enter() || record_event(event, stream));
+}
+int oclcStreamWaitEvent(oclcStream stream, oclcEvent event)
+{
+    return oclc_leave("oclcStreamWaitEvent", oclc_enter() || wait_on_stream(stream, event));
+}
+int oclcEventSynchronize(oclcEvent event)
+{
+    return oclc_leave("oclcEventSynchronize", oclc_enter() || wait_on_host(event));
+}
 
 int oclcEventElapsedTime(float *milliseconds, oclcEvent start, oclcEvent stop)
 {
