@@ -1,5 +1,7 @@
 """Copying ordinary NumPy arrays to the device and back, beside pyopencl and, on NVIDIA, CuPy."""
 
+from collections import deque
+from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
@@ -28,11 +30,16 @@ def measure(size):
         "set": lambda name: (arrays[name].set(host), waits[name]()),
         "get": lambda name: arrays[name].get(),
     }
+    # A GPU takes over 100 microseconds to switch between two libraries' contexts.
+    repeats = 50 if size <= 4 << 20 else 1
+
+    def time_of(action, name):
+        action(name)
+        return seconds(lambda: deque((action(name) for _ in range(repeats)), 0)) / repeats
+
     for label, action in actions.items():
-        rivals = {
-            name: lambda name=name, action=action: seconds(lambda: action(name)) for name in makers
-        }
-        times = medians(rivals, 301 if size <= 1 << 20 else 9)
+        rivals = {name: partial(time_of, action, name) for name in makers}
+        times = medians(rivals, 21 if size <= 4 << 20 else 5)
         cells = [
             f"{name} {time * 1e6:9.1f} us {size / time / 1e9:5.1f} GB/s"
             for name, time in times.items()

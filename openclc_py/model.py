@@ -31,6 +31,8 @@ class Interface(NamedTuple):
     aliases: dict[str, str]
     """The key in `structs` for each tag and typedef."""
     constants: dict[str, int | float]
+    number_types: dict[str, Struct]
+    """The typedefs of numbers, as layouts with no fields."""
 
 
 class Launch(NamedTuple):

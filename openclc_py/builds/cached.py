@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import re
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from openclc_py.model import Product
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_ASKED_AFTER = re.compile(rb"""__has_include\s*\(\s*["<]([^">\0]+)""")
 _INSTALLED = ("/usr/", _PACKAGE + os.sep)
 
 
@@ -47,16 +49,16 @@ def _watched(files: list[str], options: Options) -> set[str]:
         for name in names
         if not folder.endswith("__pycache__")
     }
-    near = [path for path in files if not path.startswith(_INSTALLED)]
+    near = [path for path in files if not path.startswith(_INSTALLED) and os.path.isfile(path)]
     folders = {*options.includes, *map(os.path.dirname, near)}
-    rivals = {os.path.join(folder, os.path.basename(path)) for folder in folders for path in near}
-    libraries = {
-        os.path.join(folder[2:], f"lib{library[2:]}.a")
-        for folder in options.link_flags
-        for library in options.link_flags
-        if folder.startswith("-L") and library.startswith("-l")
-    }
-    return {*files, *own, *rivals, *libraries}
+    # Each way in which a header may have been named, and each that was only asked after.
+    names = {os.path.basename(path) for path in near}
+    names |= {os.path.relpath(path, folder) for path in near for folder in options.includes}
+    for path in near:
+        with open(path, "rb") as file:
+            names.update(map(os.fsdecode, _ASKED_AFTER.findall(file.read())))
+    rivals = {os.path.join(folder, name) for folder in folders for name in names if name[:2] != ".."}
+    return {*files, *own, *rivals}
 
 
 def _stamp(path: str) -> object:

@@ -119,6 +119,7 @@ class _NativeBuilder:
         options = self.options
         if any(each.calls_opencl for each in objects):
             options = options._replace(link_flags=(*options.link_flags, "-lOpenCL"))
+        self.files += _libraries(options.link_flags)
         output = os.path.join(self.scratch, "linked")
         inputs = [*(each.path for each in objects), runtime_object(options, self.scratch)]
         result = find_host_compiler(options, is_cpp=self.is_cpp).link(inputs, output, shared=shared)
@@ -127,6 +128,13 @@ class _NativeBuilder:
                 *_link_errors(result.messages.replace(self.scratch + os.sep, ""), objects)
             )
         return Path(output).read_bytes()
+
+
+def _libraries(flags: tuple[str, ...]) -> list[str]:
+    """Those in the user's own folders."""
+    folders, names = ([flag[2:] for flag in flags if flag[:2] == kind] for kind in ("-L", "-l"))
+    paths = (f"{os.path.join(f, 'lib')}{n}.{end}" for f in folders for n in names for end in ("a", "so"))
+    return list(filter(os.path.exists, paths))
 
 
 def _defined_kernels(units: list[Unit]) -> dict[str, Signature]:

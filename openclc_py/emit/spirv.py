@@ -108,7 +108,7 @@ def _compile(
     for level in _LEVELS:
         binary, problem = clang.compile_spirv(source, level, options)
         if binary and not (binary := repair(binary)):
-            return [], "it cannot align a variable to more than 128 bytes"
+            return [], "it mishandles an array of pointers, or an alignment above 128 bytes"
         if binary:
             binaries = finish(binary)
             if not (problem := validator.validate(binaries, options.spirv_version, scratch)):

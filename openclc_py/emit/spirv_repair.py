@@ -7,6 +7,7 @@ from openclc_py.runtime.spirv_words import BOUND, Instruction, decode, encode, t
 _EXTENSION, _EXT_INST, _DECORATE, _ALIGNMENT = 10, 12, 71, 44
 _TYPE_BOOL, _TYPE_VECTOR, _TYPE_ARRAY, _TYPE_POINTER = 20, 23, 28, 32
 _CONSTANT_NULL, _FUNCTION, _COMPOSITE_CONSTRUCT, _BITCAST, _SELECT = 46, 54, 80, 124, 169
+_TYPE_STRUCT, _VARIABLE, _LIFETIME_START = 30, 59, 256
 _CONSTANTS_AND_VARIABLES = range(41, 60)
 _VECTOR_LOADS, _VECTOR_STORES = (171, 173, 174, 179), (172, 175, 176, 177, 178, 180, 181)
 _PRINTF_EXTENSION = "SPV_EXT_relaxed_printf_string_address_space"
@@ -30,6 +31,8 @@ def repair(binary: bytes) -> bytes:
                 return b""
     first_function = next(i for i, instruction in enumerate(code) if instruction[0] == _FUNCTION)
     module = _Module(header, code[:first_function], code[first_function:])
+    if module.shrinks_an_array():
+        return b""
     functions = [new for old in module.functions for new in module.mended(old)]
     return encode(header, module.declarations + functions)
 
@@ -41,7 +44,7 @@ class _Module:
         self.header = header
         self.declarations = declarations
         self.functions = functions
-        kinds = (_TYPE_BOOL, _TYPE_VECTOR, _TYPE_ARRAY, _TYPE_POINTER)
+        kinds = (_TYPE_BOOL, _TYPE_VECTOR, _TYPE_ARRAY, _TYPE_STRUCT, _TYPE_POINTER)
         self.types = {each[1]: each for each in declarations if each[0] in kinds}
         # An instruction that gives a value starts with that value's type and its id.
         values = [each for each in declarations if each[0] in _CONSTANTS_AND_VARIABLES] + functions
@@ -50,6 +53,24 @@ class _Module:
             for each in values
             if len(each) > 2 and each[1] in self.types
         }
+
+    def shrinks_an_array(self) -> bool:
+        """A private array of pointers can come out as one pointer, and is then overrun."""
+        single = {
+            each[2]
+            for each in self.functions
+            if each[0] == _VARIABLE and self.points_to(each[1]) == _TYPE_POINTER
+        }
+        casts = [each for each in self.functions if each[0] == _BITCAST and each[3] in single]
+        single.update(cast[2] for cast in casts)
+        return any(self.points_to(cast[1]) in (_TYPE_ARRAY, _TYPE_STRUCT) for cast in casts) or any(
+            each[0] == _LIFETIME_START and each[1] in single and each[2] > 8 for each in self.functions
+        )
+
+    def points_to(self, pointer_type: int) -> int:
+        """The opcode of the type that a pointer type points to, or 0."""
+        pointer = self.types.get(pointer_type, [0])
+        return self.types.get(pointer[3], [0])[0] if pointer[0] == _TYPE_POINTER else 0
 
     def mended(self, instruction: Instruction) -> Iterator[Instruction]:
         if instruction[0] == _SELECT:

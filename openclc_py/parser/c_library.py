@@ -7,6 +7,13 @@ _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
 DEFINITIONS = {
     **{f"int{bits}_t": f"typedef {name} int{bits}_t;" for bits, name in _INTEGERS.items()},
     **{f"uint{bits}_t": f"typedef u{name} uint{bits}_t;" for bits, name in _INTEGERS.items()},
+    **{
+        f"{u}int_{kind}{bits}_t": f"typedef {u}{'long' if kind == 'fast' and bits > 8 else name} "
+        f"{u}int_{kind}{bits}_t;"
+        for bits, name in _INTEGERS.items()
+        for u in ("", "u")
+        for kind in ("least", "fast")
+    },
     "ssize_t": "typedef long ssize_t;",
     **{f"{f}f": f"static float {f}f(float x) {{ return {f}(x); }}" for f in UNARY_MATHS},
     **{

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from openclc_py.diagnostics import refuse
 from openclc_py.parser import vocabulary
-from openclc_py.parser.launches import has_launch
+from openclc_py.parser.launches import first_launch
 from openclc_py.parser.names import scan_names
 from openclc_py.parser.source import MAX_NESTING
 from openclc_py.parser.tokens import CLOSERS, Token, closing
@@ -33,6 +33,7 @@ class Chunk:
     """Tags are spelled `struct Name`, whatever their keyword."""
     uses: dict[str, Token] = field(default_factory=dict)
     """Each name that the chunk takes from outside, with its first use."""
+    local_names: set[str] = field(default_factory=set)
 
     @property
     def has_body(self) -> bool:
@@ -51,7 +52,7 @@ class Chunk:
     def is_host_entry(self) -> bool:
         """Whether this is host code, whatever else it holds: `main`, or code with a launch."""
         return self.kind is not Kind.KERNEL and (
-            self.declares == ["main"] or has_launch(self.tokens)
+            self.declares == ["main"] or bool(first_launch(self.tokens))
         )
 
     @cached_property
@@ -112,6 +113,8 @@ def _cut(tokens: list[Token]) -> Iterator[tuple[Kind | None, list[Token]]]:
     while index < len(tokens):
         token, kind, ends = tokens[index], None, False
         before = tokens[index - 1].text if index > start else ""
+        if has_initialiser and token.text == "void" and before in vocabulary.KERNEL_WORDS:
+            raise refuse("expected ';' after this", tokens[index - 2].location)
         if token.kind == "pragma" and index == start:
             kind = Kind.PRAGMA
         elif token.text == "}" or (token.text == "{" and _opens_scope(tokens[start:index])):
@@ -155,7 +158,7 @@ def _describe(chunk: Chunk, type_names: set[str]) -> None:
     head, end = _head(chunk.tokens)
     spellings = [token.text for token in head]
     after_head = [token.text for token in chunk.tokens[end : end + 2]]
-    chunk.declares, chunk.uses = scan_names(chunk.tokens, type_names)
+    chunk.declares, chunk.uses, chunk.local_names = scan_names(chunk.tokens, type_names)
     if "typedef" in spellings or spellings[:1] == ["using"]:
         chunk.kind = Kind.TYPE
         type_names.update(chunk.declares)

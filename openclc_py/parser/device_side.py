@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from openclc_py.diagnostics import Diagnostic, Refusal
+from openclc_py.diagnostics import Diagnostic, Refusal, refuse
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.chunks import Chunk, Kind, cut_into_chunks
+from openclc_py.parser.device_spelling import Speller
+from openclc_py.parser.launches import first_launch
 from openclc_py.parser.tokens import Token, closing, spell, spell_in_place, tokens_of
-
-RENAMED = "oclc_"
-"""Goes before a function's name where a driver's own headers may already have that name."""
 
 _DEVICE_PRAGMA = re.compile(r"\s*#\s*pragma\s+(?:OPENCL(?!.*:\s*disable)|pack)\b")
 _LIBRARY_FILE = "<C library>"
@@ -81,11 +80,14 @@ def select_device_side(tokens: list[Token], *, cpp_host: bool) -> DeviceSide:
         or (each.chunk.has_opencl_syntax and not each.chunk.is_host_entry)
     ]
     reached = selector.follow(roots)
+    for declaration in sorted(reached, key=lambda each: each.order):
+        if launch := first_launch(declaration.chunk.tokens):
+            raise refuse("device code cannot launch a kernel", launch.location)
     if selector.problems:
         raise Refusal(*selector.problems)
     spare = [e for e in selector.declarations if e.chunk.kind is Kind.TYPE and e not in reached]
     host_types = selector.follow(spare) - reached
-    speller = _Speller(chunks, reached, cpp_host)
+    speller = Speller(chunks, reached, cpp_host)
     for declaration in reached | host_types:
         declaration.tokens = speller.tokens_of(declaration)
     return DeviceSide(
@@ -104,7 +106,8 @@ def _type_apart(chunk: Chunk) -> list[Chunk]:
     if tag is None or "{" not in [token.text for token in tokens[tag + 1 : tag + 3]]:
         return [chunk]
     brace = next(i for i, token in enumerate(tokens) if token.text == "{")
-    definition = cut_into_chunks([*tokens[tag : closing(tokens, brace) + 1], tokens[-1]])[0]
+    end = closing(tokens, brace)
+    definition = cut_into_chunks([*tokens[tag : end + 1], tokens[end].respelled(";")])[0]
     chunk.declares = [name for name in chunk.declares if name not in definition.declares]
     return [definition, chunk]
 
@@ -184,79 +187,3 @@ def _device_can_read(variable: Chunk) -> bool:
     )
 
 
-class _Speller:
-    """Writes in OpenCL C what a declaration that both sides share says in C or C++."""
-
-    def __init__(self, chunks: list[Chunk], reached: set[Declaration], cpp_host: bool) -> None:
-        self.cpp_host = cpp_host
-        scopes = [chunk.tokens for chunk in chunks if chunk.kind is Kind.SCOPE]
-        self.namespaces = {
-            token.text for scope in scopes for token in scope if token.kind == "name"
-        }
-        self.typedef_names = {name for chunk in chunks for name in chunk.declares}
-        self.new_names: dict[str, str] = {}
-        for declaration in reached:
-            name = declaration.chunk.name
-            if name and "overloadable" not in declaration.chunk.words:
-                is_taken = vocabulary.is_built_in_function(name.text) or name.text == "main"
-                if is_taken or name.text in c_library.DEFINITIONS:
-                    self.new_names[name.text] = RENAMED + name.text
-
-    def tokens_of(self, declaration: Declaration) -> list[Token]:
-        chunk = declaration.chunk
-        helpers = {each.chunk.name.text for each in declaration.needs if each.chunk.name}
-        tokens: list[Token] = []
-        for index, token in enumerate(chunk.tokens):
-            before = chunk.tokens[index - 1].text
-            if token is chunk.name or (token.text in helpers and before not in (".", "->")):
-                token = token.respelled(self.new_names.get(token.text, token.text))
-            elif token.text == "::" and self.cpp_host and "template" not in chunk.words:
-                if before in self.namespaces:
-                    token = tokens.pop().respelled("")._replace(end=token.end)
-            elif token.kind in ("string", "char"):
-                token = token.respelled(_escape_bytes(token.text))
-            tokens.append(token)
-        if chunk.kind in (Kind.FUNCTION, Kind.KERNEL):
-            return self.function(chunk, tokens)
-        if chunk.kind is Kind.VARIABLE:
-            return self.variable(chunk, tokens)
-        return tokens + self.cpp_type_names(chunk) if self.cpp_host else tokens
-
-    def function(self, chunk: Chunk, tokens: list[Token]) -> list[Token]:
-        if tokens[0].text == "extern" and tokens[1].kind == "string":
-            tokens = tokens[2:]
-        # C99's bare `inline` defines no symbol, which fails where a driver does not inline.
-        unwanted = chunk.specifiers & {"inline", "__inline", "__inline__", "constexpr"}
-        if "static" in chunk.specifiers and chunk.kind is Kind.FUNCTION:
-            unwanted &= {"constexpr"}
-        start = next((i for i, token in enumerate(tokens) if token.text == "{"), len(tokens))
-        head = [
-            token.respelled("") if token.text in unwanted else token for token in tokens[:start]
-        ]
-        return head + tokens[start:]
-
-    def variable(self, chunk: Chunk, tokens: list[Token]) -> list[Token]:
-        if chunk.words & vocabulary.ADDRESS_SPACES or "sampler_t" in chunk.specifiers:
-            return tokens
-        index = next((i for i, t in enumerate(tokens) if t.text in ("const", "constexpr")), None)
-        if index is not None:
-            tokens[index] = tokens[index].respelled("constant")
-        return tokens
-
-    def cpp_type_names(self, chunk: Chunk) -> list[Token]:
-        """In C++ a tag is a type's name too."""
-        tokens, last = chunk.tokens, chunk.tokens[-1]
-        if tokens[0].text not in ("struct", "union", "enum") or not chunk.declares:
-            return []
-        tag = chunk.declares[0].removeprefix("struct ")
-        if tag in self.typedef_names:
-            return []
-        self.typedef_names.add(tag)
-        added = tokens_of(f"typedef {tokens[0].text} {tag} {tag};", last.file, last.line)
-        return [token._replace(column=last.column) for token in added]
-
-
-def _escape_bytes(literal: str) -> str:
-    """Drivers read trigraphs, and differ on what is not ASCII."""
-    data = re.sub(r"(?<=\?)\?", r"\\?", literal).encode(errors="surrogateescape")
-    return "".join(chr(byte) if byte < 128 else f"\\{byte:03o}" for byte in data)

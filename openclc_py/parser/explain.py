@@ -55,13 +55,22 @@ def explain_host(diagnostics: Iterable[Diagnostic], launches: list[Launch]) -> I
         ):
             diagnostic = diagnostic._replace(severity="error")
             message = _WRONG_TYPE.sub("", message)
+        undeclared = re.search(r"(?:implicit declaration of|undeclared) function '(\w+)'", message)
+        if undeclared and undeclared[1] in vocabulary.WORK_ITEM_FUNCTIONS | vocabulary.BARRIERS:
+            diagnostic = diagnostic._replace(severity="error")
+            message = f"host code calls '{undeclared[1]}', which only a kernel can"
         if re.search(r"oclc_(?:extent|configure)", message) and diagnostic.severity == "error":
             message = (
                 "a launch's grid and block are numbers or dim3, followed by bytes and a stream"
             )
         elif diagnostic.severity == "note" and at and at.file.endswith("openclc_launch.h"):
             continue
-        yield diagnostic._replace(message=_GENERATED_NAMES.sub("", message))
+        yield diagnostic._replace(message=_plain(message))
+
+
+def _plain(message: str) -> str:
+    message = re.sub(r"\boclc_(char|long|ulong)s\b", r"\1 *", message)
+    return _GENERATED_NAMES.sub("", message)
 
 
 def _declaration_at(
@@ -89,6 +98,6 @@ def _trace(declaration: Declaration, side: DeviceSide) -> Iterator[Diagnostic]:
     while declaration.first_use and declaration.chunk.kind is not Kind.KERNEL:
         use = declaration.first_use
         yield Diagnostic(
-            f"'{use.text}' is device code because it is used here", use.location, "note"
+            f"'{use.text}' is device code because it is used here, so it must be OpenCL C", use.location, "note"
         )
         declaration = next(each for each in side.declarations if use in each.chunk.uses.values())

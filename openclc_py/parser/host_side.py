@@ -1,6 +1,5 @@
 """Turns preprocessed text into host code: device code is cut out and launches become calls."""
 
-import math
 import re
 from collections.abc import Iterator
 
@@ -16,24 +15,16 @@ from openclc_py.model import (
     Tables,
 )
 from openclc_py.parser import vocabulary
-from openclc_py.parser.brace_lists import brace_vector_literals, pad_dim3
 from openclc_py.parser.chunks import Chunk, Kind, cut_into_chunks
+from openclc_py.parser.dim3 import Dim3Padder
 from openclc_py.parser.host_roles import HostRoles
+from openclc_py.parser.host_spelling import brace_vector_literals, in_host_spelling
 from openclc_py.parser.launches import rewrite_launches
 from openclc_py.parser.tokens import Edit, Preprocessed, Token, resume_at
 
 _DEVICE_PRAGMA = re.compile(r"\s*#\s*pragma\s+(?:OPENCL|unroll|nounroll)\b")
 _TOKEN_TEXT = re.compile(r"^(?!# \d).+", re.MULTILINE)
 _VECTOR_HEADER = "openclc_vectors.h"
-_FLOAT_CONSTANTS = {
-    f"M_{name}_F": f"{value}f"
-    for name, value in {
-        "E": math.e, "LOG2E": 1 / math.log(2), "LOG10E": 1 / math.log(10), "LN2": math.log(2),
-        "LN10": math.log(10), "PI": math.pi, "PI_2": math.pi / 2, "PI_4": math.pi / 4,
-        "1_PI": 1 / math.pi, "2_PI": 2 / math.pi, "2_SQRTPI": 2 / math.sqrt(math.pi),
-        "SQRT2": math.sqrt(2), "SQRT1_2": math.sqrt(0.5),
-    }.items()
-}  # fmt: skip
 
 
 def make_host_code(
@@ -62,17 +53,18 @@ def make_host_code(
         for param in signature.kernel.params
     )
     offered = roles.reached_from(roles.offered()) - needed
-    dim3_names = set() if is_cpp else {"dim3"}
+    padder = Dim3Padder()
     for chunk in chunks:
         if chunk not in needed and chunk not in offered:
             writer.cut(chunk)
             continue
         writer.check_plain_calls(chunk, signatures, roles)
-        writer.edits += pad_dim3(chunk, dim3_names)
+        if not is_cpp and padder.words & chunk.words:
+            writer.edits += padder.edits(chunk.tokens)
         writer.edits += brace_vector_literals(chunk)
         writer.edits += [Edit.of(t, "") for t in chunk.tokens if _is_device_pragma(t)]
         if roles.is_shared(chunk) or chunk.has_opencl_syntax:
-            writer.edits += _in_host_spelling(chunk, is_cpp, seen.system_words)
+            writer.edits += in_host_spelling(chunk, is_cpp, seen.system_words)
             writer.layout_checks(chunk, interface)
         if chunk in offered:
             writer.weaken(chunk)
@@ -90,28 +82,6 @@ def make_host_code(
 
 def _is_device_pragma(token: Token) -> bool:
     return token.kind == "pragma" and bool(_DEVICE_PRAGMA.match(token.text))
-
-
-def _in_host_spelling(chunk: Chunk, is_cpp: bool, system_words: frozenset[str]) -> Iterator[Edit]:
-    """A declaration that both sides share may use OpenCL C's qualifiers, constants and `bool`."""
-    spellings = {} if is_cpp else {"bool": "_Bool", "true": "1", "false": "0"}
-    spellings |= _FLOAT_CONSTANTS
-    if "half" not in system_words:
-        spellings["half"] = "oclc_half"
-    if is_cpp:
-        spellings["restrict"] = "__restrict"
-    tokens = chunk.tokens
-    for index, token in enumerate(tokens):
-        if token.text in spellings and token.text not in chunk.declares:
-            yield Edit.of(token, spellings[token.text])
-        elif token.text in vocabulary.ADDRESS_SPACES and not chunk.is_host_entry:
-            neighbours = {each.text for each in tokens[max(index - 2, 0) : index + 3]}
-            is_constant = token.text.endswith("constant")
-            text = "const" if is_constant and "const" not in neighbours else ""
-            if is_constant and index == 0 and chunk.kind is Kind.VARIABLE:
-                # Every file has its own device code, and so its own copy of a table.
-                text = text if chunk.specifiers & {"static", "extern"} else f"static {text}"
-            yield Edit.of(token, text)
 
 
 class _Writer:
@@ -181,11 +151,13 @@ class _Writer:
             self.edits.append(Edit.before(first, "__attribute__((weak)) "))
 
     def layout_checks(self, chunk: Chunk, interface: Interface) -> None:
-        if chunk.kind is not Kind.TYPE or "{" not in [token.text for token in chunk.tokens]:
+        if chunk.kind is not Kind.TYPE:
             return
+        has_members = "{" in [token.text for token in chunk.tokens]
+        layouts = interface.structs if has_members else interface.number_types
         for name in chunk.declares:
-            for spelling in (name, name.replace("struct ", "union ")):
-                if struct := interface.structs.get(spelling):
+            for spelling in dict.fromkeys((name, name.replace("struct ", "union "))):
+                if struct := layouts.get(spelling):
                     last = chunk.tokens[-1]
                     check = LayoutCheck(struct, chunk.tokens[0].location)
                     self.insertions.append(

@@ -19,13 +19,18 @@ from openclc_py.parser.tokens import (
     closing,
     comma_separated,
     outermost,
+    resume_at,
     tokens_of,
 )
 
 STUB_PREFIX = "oclc_launch_"
 HIDDEN_COMMA = "\x01"
 
-_EXTENT = "_Generic({0}, dim3: oclc_extent_of_dim3, default: oclc_extent_of_number)({0})"
+# Each conversion is explicit, so that -Wconversion has nothing to say.
+_EXTENT = (
+    "_Generic({0}, dim3: oclc_extent_of_dim3, unsigned long: oclc_extent_of_size,"
+    " float: oclc_extent_of_real, double: oclc_extent_of_real, default: oclc_extent_of_number)({0})"
+)
 
 
 class _Brackets(NamedTuple):
@@ -53,8 +58,8 @@ def hide_commas(text: str) -> str:
     return "".join(characters)
 
 
-def has_launch(tokens: list[Token]) -> bool:
-    return any(_opens_launch(tokens, i) for i, token in enumerate(tokens) if token.text == "<<")
+def first_launch(tokens: list[Token]) -> Token | None:
+    return next((t for i, t in enumerate(tokens) if t.text == "<<" and _opens_launch(tokens, i)), None)
 
 
 def rewrite_launches(
@@ -128,7 +133,8 @@ def _rewrite(
     for setting, joint in zip(settings, joints[1:], strict=False):
         respelled[setting.stop] = joint
     respelled[at.closing] = f"{joints[-1]}; {scope}{STUB_PREFIX}{name.text}"
-    respelled[last] = f"{', ' if arguments else ''}&oclc_how); }})"
+    # The closing bracket stays at its own column, where a compiler points if a `;` is missing.
+    respelled[last] = f"{', ' if arguments else ''}&oclc_how); }}{resume_at(tokens[last].location)})"
     edits = [Edit.of(tokens[index], text) for index, text in respelled.items()]
     return Launch(signature, name.location, tokens[last].line), edits
 
@@ -140,8 +146,8 @@ def _c_joints(site: str, count: int) -> list[str]:
     start = "__auto_type oclc_grid = ("
     if count == 1:
         return [start, f"{configure}oclc_no_block(), 0, 0)"]
-    joints = [start, "); __auto_type oclc_block = (", f"{configure}{block}, ", ", "][:count]
-    return [*joints, {2: f"{configure}{block}, 0, 0)", 3: ", 0)", 4: ")"}[count]]
+    joints = [start, "); __auto_type oclc_block = (", f"{configure}{block}, (long long)(", "), "]
+    return [*joints[:count], {2: f"{configure}{block}, 0, 0)", 3: "), 0)", 4: ")"}[count]]
 
 
 def _commas_are_plain(tokens: list[Token], start: int, stop: int) -> bool:

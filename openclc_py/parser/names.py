@@ -26,10 +26,11 @@ class _Bracket:
     expects_name: bool = False
 
 
-def scan_names(tokens: list[Token], type_names: set[str]) -> tuple[list[str], dict[str, Token]]:
+def scan_names(tokens: list[Token], type_names: set[str]) -> tuple[list[str], dict[str, Token], set[str]]:
+    """What it declares at file scope, what it uses, and its variables and parameters."""
     scanner = _Scanner(tokens, type_names)
     scanner.run()
-    return scanner.declared, scanner.used
+    return scanner.declared, scanner.used, scanner.local_names
 
 
 class _Scanner:
@@ -37,6 +38,7 @@ class _Scanner:
         self.tokens = tokens
         self.type_names = type_names
         self.declared: list[str] = []
+        self.local_names: set[str] = set()
         self.used: dict[str, Token] = {}
         self.brackets = [_Bracket("", set(), at_file_scope=True)]
         self.tag_word = ""
@@ -68,7 +70,9 @@ class _Scanner:
         tag_word, self.tag_word = self.tag_word, ""
         if word in _IGNORED or before in (".", "->", "goto"):
             return
-        if word in vocabulary.TAG_WORDS and (self.is_name(index + 1) or after == "{"):
+        if word == "using" and self.text(index + 2) == "=":
+            bracket.expects_name = True
+        elif word in vocabulary.TAG_WORDS and (self.is_name(index + 1) or after == "{"):
             self.tag_word = tag_word or word
             bracket.in_declaration = bracket.expects_name = True
         elif tag_word:
@@ -115,6 +119,8 @@ class _Scanner:
         self.brackets[-1].scope.add(name)
         if at_file_scope:
             self.declared.append(name)
+        else:
+            self.local_names.add(name)
 
     def use_all(self, tokens: list[Token]) -> None:
         for token in tokens:

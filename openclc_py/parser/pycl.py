@@ -19,7 +19,7 @@ from openclc_py.parser.source import Source
 from openclc_py.parser.tokens import CLOSERS, TOKEN
 
 _DIRECTIVE = re.compile(
-    r"""\#(?:(?:define|undef|ifdef|ifndef|pragma)[ \t]+[A-Za-z_]|include[ \t]*["<A-Z]
+    r"""\#([ \t]*)(?:(?:define|undef|ifdef|ifndef|pragma)[ \t]+[A-Za-z_]|include[ \t]*["<A-Z]
           |(?:if|elif)[ \t(!](?!.*:[ \t]*$)|(?:else|endif)[ \t]*(?:$|/[/*])|(?:error|warning)[ \t])
        (?:/\*(?s:.*?)\*/|\\\n|.)*""",
     re.VERBOSE | re.MULTILINE,
@@ -38,6 +38,7 @@ _NOT_PYTHON = re.compile(
 )
 # Valid Python that is also how a piece of C starts.
 _EITHER = re.compile(rf"({_NAME})(?:[ \t]*$|[ \t]*\(|[ \t]*\*[ \t*]*{_NAME})", re.MULTILINE)
+_INDENT = re.compile(r"[ \t]*")
 _BODY = re.compile(r"\s*\{")
 
 
@@ -54,7 +55,7 @@ class _Piece(NamedTuple):
 def split_pycl(source: Source, macros_of: Callable[[str], set[str]]) -> Split:
     """`macros_of` gives the macros that some device text defines, with its headers."""
     splitter = _Splitter(source)
-    splitter.run(set())
+    splitter.run(set(), is_final=False)
     if splitter.pieces and splitter.undecided:
         device, python = splitter.sides()
         macros = (
@@ -64,6 +65,13 @@ def split_pycl(source: Source, macros_of: Callable[[str], set[str]]) -> Split:
         )
         c_names = {name for name in splitter.undecided if name in macros | _C_WORDS | _C_CALLS}
         bound = _bound_names(python)
+        # A name alone on a line does nothing in Python, and may be the type of a C function.
+        c_words = set(re.findall(r"\w+", device)) - bound
+        c_names |= {
+            name
+            for name, start in splitter.undecided.items()
+            if name in c_words and not _is_call(source.text, start)
+        }
         for name in sorted(c_names & bound):
             start = splitter.undecided[name]
             if name in macros or not _is_call(source.text, start):
@@ -73,7 +81,7 @@ def split_pycl(source: Source, macros_of: Callable[[str], set[str]]) -> Split:
                     " or for Python put the line in parentheses",
                     splitter.location(start),
                 )
-        splitter.run(c_names - bound)
+        splitter.run(c_names - bound, is_final=True)
     return splitter.sides()
 
 
@@ -139,7 +147,7 @@ class _Splitter:
     def location(self, position: int) -> Location:
         return _location(self.path, self.text, position)
 
-    def run(self, c_names: set[str]) -> None:
+    def run(self, c_names: set[str], *, is_final: bool) -> None:
         """A line that could be either language is C if it starts with one of `c_names`."""
         self.pieces: list[_Piece] = []
         self.edits: list[tuple[int, int, str]] = []
@@ -147,18 +155,21 @@ class _Splitter:
         self.open_conditionals = 0
         text, position = self.text, 0
         while position < len(text):
+            if self.open_conditionals > 0:
+                # No Python can stand here, so C may be laid out freely.
+                position = _INDENT.match(text, position).end()  # type: ignore[union-attr]
             either = _EITHER.match(text, position)
-            if directive := _DIRECTIVE.match(text, position):
+            directive = _DIRECTIVE.match(text, position)
+            if directive and (self.open_conditionals > 0 or not directive[1]):
                 end = directive.end()
-                self.open_conditionals += text.startswith("#if", position) - text.startswith(
-                    "#endif", position
-                )
+                name = directive[0][1:].lstrip()
+                self.open_conditionals += name.startswith("if") - name.startswith("endif")
             elif self.starts_c(position) or (either and either[1] in c_names):
                 end = self.end_of_c(position)
             else:
                 if either:
                     self.undecided.setdefault(either[1], position)
-                position = self.python_statement(position, is_settled=not either)
+                position = self.python_statement(position, is_settled=is_final or not either)
                 continue
             self.pieces.append(_Piece(position, end))
             position = end

@@ -36,6 +36,8 @@ _SCALARS = {
 _ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY)
 _RECORDS = (CursorKind.STRUCT_DECL, CursorKind.UNION_DECL, CursorKind.CLASS_DECL)
 _POINTER = "pointer"
+# The host has two spellings of each, such as `long` and `long long`, and these types take both.
+_WITH_TWINS = {"char": "oclc_chars", "long": "oclc_longs", "unsigned long": "oclc_ulongs"}
 
 
 def read_interface(
@@ -64,7 +66,7 @@ def read_interface(
         name: reader.signature(name, declaration, side.new_names.get(name, name))
         for name, declaration in kernels.items()
     }
-    return Interface(signatures, reader.structs, reader.aliases, reader.constants)
+    return Interface(signatures, reader.structs, reader.aliases, reader.constants, reader.number_types)
 
 
 def _block_probes(kernels: dict[str, Declaration]) -> Iterator[str]:
@@ -94,6 +96,7 @@ class _Reader:
         self.structs: dict[str, Struct] = {}
         self.aliases: dict[str, str] = {}
         self.constants: dict[str, int | float] = {}
+        self.number_types: dict[str, Struct] = {}
         self.functions: dict[str, Any] = {}
         self.block_sizes: dict[str, int] = {}
         self.record_names: dict[str, str] = {}
@@ -122,6 +125,8 @@ class _Reader:
             record = cursor.type.get_canonical()
             if record.kind == TypeKind.RECORD and record.get_size() > 0:
                 self.aliases[name] = self.type_name(record)
+            elif record.kind in (*_SCALARS, TypeKind.EXTVECTOR) and record.get_size() > 0:
+                self.number_types[name] = Struct(name, record.get_size(), ())
 
     def add_constant(self, name: str, variable: Any) -> None:
         scalar = _SCALARS.get(variable.type.get_canonical().kind)
@@ -146,6 +151,11 @@ class _Reader:
         if kind == TypeKind.RECORD and clang_type.get_size() > 0:
             return self.struct_name(clang_type.get_declaration().type)
         return _POINTER if kind == TypeKind.POINTER else "void"
+
+    def layout(self, type_name: str) -> object:
+        struct = self.structs.get(type_name)
+        fields = struct.fields if struct else ()
+        return (struct.size, [(self.layout(f.type), *f[2:]) for f in fields]) if struct else type_name
 
     def struct_name(self, record: Any) -> str:
         key = record.get_declaration().get_usr() + record.spelling
@@ -189,7 +199,7 @@ class _Reader:
             for param, declared in zip(params, types, strict=False)
             if param in kernel.passed
         )
-        fingerprint = repr([(p.kind == "value", p.kind == "local", p.type, p.size) for p in params])
+        fingerprint = repr([(p.kind == "value", p.kind == "local", self.layout(p.type)) for p in params])
         return Signature(kernel, host_types, location, declaration.defines_kernel, fingerprint)
 
     def param(self, name: str, declared: Any, location: Location) -> Param:
@@ -269,6 +279,8 @@ def _host_type(param: Param, declared: Any) -> str:
     is_plain = target.kind in (*_SCALARS, TypeKind.EXTVECTOR, TypeKind.RECORD)
     if not is_plain or name.startswith(("<", "half", "bool")):
         name = "void"
+    if name in _WITH_TWINS:
+        return _WITH_TWINS[name]
     return f"{name} *" if param.written else f"const {name} *"
 
 

@@ -23,6 +23,7 @@ chosen_stream: ContextVar["Stream | None"] = ContextVar("chosen_stream", default
 """Set by the innermost `with` block of this thread or task."""
 _outer_streams: ContextVar[tuple["Stream | None", ...]] = ContextVar("outer_streams", default=())
 
+_MOST_IN_FLIGHT = 256
 _SPINNING_SECONDS = {"cpu": 20e-6, "gpu": 1e-3, "accelerator": 1e-3}
 """Waking from a wait takes longer than a short kernel, but a CPU needs the core for that kernel."""
 
@@ -57,7 +58,7 @@ class Stream:
         self.end: Any = None
         """What comes after its latest command: `None` if all is done, else an event or `True`."""
         self.in_flight: list[object] = []
-        """Host memory that commands still work in, since the wait for them was interrupted."""
+        """Whatever holds host memory that commands may still use."""
         device.add_stream(self)
 
     @property
@@ -86,11 +87,13 @@ class Stream:
         """Wait until everything enqueued so far is done. Ctrl-C interrupts the wait."""
         with self.device.lock:
             event = self.end_event()
+            finished = self.in_flight and {id(each): each for each in self.in_flight}
         if event is not None:
             wait_for(self.device, event)
             with self.device.lock:
-                if self.end is event:
-                    self.end, self.in_flight = None, []
+                self.end = None if self.end is event else self.end
+                if finished:
+                    self.in_flight = [each for each in self.in_flight if id(each) not in finished]
 
     def record(self) -> "Event":
         """An event that is done when everything enqueued so far is."""
@@ -142,6 +145,20 @@ class Stream:
         if self.end or self.is_shared:
             self.synchronize()
         command(self._queue, *arguments)
+
+    def send(self, memory: "Allocation", offset: int, data: bytes) -> None:
+        """Enqueue a write, and keep its data until it is done."""
+
+        def write(queue: Any) -> None:
+            self.end = api.write(queue, memory.handle, offset, data, blocks=False)
+            self.in_flight.append(self.end)
+            api.flush(queue)
+
+        api = self.device.driver_api
+        self.refuse_if_recording("a copy from the host")
+        if len(self.in_flight) >= _MOST_IN_FLIGHT:
+            self.synchronize()
+        self.submit((memory,), write)
 
     def take_over(self, memory: "Allocation") -> None:
         """Order what follows here after the last use of `memory`."""

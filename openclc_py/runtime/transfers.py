@@ -19,13 +19,19 @@ if TYPE_CHECKING:
     from openclc_py.runtime.devices import Device
 
 _PIECE = 2 << 20
-_STAGED_FROM = 8 << 20
+_STAGED_FROM = {True: 8 << 20, False: 32 << 20}
+"""For an upload, and for a download."""
+_SENT_UP_TO = 64 << 10
+"""So small an upload is copied aside and left to the stream, so that the host need not wait."""
 _MOST_THREADS = 8
 
 
 def upload(stream: Stream, memory: Allocation, offset: int, host: NDArray[Any]) -> None:
     """`host` is contiguous, and free to change once this returns."""
-    _transfer(stream, memory, offset, host, is_upload=True)
+    if 0 < host.nbytes <= _SENT_UP_TO:
+        stream.send(memory, offset, host.tobytes())
+    else:
+        _transfer(stream, memory, offset, host, is_upload=True)
 
 
 def download(stream: Stream, memory: Allocation, offset: int, host: NDArray[Any]) -> None:
@@ -40,7 +46,7 @@ def _transfer(
     stream: Stream, memory: Allocation, offset: int, host: NDArray[Any], is_upload: bool
 ) -> None:
     device, size = memory.device, host.nbytes
-    if size >= _STAGED_FROM and device.has_own_memory and device.kind != "cpu":
+    if size >= _STAGED_FROM[is_upload] and device.has_own_memory and device.kind != "cpu":
         stream.transfer(
             memory, _staging(device).copy, memory.handle, offset, as_bytes(host), is_upload
         )

@@ -40,11 +40,14 @@ class HostCompiler(NamedTuple):
         )
 
     def compile(self, preprocessed: str, output: str) -> Result:
-        path = os.path.splitext(output)[0] + (".ii" if self.is_cpp else ".i")
+        path = os.path.splitext(output)[0] + (".cpp" if self.is_cpp else ".c")
         with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
             file.write(preprocessed)
+        language = ["-x", "c++-cpp-output" if self.is_cpp else "cpp-output"]
+        # zig takes no preprocessed text, but with no macros a second pass changes nothing.
+        flags = ["-undef", "-Wno-gnu-line-marker"] if self.is_zig else language
         # With one column to a tab, gcc counts columns as clang does.
-        return run([*self._common(), "-ftabstop=1", "-c", path, "-o", output])
+        return run([*self._common(), "-ftabstop=1", *flags, "-c", path, "-o", output])
 
     def link(self, inputs: Sequence[str], output: str, *, shared: bool) -> Result:
         flags = [*(["-shared"] if shared else []), *self.options.host_flags]

@@ -1,8 +1,9 @@
 """A kernel's entry point, and the argument convention that every launch follows.
 
-    kernel void k(global float *x)      kernel void k(global float *x, k_launch launch)
-    {                                   {
-                                            x = (global void *)((global char *)x + launch.x_offset);
+    kernel void k(global float *x)
+    kernel void k(global float *x_base, k_launch launch)
+    {
+        global float *x = (global void *)((global char *)x_base + launch.x_offset);
 
 A pointer argument is an allocation and an offset in bytes. The offsets, and any other values that
 a variant needs from its launch, are in one hidden parameter, since drivers charge for each. A
@@ -57,18 +58,17 @@ def make_entry(kernel: Node, params: tuple[Param, ...], *, is_cpp: bool) -> Entr
     for position, param in enumerate(params):
         if param.kind not in ("global", "constant"):
             continue
-        base, offset = param.name, f"{param.name}_offset"
         if param.within:
             base, offset = f"oclc_pointer{position}", f"offset{position}"
             head.type.args.params.append(declaration("global char *", base))
         else:
-            _make_assignable(declared[position])
-        pointer = f"decltype({param.name})" if is_cpp else f"{param.kind} void *"
-        prologue.append(
-            Verbatim(
-                f"{param.name} = ({pointer})(({param.kind} char *){base} + oclc_launch.{offset});"
-            )
-        )
+            base, offset = f"oclc_{param.name}_base", f"{param.name}_offset"
+        pointer = f"decltype({base})" if is_cpp and not param.within else f"{param.kind} void *"
+        address = f"({pointer})(({param.kind} char *){base} + oclc_launch.{offset})"
+        if param.within:
+            prologue.append(Verbatim(f"{param.name} = {address};"))
+        else:
+            prologue.append(_move_into_body(declared[position], base, address))
         hidden.append((offset, f"offset({position})"))
     return Entry(head, [*prologue, *(kernel.body.block_items or ())], hidden=tuple(hidden))
 
@@ -90,8 +90,12 @@ def _pass_as_bytes(head: Node, position: int, param: Param) -> Node:
     return Verbatim(f"{both} oclc_{name} = {{ {raw} }}; {param.type} {name} = oclc_{name}.value;")
 
 
-def _make_assignable(param: Node) -> None:
+def _move_into_body(param: Node, new_name: str, value: str) -> Node:
+    """Rename a parameter, and declare a variable in its place. It may be `const`."""
     if isinstance(param.type, c_ast.ArrayDecl):
         qualifiers = [word for word in param.type.dim_quals if word != "static"]
         param.type = c_ast.PtrDecl(qualifiers, param.type.type)
-    param.type.quals = [word for word in param.type.quals if word != "const"]
+    variable = clone(param)
+    variable.init = c_ast.ID(value)
+    param.name = innermost(param).declname = new_name
+    return variable

@@ -74,6 +74,8 @@ def test_python_stays_python(python):
     [
         "#define SQUARE(x) \\\n    ((x) * (x))",
         "// it's a comment",
+        "#if 1\n#  define A\n#endif",
+        "typedef float real;\nreal\nsquare(real x)\n{ return x * x; }",
         "/* a\nx = 1\n*/",
         "typedef struct\n{\n    int a; // }\n}\nPair;",
         "enum { A, B };",
@@ -109,3 +111,10 @@ def test_launch(launch, python):
         split(f"def f():\n{textwrap.indent(launch, ' ')}").python
         == f"def f():\n{textwrap.indent(python, ' ')}"
     )
+
+
+def test_inside_a_conditional_c_may_be_indented_and_python_may_not_stand():
+    device, python = split("#if 1\n    #define S 2\n    typedef int T;\n    # a remark\n#endif\n")
+    assert device.split() == "#if 1 #define S 2 typedef int T; #endif".split() and python.split() == ["#", "a", "remark"]
+    with pytest.raises(CompileError, match="cannot stand inside"):
+        split("#ifdef DEBUG\nprint(1)\n#endif\n")

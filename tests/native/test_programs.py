@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from helpers import ROOT, TESTS, need, openclc, run
+from helpers import ROOT, TESTS, need, openclc, run, write
 
 pytestmark = pytest.mark.device
 PROGRAMS = sorted((TESTS / "programs").glob("*.cl*"))
@@ -26,6 +26,16 @@ def test_program(path, level):
 def test_program_with_the_choices_for_a_gpu(name, layer):
     build(TESTS / "programs" / name)
     assert run("./program", env=layer("gpu")).stdout == "ok\n"
+
+
+@pytest.mark.parametrize("compiler", ["zig cc", "g++"])
+def test_other_host_compilers(compiler):
+    need(compiler == "zig cc" or shutil.which(compiler), compiler)
+    for name in ("launch_syntax.cl", "c_meanings.cl"):
+        openclc(TESTS / "programs" / name, "-ccbin", compiler, "-o", "program")
+        assert run("./program").stdout == "ok\n"
+    write("assert.cl", "#include <assert.h>\nint main(void) { assert(0); }")
+    assert "Assertion" in openclc("run", "-ccbin", compiler, "assert.cl", status=-6).stderr
 
 
 @pytest.mark.parametrize("name", ["memory.cl", "streams.cl", "silent_fail.cl"])

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import python, write
 
+import openclc_py as oc
 from openclc_py.runtime import cache
 
 SCRIPT = """
@@ -70,3 +71,14 @@ def test_the_oldest_entries_make_room(own_cache, monkeypatch):
     assert sorted(int(path.name) for path in Path(own_cache, "shelf").iterdir()) == list(
         range(21, 30)
     )
+
+
+def test_a_new_header_that_would_be_found_is_noticed(own_cache):
+    write("b/sub/v.h", "#define V 1\n")
+    source = '#include <sub/v.h>\n#if __has_include("more.h")\n#define W 1\n#endif\nkernel void k(void) {}'
+    path = write("new.cl", source)
+    assert oc.load(path, includes=["a", "b"]).V == 1
+    write("a/sub/v.h", "#define V 2\n")
+    assert oc.load(path, includes=["a", "b"]).V == 2
+    write("more.h", "")
+    assert oc.load(path, includes=["a", "b"]).W == 1

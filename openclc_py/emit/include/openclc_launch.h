@@ -34,11 +34,32 @@ typedef struct {
     long long bytes;
 } oclc_local;
 
-static inline oclc_local oclcLocal(long long bytes)
+static __inline__ oclc_local oclcLocal(long long bytes)
 {
     oclc_local argument = { bytes };
     return argument;
 }
+
+/* Pointer parameters that take either spelling of their type. */
+#ifdef __cplusplus
+#define OCLC_EITHER(name, first, second)                                       \
+    struct name {                                                              \
+        const void *address;                                                   \
+        name(const first *pointer) : address(pointer) {}                       \
+        /* As a template, it leaves a null pointer to the other. */            \
+        template <class = void> name(const second *pointer) : address(pointer) {} \
+    };
+#else
+#define OCLC_EITHER(name, first, second)                                       \
+    typedef union __attribute__((transparent_union)) {                         \
+        const first *address;                                                  \
+        const second *same;                                                    \
+    } name;
+#endif
+OCLC_EITHER(oclc_chars, char, signed char)
+OCLC_EITHER(oclc_longs, long, long long)
+OCLC_EITHER(oclc_ulongs, unsigned long, unsigned long long)
+#undef OCLC_EITHER
 
 /* The kernel table. runtime/table.py describes each member. */
 
@@ -121,33 +142,44 @@ extern "C"
 int oclc_launch(const oclc_kernel *kernel, const oclc_config *config, const void **arguments);
 
 #ifdef __cplusplus
+template <class Bytes = int>
 inline oclc_config oclc_configure(const char *file, int line, oclc_extent grid,
-                                  oclc_extent block = oclc_extent(), long long local_bytes = 0,
+                                  oclc_extent block = oclc_extent(), Bytes local_bytes = 0,
                                   oclcStream stream = 0)
 #else
-static inline oclc_extent oclc_extent_of_number(long long size)
+static __inline__ oclc_extent oclc_extent_of_number(long long size)
 {
     oclc_extent extent = { { size, 1, 1 }, 1 };
     return extent;
 }
 
-static inline oclc_extent oclc_extent_of_dim3(dim3 size)
+static __inline__ oclc_extent oclc_extent_of_size(unsigned long size)
+{
+    return oclc_extent_of_number((long long)size);
+}
+
+static __inline__ oclc_extent oclc_extent_of_real(double size)
+{
+    return oclc_extent_of_number((long long)size);
+}
+
+static __inline__ oclc_extent oclc_extent_of_dim3(dim3 size)
 {
     oclc_extent extent = { { size.x, size.y, size.z }, 1 };
     return extent;
 }
 
-static inline oclc_extent oclc_no_block(void)
+static __inline__ oclc_extent oclc_no_block(void)
 {
     oclc_extent extent = { { 1, 1, 1 }, 0 };
     return extent;
 }
 
-static inline oclc_config oclc_configure(const char *file, int line, oclc_extent grid,
+static __inline__ oclc_config oclc_configure(const char *file, int line, oclc_extent grid,
                                          oclc_extent block, long long local_bytes, oclcStream stream)
 #endif
 {
-    oclc_config config = { file, line, grid, block, local_bytes, stream };
+    oclc_config config = { file, line, grid, block, (long long)local_bytes, stream };
     return config;
 }
 

@@ -130,7 +130,16 @@ __attribute__((constructor(101))) static void oclc_silent_fail(void) { oclc_retu
 
 #ifndef OCLC_LIBRARY
 /* So that a failure names the line of the call. */
+#ifdef __cplusplus
+/* A name comes first, which `::` can stand before. */
+extern "C++" template <class F> F *oclc_from(const char *file, int line, F *function)
+{
+    return oclc_called_from(file, line), function;
+}
+#define OCLC_HERE(function) oclc_from(__FILE__, __LINE__, function)
+#else
 #define OCLC_HERE(function) (oclc_called_from(__FILE__, __LINE__), function)
+#endif
 #define oclcInit() OCLC_HERE(oclcInit)()
 #define oclcDeviceSynchronize() OCLC_HERE(oclcDeviceSynchronize)()
 #define oclcMalloc(...) OCLC_HERE(oclcMalloc)(__VA_ARGS__)

@@ -18,17 +18,17 @@ typedef unsigned short oclc_half;
     OCLC_VECTOR(name##8, element, 8, s0, s1, s2, s3, s4, s5, s6, s7)                          \
     OCLC_VECTOR(name##16, element, 16, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, sa, sb, sc, sd, \
                 se, sf)                                                                       \
-    static inline name##2 make_##name##2(element x, element y)                                \
+    static __inline__ name##2 make_##name##2(element x, element y)                                \
     {                                                                                         \
         name##2 vector = { x, y };                                                            \
         return vector;                                                                        \
     }                                                                                         \
-    static inline name##3 make_##name##3(element x, element y, element z)                     \
+    static __inline__ name##3 make_##name##3(element x, element y, element z)                     \
     {                                                                                         \
         name##3 vector = { x, y, z };                                                         \
         return vector;                                                                        \
     }                                                                                         \
-    static inline name##4 make_##name##4(element x, element y, element z, element w)          \
+    static __inline__ name##4 make_##name##4(element x, element y, element z, element w)          \
     {                                                                                         \
         name##4 vector = { x, y, z, w };                                                      \
         return vector;                                                                        \

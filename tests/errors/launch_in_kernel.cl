@@ -1,0 +1,3 @@
+kernel void inner(void) {}
+kernel void outer(void) { inner<<<1>>>(); }
+//                             ^ error: device code cannot launch a kernel

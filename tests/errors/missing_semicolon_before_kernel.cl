@@ -1,0 +1,3 @@
+int size = 3
+//         ^ error: expected ';'
+kernel void k(void) {}
