@@ -19,7 +19,11 @@ context = cl.Context([device])
 queue, data = cl.CommandQueue(context), cl.Buffer(context, cl.mem_flags.READ_WRITE, 1024)
 kernel = cl.Program(context, "kernel void k(global int *x) { x[get_global_id(0)]++; }").build().k
 kernel.set_args(data)
-raw_queue, raw_kernel, size = c_void_p(queue.int_ptr), c_void_p(kernel.int_ptr), byref(ctypes.c_size_t(256))
+raw_queue, raw_kernel, size = (
+    c_void_p(queue.int_ptr),
+    c_void_p(kernel.int_ptr),
+    byref(ctypes.c_size_t(256)),
+)
 
 
 def extension(name, result=ctypes.c_int):
@@ -33,11 +37,16 @@ def extension(name, result=ctypes.c_int):
 def recorded(length):
     create = extension("clCreateCommandBufferKHR", c_void_p)
     # Before version 1.0 of the extension, a buffer that is still running needs a flag to be reused.
-    buffer = c_void_p(create(1, byref(raw_queue), SIMULTANEOUS_USE, None) or create(1, byref(raw_queue), None, None))
+    buffer = c_void_p(
+        create(1, byref(raw_queue), SIMULTANEOUS_USE, None)
+        or create(1, byref(raw_queue), None, None)
+    )
     point, record = ctypes.c_uint32(), extension("clCommandNDRangeKernelKHR")
     for index in range(length):
         after = (1, byref(point)) if index else (0, None)
-        assert not record(buffer, None, None, raw_kernel, 1, None, size, size, *after, byref(point), None)
+        assert not record(
+            buffer, None, None, raw_kernel, 1, None, size, size, *after, byref(point), None
+        )
     assert not extension("clFinalizeCommandBufferKHR")(buffer)
     return buffer
 
@@ -50,10 +59,26 @@ def timed(count, function, *arguments):
     return lambda: seconds(run) / LAUNCHES * 1e6
 
 
-rivals = {"one by one": timed(LAUNCHES, C_API.clEnqueueNDRangeKernel, raw_queue, raw_kernel, 1, None, size, size, 0, None, None)}
+rivals = {
+    "one by one": timed(
+        LAUNCHES,
+        C_API.clEnqueueNDRangeKernel,
+        raw_queue,
+        raw_kernel,
+        1,
+        None,
+        size,
+        size,
+        0,
+        None,
+        None,
+    )
+}
 for length in (2, 20, 200):
     replay = extension("clEnqueueCommandBufferKHR")
-    rivals[f"buffers of {length}"] = timed(LAUNCHES // length, replay, 0, None, recorded(length), 0, None, None)
+    rivals[f"buffers of {length}"] = timed(
+        LAUNCHES // length, replay, 0, None, recorded(length), 0, None, None
+    )
 print(f"{oc.device()}, microseconds a launch until done")
 for name, cost in medians(rivals, 31).items():
     print(f"  {name:16} {cost:5.2f}")

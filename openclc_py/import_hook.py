@@ -24,13 +24,16 @@ class _Importer(Loader):
             folder for folder in (sys.path if path is None else path) if isinstance(folder, str)
         ]
         for index, folder in enumerate(folders):
-            for suffix in (".pycl", ".cl"):
-                file = os.path.abspath(os.path.join(folder, fullname.rpartition(".")[2] + suffix))
+            stem = os.path.abspath(os.path.join(folder, fullname.rpartition(".")[2]))
+            for file in (f"{stem}/__init__.pycl", f"{stem}.pycl", f"{stem}.cl"):
                 if os.path.isfile(file):
                     rival = PathFinder.find_spec(fullname, folders[: index + 1], target)
                     if rival and rival.loader and rival.origin:
                         return None
-                    return spec_from_file_location(fullname, file, loader=self)
+                    inside = [stem] if os.path.dirname(file) == stem else None
+                    return spec_from_file_location(
+                        fullname, file, loader=self, submodule_search_locations=inside
+                    )
         return None
 
     def create_module(self, spec: ModuleSpec) -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from openclc_py.builds.cached import cached_build
 from openclc_py.diagnostics import refuse, render
 from openclc_py.options import CL_STANDARDS, Options
+from openclc_py.runtime.names import RESERVED
 
 if TYPE_CHECKING:
     from openclc_py.model import Product
@@ -112,9 +113,7 @@ def declare(kernels: CodeType, namespace: dict[str, Any]) -> None:
     """Apart from `namespace`, which may get other kernels later, as a notebook's does."""
     own = {"__name__": namespace.get("__name__")}
     exec(kernels, own)
-    namespace.update(
-        {name: value for name, value in own.items() if not name.startswith(("_oc", "__"))}
-    )
+    namespace.update({name: value for name, value in own.items() if not RESERVED.fullmatch(name)})
 
 
 def _define(name: str, value: object) -> str:

@@ -57,7 +57,9 @@ def _watched(files: list[str], options: Options) -> set[str]:
     for path in near:
         with open(path, "rb") as file:
             names.update(map(os.fsdecode, _ASKED_AFTER.findall(file.read())))
-    rivals = {os.path.join(folder, name) for folder in folders for name in names if name[:2] != ".."}
+    rivals = {
+        os.path.join(folder, name) for folder in folders for name in names if name[:2] != ".."
+    }
     return {*files, *own, *rivals}
 
 

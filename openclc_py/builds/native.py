@@ -133,7 +133,9 @@ class _NativeBuilder:
 def _libraries(flags: tuple[str, ...]) -> list[str]:
     """Those in the user's own folders."""
     folders, names = ([flag[2:] for flag in flags if flag[:2] == kind] for kind in ("-L", "-l"))
-    paths = (f"{os.path.join(f, 'lib')}{n}.{end}" for f in folders for n in names for end in ("a", "so"))
+    paths = (
+        f"{os.path.join(f, 'lib')}{n}.{end}" for f in folders for n in names for end in ("a", "so")
+    )
     return list(filter(os.path.exists, paths))
 
 

@@ -64,7 +64,8 @@ class _Module:
         casts = [each for each in self.functions if each[0] == _BITCAST and each[3] in single]
         single.update(cast[2] for cast in casts)
         return any(self.points_to(cast[1]) in (_TYPE_ARRAY, _TYPE_STRUCT) for cast in casts) or any(
-            each[0] == _LIFETIME_START and each[1] in single and each[2] > 8 for each in self.functions
+            each[0] == _LIFETIME_START and each[1] in single and each[2] > 8
+            for each in self.functions
         )
 
     def points_to(self, pointer_type: int) -> int:

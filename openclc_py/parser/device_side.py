@@ -185,5 +185,3 @@ def _device_can_read(variable: Chunk) -> bool:
         variable.specifiers & {"const", "constexpr", "sampler_t", *vocabulary.ADDRESS_SPACES}
         or variable.words & {"constant", "__constant"}
     )
-
-

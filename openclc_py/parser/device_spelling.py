@@ -58,7 +58,11 @@ class Speller:
     def _cpp_type(self, chunk: Chunk, tokens: list[Token]) -> list[Token]:
         first, last = tokens[0], tokens[-1]
         if first.text == "using" and len(tokens) > 4 and tokens[2].text == "=":
-            return [first.respelled("typedef"), *tokens[3:-1], *_inserted(f"{tokens[1].text};", last)]
+            return [
+                first.respelled("typedef"),
+                *tokens[3:-1],
+                *_inserted(f"{tokens[1].text};", last),
+            ]
         if first.text not in ("struct", "union", "enum") or not chunk.declares:
             return tokens
         # In C++ a tag is a type's name too.
@@ -70,7 +74,11 @@ class Speller:
 
 
 def _called_by_host(chunks: list[Chunk]) -> set[Chunk]:
-    functions = {chunk.declares[0]: chunk for chunk in chunks if chunk.kind is Kind.FUNCTION and chunk.declares and chunk.has_body}
+    functions = {
+        chunk.declares[0]: chunk
+        for chunk in chunks
+        if chunk.kind is Kind.FUNCTION and chunk.declares and chunk.has_body
+    }
     reached: set[Chunk] = set()
     waiting = [chunk for chunk in chunks if chunk.is_host_entry]
     while waiting:

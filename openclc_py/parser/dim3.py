@@ -81,10 +81,14 @@ class Dim3Padder:
         self._learn(tag, members)
         return members, end + 1
 
-    def _declarators(self, start: int, members: list[_Member] | None) -> Iterator[tuple[_Member, list[int]]]:
+    def _declarators(
+        self, start: int, members: list[_Member] | None
+    ) -> Iterator[tuple[_Member, list[int]]]:
         """Each with the indices of its `=` and what follows that, and then of its end."""
         tokens = self.tokens
-        ends = (i for i in outermost(tokens, start, len(tokens)) if tokens[i].text in (";", ")", "}"))
+        ends = (
+            i for i in outermost(tokens, start, len(tokens)) if tokens[i].text in (";", ")", "}")
+        )
         end = next(ends, None)
         for part in comma_separated(tokens, start, end) if end and tokens[end].text == ";" else ():
             indices = list(outermost(tokens, part.start, part.stop))

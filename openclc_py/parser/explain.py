@@ -98,6 +98,8 @@ def _trace(declaration: Declaration, side: DeviceSide) -> Iterator[Diagnostic]:
     while declaration.first_use and declaration.chunk.kind is not Kind.KERNEL:
         use = declaration.first_use
         yield Diagnostic(
-            f"'{use.text}' is device code because it is used here, so it must be OpenCL C", use.location, "note"
+            f"'{use.text}' is device code because it is used here, so it must be OpenCL C",
+            use.location,
+            "note",
         )
         declaration = next(each for each in side.declarations if use in each.chunk.uses.values())

@@ -59,7 +59,9 @@ def hide_commas(text: str) -> str:
 
 
 def first_launch(tokens: list[Token]) -> Token | None:
-    return next((t for i, t in enumerate(tokens) if t.text == "<<" and _opens_launch(tokens, i)), None)
+    return next(
+        (t for i, t in enumerate(tokens) if t.text == "<<" and _opens_launch(tokens, i)), None
+    )
 
 
 def rewrite_launches(
@@ -134,7 +136,9 @@ def _rewrite(
         respelled[setting.stop] = joint
     respelled[at.closing] = f"{joints[-1]}; {scope}{STUB_PREFIX}{name.text}"
     # The closing bracket stays at its own column, where a compiler points if a `;` is missing.
-    respelled[last] = f"{', ' if arguments else ''}&oclc_how); }}{resume_at(tokens[last].location)})"
+    respelled[last] = (
+        f"{', ' if arguments else ''}&oclc_how); }}{resume_at(tokens[last].location)})"
+    )
     edits = [Edit.of(tokens[index], text) for index, text in respelled.items()]
     return Launch(signature, name.location, tokens[last].line), edits
 

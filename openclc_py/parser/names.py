@@ -26,7 +26,9 @@ class _Bracket:
     expects_name: bool = False
 
 
-def scan_names(tokens: list[Token], type_names: set[str]) -> tuple[list[str], dict[str, Token], set[str]]:
+def scan_names(
+    tokens: list[Token], type_names: set[str]
+) -> tuple[list[str], dict[str, Token], set[str]]:
     """What it declares at file scope, what it uses, and its variables and parameters."""
     scanner = _Scanner(tokens, type_names)
     scanner.run()

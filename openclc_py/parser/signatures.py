@@ -66,7 +66,9 @@ def read_interface(
         name: reader.signature(name, declaration, side.new_names.get(name, name))
         for name, declaration in kernels.items()
     }
-    return Interface(signatures, reader.structs, reader.aliases, reader.constants, reader.number_types)
+    return Interface(
+        signatures, reader.structs, reader.aliases, reader.constants, reader.number_types
+    )
 
 
 def _block_probes(kernels: dict[str, Declaration]) -> Iterator[str]:
@@ -155,7 +157,9 @@ class _Reader:
     def layout(self, type_name: str) -> object:
         struct = self.structs.get(type_name)
         fields = struct.fields if struct else ()
-        return (struct.size, [(self.layout(f.type), *f[2:]) for f in fields]) if struct else type_name
+        return (
+            (struct.size, [(self.layout(f.type), *f[2:]) for f in fields]) if struct else type_name
+        )
 
     def struct_name(self, record: Any) -> str:
         key = record.get_declaration().get_usr() + record.spelling
@@ -199,7 +203,9 @@ class _Reader:
             for param, declared in zip(params, types, strict=False)
             if param in kernel.passed
         )
-        fingerprint = repr([(p.kind == "value", p.kind == "local", self.layout(p.type)) for p in params])
+        fingerprint = repr(
+            [(p.kind == "value", p.kind == "local", self.layout(p.type)) for p in params]
+        )
         return Signature(kernel, host_types, location, declaration.defines_kernel, fingerprint)
 
     def param(self, name: str, declared: Any, location: Location) -> Param:

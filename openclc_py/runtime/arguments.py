@@ -11,7 +11,7 @@ from openclc_py.runtime.arrays import Array, asarray, is_pyopencl_array
 from openclc_py.runtime.host_arrays import HostArgument, Loan
 from openclc_py.runtime.images import Image, Sampler
 from openclc_py.runtime.memory import Allocation
-from openclc_py.runtime.streams import Stream, chosen_stream, current_stream
+from openclc_py.runtime.streams import Stream, chosen_stream, current_stream, recorder_or
 
 _BYTE = np.dtype(np.uint8)
 _CLASSES: dict[str, type] = {"local": values.Local, "image": Image, "sampler": Sampler}
@@ -81,13 +81,15 @@ class Conversion:
         self.parameters = parameters
         self.arguments = given
         self.loan: Loan | None = None
+        self.foreign: list[Any] = []
         self._unpack_structs()
         for position, parameter in enumerate(parameters):
             if parameter.is_pointer and is_pyopencl_array(given[position]):
+                self.foreign.append(given[position])
                 given[position] = _labelled(parameter, asarray, given[position])
         devices = (each.device for each in given.values() if isinstance(each, Array | Image))
         stream = stream or chosen_stream.get() or next((d.default_stream for d in devices), None)
-        self.stream = stream or current_stream()
+        self.stream = recorder_or(stream or current_stream())
         on_host: dict[int, HostArgument] = {}
         for position, argument in given.items():
             parameter = parameters[position]
@@ -104,6 +106,15 @@ class Conversion:
             self.loan = Loan(self.stream, on_host, takes_offsets=parameters[0].takes_offsets)
             for position, array in self.loan.arrays.items():
                 given[position] = self._convert(parameters[position], array)
+
+    def finish(self) -> None:
+        """What the arguments' owners are owed once the launch is enqueued."""
+        if self.foreign and not self.stream.is_recording:
+            from openclc_py.runtime.interop import note_use
+
+            note_use(self.foreign, self.stream)
+        if self.loan:
+            self.loan.give_back()
 
     def _unpack_structs(self) -> None:
         found: dict[int, values.Pointers] = {}

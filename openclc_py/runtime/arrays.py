@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from openclc_py.runtime.devices import Device
 
 Shape = SupportsIndex | Sequence[SupportsIndex]
+Index = SupportsIndex | slice | EllipsisType | tuple[SupportsIndex | slice | EllipsisType, ...]
 
 _WIDEST_PATTERN = 128
 _tags: dict[tuple[DType, int, int], object] = {}
@@ -69,6 +71,15 @@ class Array:
             raise TypeError("an array with no dimensions has no length")
         return self._shape[0]
 
+    def __bool__(self) -> bool:
+        return bool(self.get())
+
+    def __int__(self) -> int:
+        return int(self.get().item())
+
+    def __float__(self) -> float:
+        return float(self.get().item())
+
     def __repr__(self) -> str:
         return f"<Array {self._shape} of {self._dtype} on {self.device.name}>"
 
@@ -80,11 +91,11 @@ class Array:
             raise ValueError("a device array cannot be read without a copy")
         return np.asarray(self.get(), dtype)
 
-    def __getitem__(
-        self, index: SupportsIndex | slice | tuple[SupportsIndex | slice, ...]
-    ) -> "Array":
+    def __getitem__(self, index: Index) -> "Array":
         """A view of the same memory. It must be contiguous."""
-        indices = index if isinstance(index, tuple) else (index,)
+        indices: list[Any] = [*index] if isinstance(index, tuple) else [index]
+        if gaps := [place for place, each in enumerate(indices) if each is ...]:
+            indices[gaps[0] : gaps[0] + 1] = [slice(None)] * (self.ndim - len(indices) + 1)
         if len(indices) > len(self._shape):
             raise IndexError(
                 f"{len(indices)} indices for an array of {len(self._shape)} dimensions"
@@ -95,7 +106,9 @@ class Array:
                 chosen = range(length)[each]
                 shape.append(len(chosen))
             else:
-                start = range(length)[operator.index(each)]
+                if not -length <= operator.index(each) < length:
+                    raise IndexError(f"index {each} is out of range for an axis of {length}")
+                start = operator.index(each) % length
                 chosen = range(start, start + 1)
             if (len(chosen) > 1 and chosen.step != 1) or (is_spread and 0 < len(chosen) < length):
                 raise IndexError("a device array's slices must be contiguous")
@@ -105,11 +118,10 @@ class Array:
         offset = self._offset + first * math.prod(rest) * self._dtype.itemsize
         return Array(self._memory, offset, (*shape, *rest), self._dtype)
 
-    def __setitem__(
-        self, index: SupportsIndex | slice | tuple[SupportsIndex | slice, ...], values: Any
-    ) -> None:
+    def __setitem__(self, index: Index, values: Any) -> None:
         view = self[index]
-        if isinstance(values, Array) or np.ndim(values):
+        is_record = self._dtype.names and isinstance(values, tuple)
+        if isinstance(values, Array) or (not is_record and np.ndim(values)):
             view.set(values)
         else:
             view.fill(values)
@@ -148,15 +160,7 @@ class Array:
     def set(self, values: "ArrayLike | Array") -> None:
         """Copy in values of the same shape. An array must have the same dtype too."""
         if not isinstance(values, np.ndarray | Array):
-            if (
-                self._dtype.kind in "iu"
-                and np.asarray(values).dtype.kind in "fc"
-                and np.size(values)
-            ):
-                raise TypeError(
-                    f"cannot set an array of {self._dtype} from numbers that are not integers"
-                )
-            values = np.asarray(values, self._dtype)
+            values = asarray(values) if is_pyopencl_array(values) else _exactly(values, self._dtype)
         if values.dtype != self._dtype and values.dtype.newbyteorder("=") != self._dtype:
             raise TypeError(f"cannot set an array of {self._dtype} from one of {values.dtype}")
         if values.shape != self._shape:
@@ -176,10 +180,8 @@ class Array:
         return twin
 
     def fill(self, value: Any) -> None:
-        if self._dtype.kind in "iu":
-            value = operator.index(value)
         element = np.zeros((), self._dtype)
-        element[...] = value
+        element[...] = value if self._dtype.names else _exactly(value, self._dtype)
         self._fill_bytes(element.tobytes())
 
     def to_pyopencl(self) -> Any:
@@ -256,10 +258,29 @@ def allocate(shape: tuple[int, ...], dtype: DType, device: "Device") -> Array:
     return Array(device.pool.allocate(math.prod(shape) * dtype.itemsize), 0, shape, dtype)
 
 
+def _exactly(values: Any, dtype: DType) -> NDArray[Any]:
+    """NumPy alone would truncate a float, wrap one of its own integers, and read None as NaN."""
+    if dtype.kind not in "iufc":
+        return np.asarray(values, dtype)
+    given = np.asarray(values)
+    if dtype.kind in "iu":
+        if given.dtype.kind in "biu":
+            return np.asarray(given.tolist(), dtype).reshape(given.shape)
+        # Integers of 64 bits, mixed with others, come as floats or objects.
+        given = np.asarray(values, object)
+        if all(hasattr(each, "__index__") for each in given.flat):
+            return np.array([*map(operator.index, given.flat)], dtype).reshape(given.shape)
+        raise TypeError(f"cannot set an array of {dtype} from numbers that are not integers")
+    if not np.can_cast(given.dtype, dtype, "same_kind"):
+        raise TypeError(f"cannot set an array of {dtype} from values of {given.dtype}")
+    return given.astype(dtype)
+
+
 def _layout(
     shape: Shape, dtype: DTypeLike, allow_subarray: bool = True
 ) -> tuple[tuple[int, ...], DType]:
-    lengths = tuple(map(operator.index, shape if isinstance(shape, Sequence) else (shape,)))
+    given: Any = shape.tolist() if isinstance(shape, np.ndarray) else shape
+    lengths = tuple(map(operator.index, given if isinstance(given, Sequence) else (given,)))
     element = np.dtype(dtype)
     if min(lengths, default=0) < 0:
         raise ValueError(f"a shape cannot be negative, and this is {lengths}")

@@ -63,7 +63,7 @@ _first_use = threading.Lock()
 
 
 class Kernel(Generic[P]):
-    """A compiled kernel. Launches return at once, unless they have a NumPy array to bring back."""
+    """A compiled kernel. Launches return at once, unless they must wait to use a NumPy array."""
 
     def __init__(self, module: "Module", name: str) -> None:
         self.name = name
@@ -144,9 +144,11 @@ def clcall(
     key = global_size, local_size, grid, block, global_offset, local_bytes, stream
     try:
         bound = kernel._with_block[key]
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, AttributeError):
         bound = None
     if bound is None:
+        if not isinstance(kernel, Kernel):
+            raise TypeError(f"clcall takes a kernel first, not {type(kernel).__name__}")
         if (global_size is None) == (grid is None) or (
             block is not None and local_size is not None
         ):

@@ -1,5 +1,6 @@
 """Lists the devices, best first, and takes the first that works. c/devices.c is its twin."""
 
+import gc
 import os
 import re
 import threading
@@ -39,12 +40,16 @@ class Device(Properties):
         self.streams: weakref.WeakSet[Stream] = weakref.WeakSet()
         self.dropped_streams: list[Stream] = []
         """Those that may still have work."""
+        self._made: weakref.WeakKeyDictionary[object, dict[Any, Any]] = weakref.WeakKeyDictionary()
+        self.is_adopted = False
+        """Whether its context is one that pyopencl code made."""
         self.is_open = False
         self.was_interrupted = False
         """Whether the latest wait was given up."""
 
     def __repr__(self) -> str:
-        return f"<Device {self.name} ({self.kind}, {self.platform})>"
+        context = " in a pyopencl context of its own" * self.is_adopted
+        return f"<Device {self.name} ({self.kind}, {self.platform}){context}>"
 
     def __enter__(self) -> "Device":
         self.open().default_stream.__enter__()
@@ -65,9 +70,13 @@ class Device(Properties):
                     self.default_stream = Stream.on(self, queue)
                 except DriverError as error:
                     raise DeviceError(f"{self.name} does not start: {error}") from None
-                self.is_open = True
-                lifetime.opened_devices.append(self)
+                self.is_open, self.is_adopted = True, queue is not None
+                lifetime.note_opened(self)
         return self
+
+    def made_for(self, owner: object) -> dict[Any, Any]:
+        """Where `owner` keeps what it makes on this device, until either of the two is dropped."""
+        return self._made.setdefault(owner, {})
 
     def synchronize(self) -> None:
         """Wait for every stream of this device."""
@@ -155,9 +164,14 @@ def device_of_queue(queue: Any) -> Device:
     from openclc_py.runtime.backends.opencl_devices import describe
 
     with _discovery:
-        for known in lifetime.opened_devices:
-            if known.driver_api.context == queue.context and known.handle == queue.device:
-                return known
+        place = queue.context, queue.device
+        if known := [
+            d for d in lifetime.opened_devices() if (d.driver_api.context, d.handle) == place
+        ]:
+            return known[0]
+        if any(each.is_adopted for each in lifetime.opened_devices()):
+            # A dropped context holds much device memory, and only the collector frees it.
+            gc.collect()
         lifetime.note_driver_use()
         return Device(queue.device, describe(queue.device)).open(queue)
 

@@ -51,8 +51,11 @@ def dtype_of(type_name: str, structs: Mapping[str, Struct]) -> DType:
 
 def has_layout(given: DType, wanted: DType) -> bool:
     """Whether `given` holds the same values in the same bytes, however it spells its vectors."""
+    if wanted.shape:
+        # As a member, three numbers are followed by padding, which the offsets account for.
+        return given.itemsize != 3 * wanted.base.itemsize and _member_has_layout(given, wanted)
     if wanted.names is None:
-        return _as_subarray(given) == _as_subarray(wanted) if wanted.shape else given == wanted
+        return given == wanted
     if given.fields is None or wanted.fields is None or given.itemsize != wanted.itemsize:
         return False
     return given.names == wanted.names and all(
@@ -65,22 +68,32 @@ def has_layout(given: DType, wanted: DType) -> bool:
 def _member_has_layout(given: DType, wanted: DType) -> bool:
     if wanted.base.names is not None:
         return given.shape == wanted.shape and has_layout(given.base, wanted.base)
-    return has_layout(given, wanted)
+    if not wanted.shape:
+        return given == wanted
+    (given_base, given_shape), (base, shape) = _as_subarray(given), _as_subarray(wanted)
+    return given_base == base and given_shape in (shape, (4,) if shape == (3,) else shape)
 
 
 def _as_subarray(vector: DType) -> tuple[DType, tuple[int, ...]]:
-    """The element type and padded shape of a subarray, or of one of pyopencl's vector dtypes."""
+    """The element type and shape of a subarray, or of one of pyopencl's vector dtypes."""
     base, shape = vector.base, vector.shape
     names = base.names or ()
-    is_vector = names[:1] in (("x",), ("s0",)) and all(base[name] == base[0] for name in names)
-    if is_vector and base.itemsize == base[0].itemsize * len(names):
-        base, shape = base[0], (*shape, len(names))
-    return base, (*shape[:-1], 4) if shape[-1:] == (3,) else shape
+    fields: Any = base.fields
+    if (
+        names[:1] in (("x",), ("s0",))
+        and base.itemsize == base[0].itemsize * len(names)
+        and all(
+            fields[name][:2] == (base[0], index * base[0].itemsize)
+            for index, name in enumerate(names)
+        )
+    ):
+        return base[0], (*shape, len(names))
+    return base, shape
 
 
 def describe(dtype: DType) -> str:
-    return (
-        f"a struct of {', '.join(dtype.names)} ({dtype.itemsize} bytes)"
-        if dtype.names
-        else str(dtype)
-    )
+    fields: Any = dtype.fields
+    if not dtype.names:
+        return f"{dtype.base}{list(dtype.shape) or ''}"
+    members = (f"{describe(dtype[name])} {name} at {fields[name][1]}" for name in dtype.names)
+    return f"a struct of {dtype.itemsize} bytes {{{', '.join(members)}}}"

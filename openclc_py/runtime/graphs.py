@@ -7,13 +7,15 @@ from typing import Any, NoReturn, Self
 from openclc_py.errors import DeviceError, Error
 from openclc_py.runtime import lifetime
 from openclc_py.runtime.memory import Allocation
-from openclc_py.runtime.streams import Stream, current_stream, stream_for
+from openclc_py.runtime.streams import Stream, current_stream, recorder_or, stream_for
 
 _COMMANDS_PER_BATCH = 2048
 
 
 class _Recorder(Stream):
     """A stream that keeps its commands and runs none."""
+
+    is_recording = True
 
     def __init__(self, stream: Stream) -> None:
         self.device = stream.device
@@ -43,6 +45,9 @@ class _Recorder(Stream):
 
     def synchronize(self) -> NoReturn:
         self.refuse_if_recording("a wait")
+
+    def _start_timing(self) -> NoReturn:
+        self.refuse_if_recording("work on a pyopencl queue")
 
     def take_over(self, memory: Allocation) -> NoReturn:
         self.refuse_if_recording("sharing with pyopencl")
@@ -84,7 +89,7 @@ class Graph:
             self._recorder.memories,
             self._recorder.device,
         )
-        stream = stream or stream_for(device)
+        stream = recorder_or(stream) if stream else stream_for(device)
         if stream.device is not device:
             raise DeviceError(f"a graph recorded on {device} cannot be replayed on {stream.device}")
         # Between batches, other threads get the device's lock.

@@ -40,7 +40,14 @@ class Loan:
         self.stream = stream
         self.arguments = arguments
         self.takes_offsets = takes_offsets
-        self.is_in_place = stream.device.driver_api.works_in_host_memory and takes_offsets
+        # Small inputs are cheaper to copy than to wait for.
+        can_be_sent = not any(
+            each.is_written or each.values.nbytes > transfers.SENT_UP_TO
+            for each in arguments.values()
+        )
+        self.is_in_place = (
+            takes_offsets and not can_be_sent and stream.device.driver_api.works_in_host_memory
+        )
         self.arrays: dict[int, Array] = {}
         self._copies: dict[int, NDArray[Any]] = {}
         self.spans = sorted(self._span(position) for position in arguments)

@@ -1,7 +1,7 @@
 """Shares memory with `pyopencl.array.Array`, both ways.
 
-pyopencl enqueues its own work unseen, so shared memory has a home: the stream of the pyopencl
-array's queue. A command on another stream is ordered after all that is enqueued there, and
+pyopencl enqueues its own work unseen, so shared memory has homes: the streams of the pyopencl
+arrays' queues. A command on another stream is ordered after all that is enqueued there, and
 whatever is enqueued there later is ordered after that command.
 """
 
@@ -25,9 +25,8 @@ _shared: weakref.WeakValueDictionary[int, Allocation] = weakref.WeakValueDiction
 def to_pyopencl(array: Array) -> Any:
     memory = array._memory
     with _lock, memory.device.lock:
-        home = memory.home or stream_for(memory.device)
-        home.take_over(memory)
-        memory.home = home
+        home = stream_for(memory.device)
+        home.share(memory)
         _shared[memory.handle.int_ptr] = memory
     shared: Any = pyopencl.array.Array(
         home.queue, array.shape, array.dtype, data=memory.handle, offset=array._offset
@@ -56,10 +55,19 @@ def from_pyopencl(foreign: Any) -> Array:
             _shared[buffer.int_ptr] = memory
         home = next((s for s in device.streams if s._queue == foreign.queue), None)
         home = home or Stream.on(device, foreign.queue)
-        home.take_over(memory)
-        memory.home = home
+        home.share(memory)
         for event in foreign.events:
             if event.command_queue != foreign.queue:
                 event.command_queue.flush()
                 home.submit((), device.driver_api.wait_on, event)
     return Array(memory, offset, foreign.shape, foreign.dtype)
+
+
+def note_use(foreign_arrays: list[Any], stream: Stream) -> None:
+    """pyopencl waits for an array's events when that array moves to another queue."""
+    with stream.device.lock:
+        event = stream.end_event()
+    for foreign in foreign_arrays if event else ():
+        # `add_event` would block once the list is long. This event follows all of those, but
+        # the kind that holds host memory must stay.
+        foreign.events[:] = [*(e for e in foreign.events if isinstance(e, cl.NannyEvent)), event]

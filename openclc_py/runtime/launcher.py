@@ -14,9 +14,10 @@ from openclc_py.runtime.devices import Device
 from openclc_py.runtime.properties import Geometry
 from openclc_py.runtime.shapes import Config, spelled
 from openclc_py.runtime.specialise import launcher_source, planner_source
-from openclc_py.runtime.streams import chosen_stream, current_stream
+from openclc_py.runtime.streams import chosen_stream, current_stream, recorder_or
 
 Bound = Callable[..., None]
+_UNBUILDABLE = object()
 
 
 class Programs:
@@ -24,14 +25,15 @@ class Programs:
 
     def __init__(self, programs: tuple[table.Program, ...]) -> None:
         self.programs = programs
-        self._built: dict[tuple[int, Device], BuiltProgram] = {}
 
     def built(self, variant: table.Variant, device: Device) -> BuiltProgram:
-        key = variant.program, device
-        if key not in self._built:
-            program = BuiltProgram(device.driver_api, self.programs[variant.program], variant.entry)
-            self._built.setdefault(key, program)
-        return self._built[key]
+        index, built = variant.program, device.made_for(self)
+        if index not in built:
+            built.setdefault(
+                index, BuiltProgram(device.driver_api, self.programs[index], variant.entry)
+            )
+        program: BuiltProgram = built[index]
+        return program
 
 
 class Step:
@@ -63,14 +65,13 @@ class Launcher:
         self.lone_local = next(
             (p.name for p in kernel.params if p.kind == "local" and p not in kernel.passed), ""
         )
-        self.built: dict[tuple[int, Device], Any] = {}
-        self.unbuildable: set[tuple[int, Device]] = set()
         scope: dict[str, Any] = {
             "_oc_Unready": (AttributeError, TypeError, OverflowError, struct.error),
             "_oc_type": type,
             "_oc_Refused": Refused,
             "_oc_chosen": chosen_stream.get,
             "_oc_current_stream": current_stream,
+            "_oc_recorder_or": recorder_or,
             "_oc_convert": self._convert,
             "_oc_make_plan": self._make_plan,
             "_oc_build": self._build,
@@ -97,8 +98,8 @@ class Launcher:
         return bound
 
     def built_kernel(self, index: int, device: Device) -> Any:
-        key, variant = (index, device), self.kernel.variants[index]
-        if key not in self.built:
+        kernels, variant = device.made_for(self), self.kernel.variants[index]
+        if index not in kernels:
             lifetime.refuse_after_fork()
             try:
                 program = self.programs.built(variant, device)
@@ -106,19 +107,21 @@ class Launcher:
                 raise DeviceError(f"kernel {self.kernel.name}: {error}") from None
             built = BuiltKernel(program, variant.entry, len(self.kernel.params))
             lifetime.driver_objects.add(built)
-            self.built.setdefault(key, profile.traced(built, self.kernel.name, variant.name))
-        return self.built[key]
+            kernels.setdefault(index, profile.traced(built, self.kernel.name, variant.name))
+        return kernels[index]
 
     def _convert(self, config: Config, launch: Bound, *given: Any) -> None:
         conversion = Conversion(
             self.parameters, dict(zip(self.passed, given, strict=True)), config.stream
         )
         launch(*(argument for _, argument in sorted(conversion.arguments.items())))
-        if conversion.loan:
-            conversion.loan.give_back()
+        conversion.finish()
 
     def _make_plan(self, config: Config, device: Device) -> Plan:
         plan: Plan = [None] * len(self.kernel.variants)
+        if device.is_adopted:
+            # Plans must not keep alive every context that the program has made.
+            config.plans = {d: p for d, p in [*config.plans.items()] if not d.is_adopted}
         config.plans[device] = self._fill(plan, config, device) if all(config.size) else plan
         return plan
 
@@ -130,10 +133,10 @@ class Launcher:
         size, block, count = config.size, config.block, config.dimensions
         is_gpu, units = device.kind == "gpu", device.compute_units
         options = self._options(*size, *(block or (1, 1, 1)), block is not None, is_gpu, units)
-        previous = None
+        previous, kernels = None, device.made_for(self)
         for index, option in enumerate(options):
             # A variant with a block of its own counts work-items from zero.
-            if not option or (option[0] and config.offset) or (index, device) in self.unbuildable:
+            if not option or (option[0] and config.offset) or kernels.get(index) is _UNBUILDABLE:
                 continue
             if option is not previous and option[0]:
                 geometry = _rounded_up(size[:count], option[0])
@@ -150,7 +153,8 @@ class Launcher:
             # Whatever stops an optimized variant, the kernel as written may still run.
             if step.index == len(plan) - 1:
                 raise
-            self.unbuildable.add((step.index, step.device))
+            kernel = step.device.made_for(self)[step.index] = _UNBUILDABLE
+        if kernel is _UNBUILDABLE:
             plan[step.index] = None
             return
         self._check_local(step, 0, kernel)

@@ -14,7 +14,7 @@ from openclc_py.errors import DeviceError
 if TYPE_CHECKING:
     from openclc_py.runtime.devices import Device
 
-opened_devices: list["Device"] = []
+_opened: weakref.WeakValueDictionary[int, "Device"] = weakref.WeakValueDictionary()
 driver_objects: weakref.WeakSet[object] = weakref.WeakSet()
 """What holds a handle, other than through a device. Releasing one can wait for the device."""
 _is_forked = False
@@ -25,6 +25,14 @@ class _ForkedLock:
         raise _fork_error()
 
     def __exit__(self, *exception: object) -> None: ...
+
+
+def note_opened(device: "Device") -> None:
+    _opened[id(device)] = device
+
+
+def opened_devices() -> list["Device"]:
+    return [device for reference in _opened.valuerefs() if (device := reference())]
 
 
 def refuse_after_fork() -> None:
@@ -48,7 +56,7 @@ def _fork_error() -> DeviceError:
 def _after_fork() -> None:
     global _is_forked
     _is_forked = True
-    for device in opened_devices:
+    for device in opened_devices():
         device.lock = _ForkedLock()
     _leak_handles()
 
@@ -57,13 +65,21 @@ def _at_exit() -> None:
     """Kernels in flight have output to print, and would crash a driver that is shutting down."""
     from openclc_py.runtime import profile
 
-    was_interrupted = any(device.was_interrupted for device in opened_devices)
+    was_interrupted = any(device.was_interrupted for device in opened_devices())
     if _is_forked or was_interrupted or getattr(sys, "last_type", None) is KeyboardInterrupt:
         _abandon_drivers()
         return
-    for device in opened_devices:
-        with suppress(DeviceError):
-            device.synchronize()
+    try:
+        for device in opened_devices():
+            with suppress(DeviceError):
+                device.synchronize()
+    except KeyboardInterrupt:
+        import signal
+
+        # Python would ignore it here, and report success.
+        sys.stdout.flush()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
     profile.write()
 
 
@@ -78,5 +94,5 @@ def _abandon_drivers() -> None:
 
 
 def _leak_handles() -> None:
-    held = [*driver_objects, *((device, *device.streams) for device in opened_devices)]
+    held = [*driver_objects, *((device, *device.streams) for device in opened_devices())]
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(held))

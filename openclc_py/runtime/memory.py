@@ -39,7 +39,7 @@ reserve_addresses = _Addresses().reserve
 
 
 class Allocation:
-    __slots__ = ("__weakref__", "address", "device", "handle", "home", "pooled_size", "stream")
+    __slots__ = ("__weakref__", "address", "device", "handle", "homes", "pooled_size", "stream")
 
     def __init__(self, device: "Device", handle: Any, address: int, pooled_size: int = 0) -> None:
         self.device = device
@@ -47,8 +47,8 @@ class Allocation:
         self.address = address
         self.pooled_size = pooled_size
         self.stream: Stream | None = None
-        """The one that used it last."""
-        self.home: Stream | None = None
+        """The one that used it last, unless pyopencl may have since, on another."""
+        self.homes: tuple[Stream, ...] = ()
         """Where pyopencl code also uses it, unseen."""
         if not pooled_size:
             lifetime.driver_objects.add(self)
@@ -84,7 +84,7 @@ class Pool:
         return memory
 
     def take_back(self, memory: Allocation) -> None:
-        if memory.home:
+        if memory.homes:
             # pyopencl may still hold the buffer.
             self.counts[memory.pooled_size].pop()
         else:

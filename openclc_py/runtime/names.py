@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-_RESERVED = re.compile(r"_oc(?:_.*)?(?<!_)|__\w+__")
+RESERVED = re.compile(r"_oc(?:_.*)?(?<!_)|__\w+__")
 
 
 def python_names(names: Sequence[str]) -> list[str]:
@@ -14,7 +14,7 @@ def python_names(names: Sequence[str]) -> list[str]:
     taken, used = set(names), set()
     for name in names:
         spelling = unicodedata.normalize("NFKC", name).replace("$", "_")
-        if keyword.iskeyword(spelling) or _RESERVED.fullmatch(spelling):
+        if keyword.iskeyword(spelling) or RESERVED.fullmatch(spelling):
             spelling += "_"
         while spelling in used or (spelling != name and spelling in taken):
             spelling += "_"

@@ -56,7 +56,10 @@ def launcher_source(kernel: Kernel) -> str:
     fallback = f"_oc_m{tracked[0]}.device.default_stream" if tracked else "_oc_current_stream()"
     lines += [f"_oc_values = ({packed})", *(f"_oc_m{p} = {names[p]}._memory" for p in tracked)]
     lines += [
-        f"_oc_stream = _oc_config.stream or _oc_chosen() or {fallback}",
+        "if _oc_stream := _oc_config.stream:",
+        "    _oc_stream = _oc_recorder_or(_oc_stream) if _oc_chosen() else _oc_stream",
+        "else:",
+        f"    _oc_stream = _oc_chosen() or {fallback}",
         "_oc_device = _oc_stream.device",
     ]
     lines += [

@@ -34,9 +34,13 @@ class Stream:
     Give it a `pyopencl.CommandQueue` to adopt that queue.
     """
 
+    is_recording = False
+
     def __init__(self, queue: Any = None, *, device: "Device | int | str | None" = None) -> None:
         from openclc_py.runtime import devices
 
+        if queue is not None and not hasattr(queue, "finish"):
+            raise TypeError(f"expected a pyopencl queue or device=..., not {queue!r}")
         self._start(
             devices.device(device) if queue is None else devices.device_of_queue(queue), queue
         )
@@ -69,8 +73,9 @@ class Stream:
         return self._queue
 
     def __enter__(self) -> Self:
+        stream = self if self.is_recording else recorder_or(self)
         _outer_streams.set((*_outer_streams.get(), chosen_stream.get()))
-        chosen_stream.set(self)
+        chosen_stream.set(stream)
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -101,7 +106,9 @@ class Stream:
 
     def wait(self, event: "Event") -> None:
         """Make later commands wait for `event`. The host does not wait."""
-        self.refuse_if_recording("a wait")
+        if not isinstance(event, Event):
+            raise TypeError(f"expected an oc.Event, not {type(event).__name__}")
+        recorder_or(self).refuse_if_recording("a wait")
         if event.stream and event.stream.device is self.device:
             self.submit((), self.device.driver_api.wait_on, event.handle)
         else:
@@ -129,8 +136,8 @@ class Stream:
             self.end = True
             command(self._queue, *arguments)
             for memory in memories:
-                if memory.home:
-                    memory.home.take_over(memory)
+                for home in memory.homes:
+                    home._follow(self)
 
     def launch(self, memories: Iterable["Allocation"], kernel: Any, *arguments: Any) -> None:
         self.submit(memories, kernel.enqueue, *arguments)
@@ -139,9 +146,10 @@ class Stream:
         """Run a command that blocks, once it would not have to wait: the driver ignores Ctrl-C."""
         with self.device.lock:
             self.check_device(memory)
-            last_user = memory.stream
-        if last_user and last_user is not self:
-            last_user.synchronize()
+            last_users = memory.homes or (memory.stream,)
+        for last_user in last_users:
+            if last_user and last_user is not self:
+                last_user.synchronize()
         if self.end or self.is_shared:
             self.synchronize()
         command(self._queue, *arguments)
@@ -162,13 +170,23 @@ class Stream:
 
     def take_over(self, memory: "Allocation") -> None:
         """Order what follows here after the last use of `memory`."""
-        earlier, api = memory.stream, self.device.driver_api
         self.check_device(memory)
+        for earlier in memory.homes or (memory.stream,):
+            self._follow(earlier)
+        memory.stream = self if memory.homes in ((), (self,)) else None
+
+    def share(self, memory: "Allocation") -> None:
+        """From now on, pyopencl code may use `memory` on this stream's queue."""
+        self.take_over(memory)
+        if self not in memory.homes:
+            memory.homes += (self,)
+
+    def _follow(self, earlier: "Stream | None") -> None:
+        api = self.device.driver_api
         event = earlier.end_event() if earlier and earlier is not self else None
         if event is not None and not api.is_done(event):
             api.wait_on(self._queue, event)
             self.end = True
-        memory.stream = self
 
     def refuse_if_recording(self, what: str) -> None:
         """Only a graph's recorder does."""
@@ -197,7 +215,7 @@ class Event:
         self.handle: Any = None
 
     def record(self, stream: Stream | None = None) -> Self:
-        stream = stream or current_stream()
+        stream = recorder_or(stream or current_stream())
         stream.refuse_if_recording("an event")
         self.stream, self.handle = stream, stream.timed_marker()
         return self
@@ -262,7 +280,17 @@ def current_stream() -> Stream:
 def stream_for(device: "Device") -> Stream:
     """Where to copy or fill an array: the current stream, if that is on the array's device."""
     stream = chosen_stream.get()
-    return stream if stream and stream.device is device else device.default_stream
+    return stream if stream and stream.device is device else recorder_or(device.default_stream)
+
+
+def recorder_or(stream: Stream) -> Stream:
+    """In a graph's `with` block, the work of every stream is recorded."""
+    chosen = chosen_stream.get()
+    if not (chosen and chosen.is_recording):
+        return stream
+    if stream.device is not chosen.device:
+        raise DeviceError(f"a graph on {chosen.device} cannot record work on {stream.device}")
+    return chosen
 
 
 def synchronize() -> None:
@@ -271,5 +299,5 @@ def synchronize() -> None:
     chosen = chosen_stream.get()
     if chosen:
         chosen.refuse_if_recording("a wait")
-    for device in [chosen.device] if chosen else [*lifetime.opened_devices]:
+    for device in [chosen.device] if chosen else lifetime.opened_devices():
         device.synchronize()

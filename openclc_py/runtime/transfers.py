@@ -6,7 +6,8 @@ here go through several, each filled by a thread while the device empties anothe
 
 import os
 import threading
-from functools import cache
+from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,14 +22,14 @@ if TYPE_CHECKING:
 _PIECE = 2 << 20
 _STAGED_FROM = {True: 8 << 20, False: 32 << 20}
 """For an upload, and for a download."""
-_SENT_UP_TO = 64 << 10
+SENT_UP_TO = 64 << 10
 """So small an upload is copied aside and left to the stream, so that the host need not wait."""
 _MOST_THREADS = 8
 
 
 def upload(stream: Stream, memory: Allocation, offset: int, host: NDArray[Any]) -> None:
     """`host` is contiguous, and free to change once this returns."""
-    if 0 < host.nbytes <= _SENT_UP_TO:
+    if 0 < host.nbytes <= SENT_UP_TO:
         stream.send(memory, offset, host.tobytes())
     else:
         _transfer(stream, memory, offset, host, is_upload=True)
@@ -47,9 +48,9 @@ def _transfer(
 ) -> None:
     device, size = memory.device, host.nbytes
     if size >= _STAGED_FROM[is_upload] and device.has_own_memory and device.kind != "cpu":
-        stream.transfer(
-            memory, _staging(device).copy, memory.handle, offset, as_bytes(host), is_upload
-        )
+        made = device.made_for(_Staging)
+        staging = made.get(_Staging) or made.setdefault(_Staging, _Staging(device))
+        stream.transfer(memory, staging.copy, memory.handle, offset, as_bytes(host), is_upload)
     elif size:
         command = device.driver_api.write if is_upload else device.driver_api.read
         # A struct's dtype, with its padding or its unions, cannot always be exported as a buffer.
@@ -107,32 +108,35 @@ class _Lane:
 
 class _Staging:
     def __init__(self, device: "Device") -> None:
+        self.lanes = [_Lane(device) for _ in range(min(_MOST_THREADS, os.cpu_count() or 1))]
+        self.lock = threading.Lock()
+
+    @cached_property
+    def threads(self) -> Any:
         from concurrent.futures import ThreadPoolExecutor
 
-        count = min(_MOST_THREADS, os.cpu_count() or 1)
-        self.lanes = [_Lane(device) for _ in range(count)]
-        self.threads = ThreadPoolExecutor(count, "openclc-copy")
-        self.lock = threading.Lock()
+        return ThreadPoolExecutor(len(self.lanes), "openclc-copy")
 
     def copy(
         self, queue: Any, handle: Any, offset: int, host: NDArray[np.uint8], is_upload: bool
     ) -> None:
-        from concurrent.futures import wait
-
         starts = iter(range(0, len(host), _PIECE))
-        work = _Lane.upload if is_upload else _Lane.download
+        work, futures = _Lane.upload if is_upload else _Lane.download, []
         with self.lock:
-            futures = [
-                self.threads.submit(work, lane, handle, offset, host, starts) for lane in self.lanes
-            ]
             try:
+                # Once the main thread has ended, Python lets a pool take no more work.
+                with suppress(RuntimeError):
+                    for lane in self.lanes:
+                        futures.append(
+                            self.threads.submit(work, lane, handle, offset, host, starts)
+                        )
+                if not futures:
+                    work(self.lanes[0], handle, offset, host, starts)
                 for future in futures:
                     future.result()
             finally:
                 # After Ctrl-C or a failure, no thread may start another piece.
                 for _ in starts:
                     pass
-                wait(futures)
-
-
-_staging = cache(_Staging)
+                for future in futures:
+                    future.exception()

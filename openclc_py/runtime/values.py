@@ -138,6 +138,10 @@ class _Writer:
             raise TypeError(f"{label}: expected {shape[0]} values, not one {type(value).__name__}")
         if len(value) != shape[0]:
             raise ValueError(f"{label}: expected {shape[0]} values, not {len(value)}")
+        is_padded = isinstance(value, np.ndarray) and value.shape == (*shape, 4)
+        if is_padded and dtypes.dtype_of(element, self.structs).shape == (3,):
+            # A struct's dtype shows the padding after each vector as a fourth element.
+            value = value[..., :3]
         stride = self.size_of(element) * int(np.prod(shape[1:]))
         for index, item in enumerate(value):
             self.write_array(item, element, shape[1:], offset + index * stride, f"{label}[{index}]")

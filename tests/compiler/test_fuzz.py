@@ -13,8 +13,14 @@ from openclc_py.errors import CompileError
 from openclc_py.options import Options
 from openclc_py.parser.source import read_source
 
-SAMPLES = sorted([*(TESTS / "programs").glob("*.cl*"), *(ROOT / "examples").iterdir(), TESTS / "support" / "language.cl"])
-PIECES = "<<< >>> ( ) { } [ ] ; , = * # \" ' /* \\ :: . kernel global constant struct enum typedef dim3 __attribute__ namespace".split()
+SAMPLES = sorted(
+    [
+        *(TESTS / "programs").glob("*.cl*"),
+        *(ROOT / "examples").iterdir(),
+        TESTS / "support" / "language.cl",
+    ]
+)
+PIECES = ["<<<", ">>>", "(", ")", "{", "}", "[", "]", ";", ",", "=", "*", "#", '"', "'", "/*", "\\", "::", ".", "kernel", "global", "constant", "struct", "enum", "typedef", "dim3", "__attribute__", "namespace"]
 ROUNDS = int(os.environ.get("OPENCLC_FUZZ_ROUNDS", "3"))
 
 
@@ -22,7 +28,9 @@ def damaged(text, rng):
     tokens = re.findall(r"\w+|\s+|.", text)
     for _ in range(rng.randint(1, 3)):
         at = rng.randrange(len(tokens))
-        tokens[at : at + rng.choice([0, 1, 1, 4])] = rng.choice([[], [f" {rng.choice(PIECES)} "], [rng.choice(tokens)]])
+        tokens[at : at + rng.choice([0, 1, 1, 4])] = rng.choice(
+            [[], [f" {rng.choice(PIECES)} "], [rng.choice(tokens)]]
+        )
     return "".join(tokens[: len(tokens) if rng.random() < 0.9 else at])
 
 

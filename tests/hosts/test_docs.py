@@ -10,7 +10,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PROGRAMS = [
     pytest.param(language, text, id=f"{page.name} {index}")
     for page in PAGES
-    for index, (language, text) in enumerate(re.findall(r"(?ms)^```(c|python|pycl)\n(.*?)^```", page.read_text()))
+    for index, (language, text) in enumerate(
+        re.findall(r"(?ms)^```(c|python|pycl)\n(.*?)^```", page.read_text())
+    )
 ]
 
 
@@ -26,7 +28,8 @@ def test_program(language, text):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for path, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text()):
+    prose = re.sub(r"(`+).*?\1", "", page.read_text(), flags=re.DOTALL)
+    for path, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", prose):
         target = page.parent / path
         assert target.exists()
         if heading:

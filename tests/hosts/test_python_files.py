@@ -84,7 +84,7 @@ if __name__ == "__main__":
 
 def test_the_import_hook():
     write("kernels.cl", ADD + "#define N 1\n")
-    write("package/__init__.py", "")
+    write("package/__init__.pycl", "#define _octal 8\nassert _octal == 8\n")
     write("package/mixed.pycl", "#define N 2\nfrom . import plain\nM = N + plain.N\n")
     write("package/plain.py", "N = 10\n")
     write("package/plain.cl", ADD)

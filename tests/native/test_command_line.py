@@ -321,11 +321,17 @@ def test_emitted_opencl_is_the_device_code_alone():
 
 
 def test_structs_must_agree_across_files():
-    write("main.cl", "typedef struct { float a; } P;\nkernel void k(P p);\nint main(void) { k<<<1>>>((P){ 1 }); }")
+    write(
+        "main.cl",
+        "typedef struct { float a; } P;\nkernel void k(P p);\nint main(void) { k<<<1>>>((P){ 1 }); }",
+    )
     write("k.cl", "typedef struct { int a; } P;\nkernel void k(P p) {}")
     assert "no file in this program defines" in openclc("main.cl", "k.cl", status=1).stderr
 
 
 def test_a_library_is_an_input_too():
     openclc(write("k.c", "int k;"), "-o", "libk.so")
-    assert "would overwrite" in openclc(write("app.cl", HELLO), "-L.", "-lk", "-o", "libk.so", status=1).stderr
+    assert (
+        "would overwrite"
+        in openclc(write("app.cl", HELLO), "-L.", "-lk", "-o", "libk.so", status=1).stderr
+    )

@@ -122,6 +122,21 @@ def test_bad_vectors(mod):
     assert misaligned[1, 2] == 7
 
 
+def test_three_packed_numbers_are_no_vector(mod):
+    packed = np.zeros(4, [("x", "f4"), ("y", "f4"), ("z", "f4")])
+    with pytest.raises(TypeError, match="expected an array of float3"):
+        mod.threes.over(1)(packed)
+    with pytest.raises(TypeError, match="expected an array of float4"):
+        mod.vectors.over(1)((1, 2, 3), (4, 5), packed)
+
+
+def test_a_records_members_can_be_passed_as_a_dict(mod):
+    shape, out = np.zeros((), mod.Shape), np.zeros(2, mod.Shape)
+    shape["normals"][1, 1] = 6
+    mod.shapes.over(1)({name: shape[name] for name in mod.Shape.names}, out)
+    assert out["area"][0] == 6
+
+
 def test_structs(mod):
     record, out = np.zeros((), mod.Shape), np.zeros(2, mod.Shape)
     record["corners"]["at"][1, 2], record["normals"][1, 1], record["grid"][1, 2] = 1, 20, 300

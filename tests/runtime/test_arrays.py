@@ -112,6 +112,29 @@ def test_large_copies_to_a_gpu_are_staged(layer):
     assert python(script, env=layer("gpu")).stdout == "True [0 0] True\n"
 
 
+def test_a_large_copy_works_at_exit(layer):
+    script = """
+        import atexit, numpy as np, openclc_py as oc
+        x = oc.zeros(40 << 20, np.uint8)
+        x.fill(3)
+        atexit.register(lambda: print(x.get().min()))
+    """
+    assert python(script, env=layer("gpu")).stdout == "3\n"
+
+
+def test_values_are_never_wrapped_or_guessed():
+    with pytest.raises(OverflowError):
+        oc.zeros(1, np.uint8).set([np.int64(300)])
+    with pytest.raises(TypeError):
+        oc.zeros(1).fill(None)
+    wide = oc.zeros(np.array([2]), np.uint64)
+    wide[...] = [2**64 - 1, 1]
+    assert (int(wide[0]), float(wide[-1]), bool(oc.zeros(1))) == (2**64 - 1, 1.0, False)
+    records = oc.zeros(2, [("a", "i4"), ("b", "f4")])
+    records[1] = (1, 2.5)
+    assert records.get().tolist() == [(0, 0), (1, 2.5)]
+
+
 def test_pyopencl_works_on_our_memory():
     x = oc.array(np.arange(10, dtype=np.int32))
     shared = x[4:].to_pyopencl()

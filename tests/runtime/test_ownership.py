@@ -1,14 +1,17 @@
 """Streams, threads, tasks and processes."""
 
 import asyncio
+import gc
 import signal
 import subprocess
 import sys
 import threading
 import time
+import weakref
 
 import numpy as np
 import pyopencl as cl
+import pyopencl.array
 import pytest
 from helpers import python
 
@@ -98,7 +101,7 @@ def test_threads_never_mix_their_arguments(mod):
     """The first thread is held between setting its arguments and enqueueing, while another tries."""
     first, second = number(), number()
     mod.append[1, 1](number(), 0)
-    (built,) = mod.append._launcher.built.values()
+    (built,) = oc.device().made_for(mod.append._launcher).values()
     set_values, is_inside = built.set_values, threading.Event()
 
     def held(values):
@@ -191,6 +194,82 @@ def test_a_graph_replays_what_it_recorded(mod):
     graph.replay(stream=oc.Stream())
     graph.replay(0)
     assert y.get()[0] == 1212912
+
+
+def test_a_graph_records_the_work_of_every_stream(mod):
+    x, stream = number(), oc.Stream()
+    with oc.Graph() as graph:
+        mod.append[1, 1, 0, stream](x, 1)
+        with stream:
+            mod.append[1, 1](x, 2)
+        with oc.device():
+            mod.append[1, 1](x, 3)
+        with pytest.raises(oc.Error, match="cannot be recorded"):
+            stream.record()
+    assert len(graph) == 3 and x.get()[0] == 0
+    graph.replay()
+    assert x.get()[0] == 123
+
+
+def test_small_numpy_inputs_do_not_block(mod, stalled):
+    (stream, release), x, source = stalled, number(), np.array([4], np.int32)
+    mod.copy[1, 1, 0, stream](source, x)
+    source[0] = 5
+    release()
+    assert x.get()[0] == 4
+
+
+def test_pyopencl_waits_for_a_launch_on_any_of_its_queues(mod, stalled):
+    (stream, release), queue = stalled, oc.Stream().queue
+    x = cl.array.to_device(queue, np.ones(1, np.int32))
+    for _ in range(20):
+        mod.append[1, 1, 0, stream](x, 0)
+        mod.copy[1, 1, 0, stream](np.array([7], np.int32), x)
+    threading.Timer(0.1, release).start()
+    assert x.with_queue(oc.Stream().queue).get()[0] == 7
+
+
+def test_memory_is_shared_with_several_queues(mod, stalled):
+    (stream, release), x = stalled, number(1)
+    first = x.to_pyopencl()
+    with stream:
+        second = x.to_pyopencl()
+    assert second.queue == stream.queue != first.queue
+    cl.enqueue_fill_buffer(second.queue, second.base_data, np.int32(2), 0, 4)
+    mod.append[1, 1](x, 3)
+    threading.Timer(0.1, release).start()
+    assert first.get()[0] == second.get()[0] == 23
+
+
+def test_an_adopted_context_is_not_kept(mod):
+    def use_one():
+        context = cl.Context([oc.device().handle])
+        with oc.Stream(cl.CommandQueue(context)) as stream:
+            mod.append[1, 1](x := number(), 1)
+            assert x.get()[0] == 1
+        return weakref.ref(stream.device)
+
+    first, _ = use_one(), use_one()
+    gc.collect()
+    assert first() is None
+
+
+def test_ctrl_c_during_the_wait_at_exit():
+    script = f"""if True:
+        import atexit, signal, numpy as np, openclc_py as oc
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        oc.compile({SOURCE!r}).spin[1, 1](oc.zeros(1, np.uint32), 1 << 34)
+        atexit.register(print, "leaving", flush=True)
+    """
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == "leaving\n"
+            time.sleep(0.3)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(10) == -signal.SIGINT
+        finally:
+            process.kill()
 
 
 def test_a_long_replay():
