@@ -24,10 +24,11 @@ def measure(size):
     host = np.random.default_rng(0).random(size // 4, np.float32)
     arrays = {name: make(host) for name, make in makers.items()}
     assert (arrays["openclc"].get() == host).all()
-    # Each takes the library's name, and returns once the data has arrived.
+    # Each takes the library's name. All but "call" wait until the data has arrived.
     actions = {
         "new": lambda name: (makers[name](host), waits[name]()),
         "set": lambda name: (arrays[name].set(host), waits[name]()),
+        "call": lambda name: arrays[name].set(host),
         "get": lambda name: arrays[name].get(),
     }
     # A GPU takes over 100 microseconds to switch between two libraries' contexts.
@@ -35,7 +36,9 @@ def measure(size):
 
     def time_of(action, name):
         action(name)
-        return seconds(lambda: deque((action(name) for _ in range(repeats)), 0)) / repeats
+        time = seconds(lambda: deque((action(name) for _ in range(repeats)), 0))
+        waits[name]()
+        return time / repeats
 
     for label, action in actions.items():
         rivals = {name: partial(time_of, action, name) for name in makers}
@@ -46,7 +49,7 @@ def measure(size):
         ]
         ours = times.pop("openclc")
         print(
-            f"{size >> 10:8} KiB {label}", *cells, f"{min(times.values()) / ours:.2f}x", sep="   "
+            f"{size >> 10:8} KiB {label:4}", *cells, f"{min(times.values()) / ours:.2f}x", sep="   "
         )
 
 

@@ -159,7 +159,7 @@ class Array:
 
     def set(self, values: "ArrayLike | Array") -> None:
         """Copy in values of the same shape. An array must have the same dtype too."""
-        if not isinstance(values, np.ndarray | Array):
+        if not isinstance(values, (np.ndarray, Array)):
             values = asarray(values) if is_pyopencl_array(values) else _exactly(values, self._dtype)
         if values.dtype != self._dtype and values.dtype.newbyteorder("=") != self._dtype:
             raise TypeError(f"cannot set an array of {self._dtype} from one of {values.dtype}")

@@ -37,7 +37,7 @@ class Device(Properties):
         self.lock: Any = threading.RLock()
         """Held from ordering a command's memory until that command is enqueued."""
         self.pool = Pool(self)
-        self.streams: weakref.WeakSet[Stream] = weakref.WeakSet()
+        self._streams: list[weakref.ref[Stream]] = []
         self.dropped_streams: list[Stream] = []
         """Those that may still have work."""
         self._made: weakref.WeakKeyDictionary[object, dict[Any, Any]] = weakref.WeakKeyDictionary()
@@ -80,14 +80,20 @@ class Device(Properties):
 
     def synchronize(self) -> None:
         """Wait for every stream of this device."""
-        with self.lock:
-            streams = [*self.streams, *self.dropped_streams]
-        for stream in streams:
+        lifetime.refuse_after_fork()
+        for reference in self._streams:
+            if (stream := reference()) and (stream.end or stream.is_shared):
+                stream.synchronize()
+        for stream in self.dropped_streams[:]:
             stream.synchronize()
+
+    @property
+    def streams(self) -> list[Stream]:
+        return [stream for reference in self._streams if (stream := reference())]
 
     def add_stream(self, stream: Stream) -> None:
         with self.lock:
-            self.streams.add(stream)
+            self._streams = [*map(weakref.ref, self.streams), weakref.ref(stream)]
             for dropped in self.dropped_streams[:]:
                 if (event := dropped.end_event()) is None or self.driver_api.is_done(event):
                     self.dropped_streams.remove(dropped)

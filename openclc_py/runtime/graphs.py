@@ -43,6 +43,9 @@ class _Recorder(Stream):
     def transfer(self, *arguments: Any) -> NoReturn:
         self.refuse_if_recording("a copy to or from the host")
 
+    def send(self, *arguments: Any) -> NoReturn:
+        self.transfer()
+
     def synchronize(self) -> NoReturn:
         self.refuse_if_recording("a wait")
 

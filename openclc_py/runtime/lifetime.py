@@ -14,7 +14,7 @@ from openclc_py.errors import DeviceError
 if TYPE_CHECKING:
     from openclc_py.runtime.devices import Device
 
-_opened: weakref.WeakValueDictionary[int, "Device"] = weakref.WeakValueDictionary()
+_opened: list[weakref.ref["Device"]] = []
 driver_objects: weakref.WeakSet[object] = weakref.WeakSet()
 """What holds a handle, other than through a device. Releasing one can wait for the device."""
 _is_forked = False
@@ -28,11 +28,12 @@ class _ForkedLock:
 
 
 def note_opened(device: "Device") -> None:
-    _opened[id(device)] = device
+    global _opened
+    _opened = [*map(weakref.ref, opened_devices()), weakref.ref(device)]
 
 
 def opened_devices() -> list["Device"]:
-    return [device for reference in _opened.valuerefs() if (device := reference())]
+    return [device for reference in _opened if (device := reference())]
 
 
 def refuse_after_fork() -> None:

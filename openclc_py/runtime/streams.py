@@ -92,13 +92,13 @@ class Stream:
         """Wait until everything enqueued so far is done. Ctrl-C interrupts the wait."""
         with self.device.lock:
             event = self.end_event()
-            finished = self.in_flight and {id(each): each for each in self.in_flight}
+            held, count = self.in_flight, len(self.in_flight)
         if event is not None:
             wait_for(self.device, event)
             with self.device.lock:
                 self.end = None if self.end is event else self.end
-                if finished:
-                    self.in_flight = [each for each in self.in_flight if id(each) not in finished]
+                if count and self.in_flight is held:
+                    self.in_flight = held[count:]
 
     def record(self) -> "Event":
         """An event that is done when everything enqueued so far is."""
@@ -132,7 +132,8 @@ class Stream:
         """Enqueue `command(queue, *arguments)`, after the last use of each of `memories`."""
         with self.device.lock:
             for memory in memories:
-                self.take_over(memory)
+                if memory.stream is not self:
+                    self.take_over(memory)
             self.end = True
             command(self._queue, *arguments)
             for memory in memories:
@@ -156,17 +157,15 @@ class Stream:
 
     def send(self, memory: "Allocation", offset: int, data: bytes) -> None:
         """Enqueue a write, and keep its data until it is done."""
-
-        def write(queue: Any) -> None:
-            self.end = api.write(queue, memory.handle, offset, data, blocks=False)
-            self.in_flight.append(self.end)
-            api.flush(queue)
-
-        api = self.device.driver_api
-        self.refuse_if_recording("a copy from the host")
         if len(self.in_flight) >= _MOST_IN_FLIGHT:
             self.synchronize()
-        self.submit((memory,), write)
+        self.submit((memory,), self._write, memory.handle, offset, data)
+
+    def _write(self, queue: Any, handle: Any, offset: int, data: bytes) -> None:
+        api = self.device.driver_api
+        self.end = api.write(queue, handle, offset, data, False)
+        api.flush(queue)
+        self.in_flight.append(self.end)
 
     def take_over(self, memory: "Allocation") -> None:
         """Order what follows here after the last use of `memory`."""
@@ -280,7 +279,9 @@ def current_stream() -> Stream:
 def stream_for(device: "Device") -> Stream:
     """Where to copy or fill an array: the current stream, if that is on the array's device."""
     stream = chosen_stream.get()
-    return stream if stream and stream.device is device else recorder_or(device.default_stream)
+    if stream is None:
+        return device.default_stream
+    return stream if stream.device is device else recorder_or(device.default_stream)
 
 
 def recorder_or(stream: Stream) -> Stream:
@@ -295,9 +296,8 @@ def recorder_or(stream: Stream) -> Stream:
 
 def synchronize() -> None:
     """Wait for every stream of the device in the current `with` block, or of every device."""
-    lifetime.refuse_after_fork()
-    chosen = chosen_stream.get()
-    if chosen:
+    if chosen := chosen_stream.get():
         chosen.refuse_if_recording("a wait")
-    for device in [chosen.device] if chosen else lifetime.opened_devices():
+        return chosen.device.synchronize()
+    for device in lifetime.opened_devices():
         device.synchronize()

@@ -20,7 +20,36 @@ SAMPLES = sorted(
         TESTS / "support" / "language.cl",
     ]
 )
-PIECES = ["<<<", ">>>", "(", ")", "{", "}", "[", "]", ";", ",", "=", "*", "#", '"', "'", "/*", "\\", "::", ".", "kernel", "global", "constant", "struct", "enum", "typedef", "dim3", "__attribute__", "namespace"]
+PIECES = [
+    "<<<",
+    ">>>",
+    "(",
+    ")",
+    "{",
+    "}",
+    "[",
+    "]",
+    ";",
+    ",",
+    "=",
+    "*",
+    "#",
+    '"',
+    "'",
+    "/*",
+    "\\",
+    "::",
+    ".",
+    "kernel",
+    "global",
+    "constant",
+    "struct",
+    "enum",
+    "typedef",
+    "dim3",
+    "__attribute__",
+    "namespace",
+]
 ROUNDS = int(os.environ.get("OPENCLC_FUZZ_ROUNDS", "3"))
 
 

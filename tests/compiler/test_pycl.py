@@ -115,9 +115,16 @@ def test_launch(launch, python):
 
 def test_inside_a_conditional_c_may_be_indented_and_python_may_not_stand():
     device, python = split("#if 1\n    #define S 2\n    typedef int T;\n    # a remark\n#endif\n")
-    assert (
-        device.split() == ["#if", "1", "#define", "S", "2", "typedef", "int", "T;", "#endif"]
-        and python.split() == ["#", "a", "remark"]
-    )
+    assert device.split() == [
+        "#if",
+        "1",
+        "#define",
+        "S",
+        "2",
+        "typedef",
+        "int",
+        "T;",
+        "#endif",
+    ] and python.split() == ["#", "a", "remark"]
     with pytest.raises(CompileError, match="cannot stand inside"):
         split("#ifdef DEBUG\nprint(1)\n#endif\n")
