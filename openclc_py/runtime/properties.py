@@ -51,7 +51,7 @@ pack_words = _WordPackers()
 class Geometry:
     """A launch as the driver gets it."""
 
-    __slots__ = ("block", "packed", "size")
+    __slots__ = ("block", "offset", "packed", "size")
 
     def __init__(
         self,
@@ -61,5 +61,6 @@ class Geometry:
     ) -> None:
         self.size = size
         self.block = block
+        self.offset = offset
         pack = pack_words[len(size)]
         self.packed = len(size), offset and pack(*offset), pack(*size), block and pack(*block)

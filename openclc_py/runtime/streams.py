@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
 from openclc_py.errors import DeviceError
@@ -271,9 +272,15 @@ def _block_interruptibly(block: Callable[[], None]) -> None:
 
 
 def current_stream() -> Stream:
+    lifetime.refuse_after_fork()
+    return chosen_stream.get() or _default_stream()
+
+
+@cache
+def _default_stream() -> Stream:
     from openclc_py.runtime.devices import device
 
-    return chosen_stream.get() or device().default_stream
+    return device().default_stream
 
 
 def stream_for(device: "Device") -> Stream:
@@ -298,6 +305,5 @@ def synchronize() -> None:
     """Wait for every stream of the device in the current `with` block, or of every device."""
     if chosen := chosen_stream.get():
         chosen.refuse_if_recording("a wait")
-        return chosen.device.synchronize()
-    for device in lifetime.opened_devices():
+    for device in [chosen.device] if chosen else lifetime.opened_devices():
         device.synchronize()

@@ -10,7 +10,9 @@ from openclc_py.runtime.backends.opencl import C_API, status_name
 from openclc_py.runtime.backends.opencl_programs import BuiltProgram, create_kernel
 from openclc_py.runtime.properties import Geometry, KernelLimits, pack_words
 
-# pyopencl always asks for an event, which is a third of a launch's cost on a GPU.
+# pyopencl always asks for an event, which is a third of a launch's cost on a GPU. On a CPU,
+# that event costs less than a call through ctypes.
+_enqueue_with_pyopencl = cl.enqueue_nd_range_kernel
 _enqueue = C_API.clEnqueueNDRangeKernel
 _as_argument = ctypes.c_void_p.from_param
 
@@ -34,6 +36,7 @@ class BuiltKernel:
         self.set_values = self.handle._set_arg_buf_multi
         self.hidden: tuple[int, ...] = ()
         self.address = _as_argument(self.handle.int_ptr)
+        self.is_on_cpu = program.backend.properties.kind == "cpu"
         self.queue: Any = None
         self.queue_address: Any = None
         asked = (
@@ -60,6 +63,14 @@ class BuiltKernel:
         if hidden != self.hidden:
             self.set_values((self.param_count, pack_words[len(hidden)](*hidden)))
             self.hidden = hidden
+        if self.is_on_cpu and event is None:
+            try:
+                _enqueue_with_pyopencl(
+                    queue, self.handle, geometry.size, geometry.block, geometry.offset
+                )
+            except cl.Error as error:
+                raise Refused(status_name(error.code)) from None
+            return
         if queue is not self.queue:
             self.queue, self.queue_address = queue, _as_argument(queue.int_ptr)
         count, offset, size, block = geometry.packed
