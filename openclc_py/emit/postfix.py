@@ -42,7 +42,9 @@ def _steps(node: ast.expr) -> Iterator[str]:
         case ast.BoolOp(operator, [first, *others]):
             yield from _steps(first)
             for other in others:
-                yield from _applied("AND" if isinstance(operator, ast.And) else "OR", other)
+                is_and = isinstance(operator, ast.And)
+                rest = [*_applied("AND" if is_and else "OR", other)]
+                yield from ("OCLC_SKIP_IF_FALSE", str(len(rest)), *rest) if is_and else rest
         case ast.IfExp(condition, chosen, otherwise):
             yield from _applied("CHOOSE", condition, chosen, otherwise)
         case ast.Call(ast.Name(id=function), arguments):

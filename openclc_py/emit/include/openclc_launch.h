@@ -71,7 +71,8 @@ typedef enum {
 typedef enum {
     OCLC_END, OCLC_NUMBER, OCLC_VALUE, OCLC_OFFSET, OCLC_CHOOSE, OCLC_APART, OCLC_ADD,
     OCLC_SUBTRACT, OCLC_MULTIPLY, OCLC_DIVIDE, OCLC_REMAINDER, OCLC_LESS, OCLC_AT_MOST, OCLC_EQUAL,
-    OCLC_AND, OCLC_OR, OCLC_MIN, OCLC_MAX
+    OCLC_AND, OCLC_OR, OCLC_MIN, OCLC_MAX,
+    OCLC_SKIP_IF_FALSE /* Followed by the number of items to skip. */
 } oclc_step;
 
 typedef enum {

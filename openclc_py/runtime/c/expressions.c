@@ -33,6 +33,8 @@ long long oclc_evaluate(const long long **steps, const oclc_launch_facts *facts)
             *++top = *next++;
         } else if (step == OCLC_VALUE) {
             *++top = facts->values[*next++];
+        } else if (step == OCLC_SKIP_IF_FALSE) {
+            next += *top ? 1 : 1 + *next;
         } else if (step == OCLC_OFFSET) {
             *top = (long long)facts->places[*top].offset;
         } else if (step == OCLC_CHOOSE) {
