@@ -3,6 +3,7 @@
 from functools import cache
 
 from openclc_py.emit.printer import print_node, print_nodes
+from openclc_py.emit.sound_built_ins import ONLY_FOR_POCL, conversions_for_pocl
 from openclc_py.options import Options
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration
@@ -12,7 +13,7 @@ from openclc_py.transform.entry import bytes_definition
 from openclc_py.transform.variants import CONTRACTION_PRAGMA, Plan
 
 _NO_CONTRACTION = "#pragma OPENCL FP_CONTRACT OFF\n"
-_PREAMBLES = (_NO_CONTRACTION, access_order.MARK_DEFINITION)
+_PREAMBLES = (_NO_CONTRACTION, access_order.MARK_DEFINITION, ONLY_FOR_POCL)
 
 
 def make_table(plans: list[Plan], options: Options) -> Table:
@@ -46,7 +47,10 @@ def make_table(plans: list[Plan], options: Options) -> Table:
         # Kernels see the same program-scope variables only if they are built together.
         shared = sorted({each for plan in plans for each in plan.shared}, key=lambda d: d.order)
         own = dict.fromkeys(
-            text for program in programs for text in program.sources if text not in _PREAMBLES
+            text
+            for program in programs
+            for text in program.sources
+            if not text.startswith(_PREAMBLES)
         )
         pocl_options = " ".join(sorted({program.pocl_options for program in programs})).strip()
         programs = [_program([*print_shared(shared), *own], flags, pocl_options)]
@@ -56,6 +60,7 @@ def make_table(plans: list[Plan], options: Options) -> Table:
 def _program(sources: list[str], flags: str, pocl_options: str) -> Program:
     has_mark = any(access_order.MARK in text for text in sources)
     preamble = [_NO_CONTRACTION, *[access_order.MARK_DEFINITION] * has_mark]
+    preamble += filter(None, [conversions_for_pocl("".join(sources))])
     return Program((*preamble, *sources), flags, pocl_options)
 
 

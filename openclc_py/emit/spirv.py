@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from openclc_py.diagnostics import refuse
 from openclc_py.emit.opencl import emit_opencl
-from openclc_py.emit.spirv_built_ins import with_sound_built_ins
+from openclc_py.emit.sound_built_ins import with_sound_built_ins
 from openclc_py.emit.spirv_repair import repair
 from openclc_py.emit.spirv_slice import slices
 from openclc_py.options import Options
@@ -65,8 +65,14 @@ def emit_spirv(unit: "Unit", options: Options, scratch: str) -> bytes:
             raise refuse(
                 f"kernel '{kernel.name}' takes a struct with pointers, which .spv cannot pass"
             )
+    # PoCL builds such a file unoptimized, and then needs clang's kernel wrappers inlined already.
+    levels = _LEVELS[::-1] if _is_at_risk(unit) else _LEVELS
     binaries, problem = _compile(
-        emit_opencl(unit.side), lambda binary: [_with_signatures(binary, unit)], options, scratch
+        emit_opencl(unit.side),
+        lambda binary: [_with_signatures(binary, unit)],
+        options,
+        scratch,
+        levels,
     )
     if problem:
         raise refuse(
@@ -74,6 +80,10 @@ def emit_spirv(unit: "Unit", options: Options, scratch: str) -> bytes:
             " modules do not need it, and --emit opencl gives the source"
         )
     return binaries[0]
+
+
+def _is_at_risk(unit: "Unit") -> bool:
+    return any(program.pocl_options for program in unit.table.programs)
 
 
 def _with_signatures(binary: bytes, unit: "Unit") -> bytes:
@@ -89,9 +99,14 @@ def _with_signatures(binary: bytes, unit: "Unit") -> bytes:
         (name, size, [*map(tuple, fields)])
         for name, size, fields in unit.interface.structs.values()
     ]
-    is_at_risk = any(program.pocl_options for program in unit.table.programs)
     text = ascii(
-        (FORMAT, kernels, structs, unit.interface.aliases, NO_OPTIMIZATION_OPTION * is_at_risk)
+        (
+            FORMAT,
+            kernels,
+            structs,
+            unit.interface.aliases,
+            NO_OPTIMIZATION_OPTION * _is_at_risk(unit),
+        )
     )
     parts = [text[start : start + _NOTE_LENGTH] for start in range(0, len(text), _NOTE_LENGTH)]
     header, code = spirv_words.decode(binary)
@@ -101,14 +116,20 @@ def _with_signatures(binary: bytes, unit: "Unit") -> bytes:
 
 
 def _compile(
-    source: str, finish: Callable[[bytes], list[bytes]], options: Options, scratch: str
+    source: str,
+    finish: Callable[[bytes], list[bytes]],
+    options: Options,
+    scratch: str,
+    levels: tuple[tuple[str, ...], ...] = _LEVELS,
 ) -> tuple[list[bytes], str]:
     """The valid modules that `finish` makes of the compiled source; or none, and why."""
     source = with_sound_built_ins(source)
-    for level in _LEVELS:
+    for level in levels:
         binary, problem = clang.compile_spirv(source, level, options)
         if binary and not (binary := repair(binary)):
-            return [], "it mishandles an array of pointers, or an alignment above 128 bytes"
+            problem = (
+                "it mishandles an array of pointers or events, or an alignment above 128 bytes"
+            )
         if binary:
             binaries = finish(binary)
             if not (problem := validator.validate(binaries, options.spirv_version, scratch)):

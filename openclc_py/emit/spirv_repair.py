@@ -7,7 +7,7 @@ from openclc_py.runtime.spirv_words import BOUND, Instruction, decode, encode, t
 _EXTENSION, _EXT_INST, _DECORATE, _ALIGNMENT = 10, 12, 71, 44
 _TYPE_BOOL, _TYPE_VECTOR, _TYPE_ARRAY, _TYPE_POINTER = 20, 23, 28, 32
 _CONSTANT_NULL, _FUNCTION, _COMPOSITE_CONSTRUCT, _BITCAST, _SELECT = 46, 54, 80, 124, 169
-_TYPE_STRUCT, _VARIABLE, _LIFETIME_START = 30, 59, 256
+_TYPE_STRUCT, _TYPE_EVENT, _VARIABLE, _LIFETIME_START = 30, 34, 59, 256
 _CONSTANTS_AND_VARIABLES = range(41, 60)
 _VECTOR_LOADS, _VECTOR_STORES = (171, 173, 174, 179), (172, 175, 176, 177, 178, 180, 181)
 _PRINTF_EXTENSION = "SPV_EXT_relaxed_printf_string_address_space"
@@ -44,7 +44,7 @@ class _Module:
         self.header = header
         self.declarations = declarations
         self.functions = functions
-        kinds = (_TYPE_BOOL, _TYPE_VECTOR, _TYPE_ARRAY, _TYPE_STRUCT, _TYPE_POINTER)
+        kinds = (_TYPE_BOOL, _TYPE_VECTOR, _TYPE_ARRAY, _TYPE_STRUCT, _TYPE_POINTER, _TYPE_EVENT)
         self.types = {each[1]: each for each in declarations if each[0] in kinds}
         # An instruction that gives a value starts with that value's type and its id.
         values = [each for each in declarations if each[0] in _CONSTANTS_AND_VARIABLES] + functions
@@ -55,11 +55,11 @@ class _Module:
         }
 
     def shrinks_an_array(self) -> bool:
-        """A private array of pointers can come out as one pointer, and is then overrun."""
+        """A private array of pointers or events can come out as one element, and be overrun."""
         single = {
             each[2]
             for each in self.functions
-            if each[0] == _VARIABLE and self.points_to(each[1]) == _TYPE_POINTER
+            if each[0] == _VARIABLE and self.points_to(each[1]) in (_TYPE_POINTER, _TYPE_EVENT)
         }
         casts = [each for each in self.functions if each[0] == _BITCAST and each[3] in single]
         single.update(cast[2] for cast in casts)

@@ -10,17 +10,9 @@ from openclc_py.runtime.names import python_names
 from openclc_py.runtime.spirv_words import Instruction, text_of
 
 _NAME, _ENTRY_POINT, _EXECUTION_MODE, _LOCAL_SIZE, _FUNCTION, _PARAMETER = 5, 15, 16, 17, 54, 55
-_INT, _FLOAT, _VECTOR, _IMAGE, _SAMPLER, _ARRAY, _STRUCT, _POINTER, _CONSTANT = (
-    21,
-    22,
-    23,
-    25,
-    26,
-    28,
-    30,
-    32,
-    43,
-)
+_INT, _FLOAT, _VECTOR, _IMAGE, _SAMPLER = 21, 22, 23, 25, 26
+_ARRAY, _STRUCT, _POINTER, _CONSTANT = 28, 30, 32, 43
+_CALL, _VARIABLE, _WORKGROUP = 57, 59, 4
 _SPACES = {0: "constant", 4: "local", 5: "global"}
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
 _REALS = {16: "half", 32: "float", 64: "double"}
@@ -42,11 +34,21 @@ def kernels_in(path: str) -> dict[str, object]:
     kernels = [
         each._replace(variants=(table.Variant("as-written", each.name, 0),)) for each in kernels
     ]
-    program = table.Program((), "", pocl_options, binary)
+    program = table.Program((), "", "" if _needs_inlining(code) else pocl_options, binary)
     module = Module(table.FORMAT, lambda: table.Table(tuple(kernels), (program,)), *structs)
     found: dict[str, object] = {name: module.dtype(key) for name, key in aliases.items()}
     found |= {kernel.name: Kernel(module, kernel.name) for kernel in kernels}
     return found | dict(zip(python_names(list(found)), found.values(), strict=True))
+
+
+def _needs_inlining(code: list[Instruction]) -> bool:
+    """Unoptimized, PoCL loses a `local` variable of a kernel that clang has put in a wrapper."""
+    wrapped = {
+        e[1] for e in code if e[0] == _NAME and text_of(e[2:]).startswith("__clang_ocl_kern_imp_")
+    }
+    return any(each[0] == _VARIABLE and each[3] == _WORKGROUP for each in code) and any(
+        each[0] == _CALL and each[3] in wrapped for each in code
+    )
 
 
 _Description = tuple[list[table.Kernel], list[table.Struct], dict[str, str], str]

@@ -44,7 +44,7 @@ class Program(NamedTuple):
     sources: tuple[str, ...]
     options: str
     pocl_options: str = ""
-    """If set, PoCL must build with these options too, and from the sources if there are any."""
+    """PoCL must build with these options too, and from the sources if there are any."""
     spirv: bytes = b""
 
 

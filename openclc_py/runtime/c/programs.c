@@ -52,7 +52,8 @@ static int build(oclc_program *program, const char *entry)
     char options[256];
     cl_program handle;
     int status;
-    if (!*workaround && takes_spirv(program)) {
+    /* What keeps PoCL right is in the sources. */
+    if (!is_pocl && takes_spirv(program)) {
         handle = oclc_cl.CreateProgramWithIL(oclc_device.context, program->spirv,
                                              program->spirv_size, &status);
         if (!status && !adopt(program, handle, "spirv", "", entry)) return 0;

@@ -1,8 +1,8 @@
-"""Replaces the built-in functions that LLVM's SPIR-V back end gets wrong.
+"""Replaces the built-in functions that LLVM's SPIR-V back end, or PoCL, gets wrong.
 
-`any` and `all` come out invalid. The rest pass the validator: conversions between integers mistake
-the source's sign, `vloada_half3` has the stride of `vload_half3`, and `async_work_group_copy` gets
-a 32-bit stride, which drivers cannot link.
+In SPIR-V, `any` and `all` are invalid. The rest pass the validator: conversions between integers
+mistake the source's sign, `vloada_half3` has the stride of `vload_half3`, and
+`async_work_group_copy` gets a 32-bit stride, which drivers cannot link.
 """
 
 import re
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from openclc_py.emit.render import render
 from openclc_py.parser.vocabulary import VECTOR_SIZES
 
+ONLY_FOR_POCL = "#ifdef POCL_DEVICE_ADDRESS_BITS\n"
 _SIGNED = {"char": 8, "short": 16, "int": 32, "long": 64}
 _RANGES = {name: (-(1 << bits - 1), (1 << bits - 1) - 1) for name, bits in _SIGNED.items()} | {
     f"u{name}": (0, (1 << bits) - 1) for name, bits in _SIGNED.items()
@@ -27,18 +28,31 @@ class _Conversion(NamedTuple):
 
 
 def with_sound_built_ins(source: str) -> str:
-    conversions = [
-        _Conversion(
-            name, target, size, {each: _bounds(each, target) if sat else None for each in _RANGES}
-        )
-        for name, target, size, sat in sorted(set(_CONVERSION.findall(source)))
-    ]
+    conversions = _conversions_in(source)
     called = set(re.findall(r"\b(any|all|vloada_half3|async_work_group_copy)\s*\(", source))
     if not conversions and not called:
         return source
     folds = {name: operator for name, operator in (("any", "|"), ("all", "&")) if name in called}
     values = {"conversions": conversions, "folds": folds, "signed": _SIGNED, "sizes": VECTOR_SIZES}
     return render("spirv_built_ins.cl.j2", **values) + "\n" + source
+
+
+def conversions_for_pocl(source: str) -> str:
+    """PoCL 7's own library widens a signed vector to an unsigned one without its sign."""
+    conversions = [each for each in _conversions_in(source) if each.target.startswith("u")]
+    if not conversions:
+        return ""
+    definitions = render("conversions.cl.j2", conversions=conversions)
+    return f"{ONLY_FOR_POCL}{definitions}\n#endif\n"
+
+
+def _conversions_in(source: str) -> list[_Conversion]:
+    return [
+        _Conversion(
+            name, target, size, {each: _bounds(each, target) if sat else None for each in _RANGES}
+        )
+        for name, target, size, sat in sorted(set(_CONVERSION.findall(source)))
+    ]
 
 
 def _bounds(source: str, target: str) -> tuple[str, str]:
