@@ -56,9 +56,14 @@ pocl_command() {
 
 if ! "$openclc" devices >/dev/null 2>&1 && [ $may_install_driver = yes ] &&
     [ "$(uname -sm)" = "Linux x86_64" ]; then
-    echo "No device works, so the [cpu] extra follows: Intel's OpenCL runtime for x86-64 CPUs."
-    echo "It takes about 800 MB, and is under Intel's End User License Agreement for Developer Tools."
-    "$python" -m pip install --quiet "${project}[cpu]" || echo "The [cpu] extra did not install." >&2
+    if [[ $(cd "$prefix" && pwd -P) == *[[:space:]]* ]]; then
+        echo "No device works, and Intel's CPU driver cannot start from a path with a space."
+        echo "To get it, run install.sh again with a --prefix that has none."
+    else
+        echo "No device works, so the [cpu] extra follows: Intel's OpenCL runtime for x86-64 CPUs."
+        echo "It takes about 800 MB, and is under Intel's End User License Agreement for Developer Tools."
+        "$python" -m pip install --quiet "${project}[cpu]" || echo "The [cpu] extra did not install." >&2
+    fi
 fi
 
 # The first build also builds the C library, and tries the host compiler.

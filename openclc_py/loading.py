@@ -32,7 +32,7 @@ def load(
     path = os.path.abspath(path)
     module = ModuleType(os.path.splitext(os.path.basename(path))[0])
     module.__file__ = path
-    if path.endswith(".spv"):
+    if path.lower().endswith(".spv"):
         from openclc_py.runtime.spirv_files import kernels_in
 
         vars(module).update(kernels_in(path))

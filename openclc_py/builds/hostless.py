@@ -31,7 +31,7 @@ def build_hostless(
     """`output` is `python`, `stubs`, `opencl`, `spirv`, or `code` for what `loading` executes."""
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         device_text, python = None, None
-        if is_pycl or source.path.endswith(".pycl"):
+        if is_pycl or source.path.lower().endswith(".pycl"):
             device_text, python = _split(source, options, scratch)
         unit = None
         if python is None or device_text or output in ("opencl", "spirv", "stubs"):

@@ -60,7 +60,7 @@ def _kind_of_output(given: argparse.Namespace) -> str:
     kinds: list[str] = list(filter(None, asked))
     if len(kinds) > 1:
         raise refuse("give only one of --emit, -c and -shared")
-    suffix = os.path.splitext(given.output or "")[1]
+    suffix = os.path.splitext(given.output or "")[1].lower()
     is_source = SUFFIXES.get(suffix) is InputKind.MIXED or suffix in _NEVER_EXECUTABLE
     if is_source and kinds != ["opencl"]:
         _protect(given.inputs, given.output)

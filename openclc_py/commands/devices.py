@@ -7,6 +7,7 @@ from dataclasses import fields
 
 from openclc_py.runtime.backends.opencl_devices import driver_problems
 from openclc_py.runtime.devices import devices, matching
+from openclc_py.runtime.installation import cpu_driver
 from openclc_py.runtime.properties import Properties
 
 
@@ -40,6 +41,8 @@ def list_devices(*, as_json: bool) -> int:
         print(f"     {device.platform}, driver {device.driver}: {', '.join(features)}")
         if problem:
             print(textwrap.indent(f"does not work: {problem}", "     "))
+        if problem and "Intel" in device.platform and " " in os.path.realpath(cpu_driver()):
+            print(f"     Intel's CPU driver cannot start from a path with a space: {cpu_driver()}")
     for name, why in drivers:
         print(f"  -  {name} does not work: {why}")
     if picked:

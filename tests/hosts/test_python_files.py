@@ -224,3 +224,7 @@ def test_a_module_in_format_1_still_runs():
         Path("stored.py").read_bytes().replace(b"    1,  # The format", b"    999,  # The format"),
     )
     assert "needs a newer openclc-py" in python("import stored", status=1).stderr
+
+
+def test_a_suffix_in_capitals():
+    assert openclc("run", write("APP.PYCL", "#define N 3\nprint(N)\n")).stdout == "3\n"
