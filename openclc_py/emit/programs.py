@@ -13,6 +13,12 @@ from openclc_py.transform.entry import bytes_definition
 from openclc_py.transform.variants import CONTRACTION_PRAGMA, Plan
 
 _NO_CONTRACTION = "#pragma OPENCL FP_CONTRACT OFF\n"
+# As OpenCL C 2.0, a PoCL that lacks such variables builds them, and loses their values.
+_REFUSE_LOST_STATE = """\
+#if defined(POCL_DEVICE_ADDRESS_BITS) && __OPENCL_C_VERSION__ == 200
+#error "on PoCL, a writable program scope variable needs a newer PoCL, and -cl-std=CL3.0"
+#endif
+"""
 _PREAMBLES = (_NO_CONTRACTION, access_order.MARK_DEFINITION, ONLY_FOR_POCL)
 
 
@@ -53,7 +59,9 @@ def make_table(plans: list[Plan], options: Options) -> Table:
             if not text.startswith(_PREAMBLES)
         )
         pocl_options = " ".join(sorted({program.pocl_options for program in programs})).strip()
-        programs = [_program([*print_shared(shared), *own], flags, pocl_options)]
+        programs = [
+            _program([_REFUSE_LOST_STATE, *print_shared(shared), *own], flags, pocl_options)
+        ]
     return Table(tuple(kernels), tuple(programs))
 
 

@@ -44,7 +44,7 @@ class Program(NamedTuple):
     sources: tuple[str, ...]
     options: str
     pocl_options: str = ""
-    """PoCL must build with these options too, and from the sources if there are any."""
+    """If set, PoCL must build with these options too, and from the sources if there are any."""
     spirv: bytes = b""
 
 

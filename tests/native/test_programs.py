@@ -6,6 +6,8 @@ import shutil
 import pytest
 from helpers import ROOT, TESTS, need, openclc, run, write
 
+import openclc_py as oc
+
 pytestmark = pytest.mark.device
 PROGRAMS = sorted((TESTS / "programs").glob("*.cl*"))
 
@@ -19,7 +21,10 @@ def build(path, *flags):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_program(path, level):
     build(path, level, "-Wall", "-Werror")
-    assert run("./program").stdout == "ok\n"
+    if path.stem == "program_scope" and "PoCL 3" in oc.device().version:
+        assert "program scope variable" in run("./program", status=1).stderr
+    else:
+        assert run("./program").stdout == "ok\n"
 
 
 @pytest.mark.parametrize("name", ["launch_syntax.cl", "memory.cl", "constant_memory.cl"])

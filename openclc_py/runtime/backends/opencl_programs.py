@@ -55,9 +55,9 @@ class BuiltProgram:
             yield "binary", partial(_cl._Program, context, [device], [binary]), ""
         workaround = program.pocl_options if self.is_pocl else ""
         version = f"{program.spirv[6]}.{program.spirv[5]}" if program.spirv else ""
-        # What keeps PoCL right is in the sources.
-        prefers_source = self.is_pocl and program.sources
-        if version in self.backend.properties.spirv_versions and not prefers_source:
+        if version in self.backend.properties.spirv_versions and not (
+            workaround and program.sources
+        ):
             yield "spirv", partial(_cl._create_program_with_il, context, program.spirv), workaround
         if program.sources:
             source = "".join(program.sources)

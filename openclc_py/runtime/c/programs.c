@@ -52,8 +52,7 @@ static int build(oclc_program *program, const char *entry)
     char options[256];
     cl_program handle;
     int status;
-    /* What keeps PoCL right is in the sources. */
-    if (!is_pocl && takes_spirv(program)) {
+    if (!*workaround && takes_spirv(program)) {
         handle = oclc_cl.CreateProgramWithIL(oclc_device.context, program->spirv,
                                              program->spirv_size, &status);
         if (!status && !adopt(program, handle, "spirv", "", entry)) return 0;
