@@ -24,8 +24,12 @@ SUFFIXES = {
 }
 
 
+def suffix_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
 def kind_of(path: str) -> InputKind:
-    suffix = os.path.splitext(re.sub(r"(?<=\.so)[.\d]+$", "", path))[1].lower()
+    suffix = suffix_of(re.sub(r"(?<=\.so)[.\d]+$", "", path))
     if suffix not in SUFFIXES:
         raise refuse(f"'{path}' is of no known kind; inputs end in {', '.join(SUFFIXES)}")
     return SUFFIXES[suffix]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from openclc_py.builds.cached import cached_build
 from openclc_py.diagnostics import refuse, render
+from openclc_py.inputs import InputKind, kind_of, suffix_of
 from openclc_py.options import CL_STANDARDS, Options
 from openclc_py.runtime.names import RESERVED
 
@@ -32,7 +33,7 @@ def load(
     path = os.path.abspath(path)
     module = ModuleType(os.path.splitext(os.path.basename(path))[0])
     module.__file__ = path
-    if path.lower().endswith(".spv"):
+    if suffix_of(path) == ".spv":
         from openclc_py.runtime.spirv_files import kernels_in
 
         vars(module).update(kernels_in(path))
@@ -80,7 +81,6 @@ def code_of(
 
     def build() -> "Product":
         from openclc_py.builds.hostless import build_hostless
-        from openclc_py.inputs import InputKind, kind_of
         from openclc_py.parser.source import read_source, source_of
 
         if text is None and kind_of(path) not in (InputKind.MIXED, InputKind.PYTHON):

@@ -8,15 +8,16 @@ import tempfile
 from typing import NamedTuple
 
 from openclc_py.compiler import Unit, compile_device_code
-from openclc_py.diagnostics import Location, refuse
+from openclc_py.diagnostics import refuse
 from openclc_py.emit.opencl import emit_opencl
 from openclc_py.emit.python import emit_python
 from openclc_py.emit.spirv import add_spirv, emit_spirv
+from openclc_py.inputs import suffix_of
 from openclc_py.model import Product
 from openclc_py.options import Options
 from openclc_py.parser.positions import placing
 from openclc_py.parser.preprocess import make_input, preprocess_for_device
-from openclc_py.parser.pycl import parse_python, split_pycl
+from openclc_py.parser.pycl import parse_python, refuse_syntax, split_pycl
 from openclc_py.parser.source import Source
 
 
@@ -31,7 +32,7 @@ def build_hostless(
     """`output` is `python`, `stubs`, `opencl`, `spirv`, or `code` for what `loading` executes."""
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         device_text, python = None, None
-        if is_pycl or source.path.lower().endswith(".pycl"):
+        if is_pycl or suffix_of(source.path) == ".pycl":
             device_text, python = _split(source, options, scratch)
         unit = None
         if python is None or device_text or output in ("opencl", "spirv", "stubs"):
@@ -105,7 +106,5 @@ def _code(source: Source, unit: Unit | None, python: _Python | None) -> bytes:
         try:
             host = compile(python.tree if python else "", source.path, "exec", dont_inherit=True)
         except SyntaxError as error:
-            raise refuse(
-                error.msg, Location(source.path, error.lineno or 1, error.offset or 1)
-            ) from None
+            raise refuse_syntax(source, error) from None
     return marshal.dumps((kernels, host))

@@ -7,7 +7,7 @@ import sys
 
 from openclc_py.diagnostics import refuse, render
 from openclc_py.files import write_whole
-from openclc_py.inputs import SUFFIXES, InputKind, kind_of
+from openclc_py.inputs import SUFFIXES, InputKind, kind_of, suffix_of
 from openclc_py.model import Product
 from openclc_py.options import Options
 from openclc_py.parser.source import read_source
@@ -60,7 +60,7 @@ def _kind_of_output(given: argparse.Namespace) -> str:
     kinds: list[str] = list(filter(None, asked))
     if len(kinds) > 1:
         raise refuse("give only one of --emit, -c and -shared")
-    suffix = os.path.splitext(given.output or "")[1].lower()
+    suffix = suffix_of(given.output or "")
     is_source = SUFFIXES.get(suffix) is InputKind.MIXED or suffix in _NEVER_EXECUTABLE
     if is_source and kinds != ["opencl"]:
         _protect(given.inputs, given.output)

@@ -12,8 +12,9 @@ from openclc_py.emit.sound_built_ins import with_sound_built_ins
 from openclc_py.emit.spirv_repair import repair
 from openclc_py.emit.spirv_slice import slices
 from openclc_py.options import Options
+from openclc_py.runtime import spirv_opcodes as op
 from openclc_py.runtime import spirv_words
-from openclc_py.runtime.spirv_words import NOTE, SOURCE_EXTENSION
+from openclc_py.runtime.spirv_words import NOTE
 from openclc_py.runtime.table import FORMAT, Table
 from openclc_py.toolchain import clang, validator
 from openclc_py.transform.access_order import NO_OPTIMIZATION_OPTION
@@ -21,7 +22,6 @@ from openclc_py.transform.access_order import NO_OPTIMIZATION_OPTION
 if TYPE_CHECKING:
     from openclc_py.compiler import Unit
 
-_SOURCE = 3
 _NOTE_LENGTH = 60_000
 
 # Drivers optimise what they are given. Each level trips LLVM's SPIR-V back end on other code.
@@ -110,8 +110,10 @@ def _with_signatures(binary: bytes, unit: "Unit") -> bytes:
     )
     parts = [text[start : start + _NOTE_LENGTH] for start in range(0, len(text), _NOTE_LENGTH)]
     header, code = spirv_words.decode(binary)
-    source = next(index for index, instruction in enumerate(code) if instruction[0] == _SOURCE)
-    code[source:source] = [[SOURCE_EXTENSION, *spirv_words.words_of(NOTE + part)] for part in parts]
+    source = next(index for index, instruction in enumerate(code) if instruction[0] == op.SOURCE)
+    code[source:source] = [
+        [op.SOURCE_EXTENSION, *spirv_words.words_of(NOTE + part)] for part in parts
+    ]
     return spirv_words.encode(header, code)
 
 

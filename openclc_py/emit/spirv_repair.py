@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
+from openclc_py.runtime import spirv_opcodes as op
 from openclc_py.runtime.spirv_words import BOUND, Instruction, decode, encode, text_of
 
-_EXTENSION, _EXT_INST, _DECORATE, _ALIGNMENT = 10, 12, 71, 44
-_TYPE_BOOL, _TYPE_VECTOR, _TYPE_ARRAY, _TYPE_POINTER = 20, 23, 28, 32
-_CONSTANT_NULL, _FUNCTION, _COMPOSITE_CONSTRUCT, _BITCAST, _SELECT = 46, 54, 80, 124, 169
-_TYPE_STRUCT, _TYPE_EVENT, _VARIABLE, _LIFETIME_START = 30, 34, 59, 256
+_ALIGNMENT = 44
 _CONSTANTS_AND_VARIABLES = range(41, 60)
 _VECTOR_LOADS, _VECTOR_STORES = (171, 173, 174, 179), (172, 175, 176, 177, 178, 180, 181)
 _PRINTF_EXTENSION = "SPV_EXT_relaxed_printf_string_address_space"
@@ -18,18 +16,18 @@ def repair(binary: bytes) -> bytes:
     header, code = decode(binary)
     # The back end asks for this extension though every format string is `constant`.
     code = [
-        each for each in code if each[0] != _EXTENSION or text_of(each[1:]) != _PRINTF_EXTENSION
+        each for each in code if each[0] != op.EXTENSION or text_of(each[1:]) != _PRINTF_EXTENSION
     ]
     for instruction in code:
-        if instruction[0] == _CONSTANT_NULL:
+        if instruction[0] == op.CONSTANT_NULL:
             # A null event is given a value, which a null constant cannot have.
             del instruction[3:]
-        elif instruction[0] == _DECORATE and instruction[2] == _ALIGNMENT:
+        elif instruction[0] == op.DECORATE and instruction[2] == _ALIGNMENT:
             # An alignment goes through a signed byte, and drivers crash on what comes out.
             instruction[3] &= 0xFF
             if not instruction[3]:
                 return b""
-    first_function = next(i for i, instruction in enumerate(code) if instruction[0] == _FUNCTION)
+    first_function = next(i for i, instruction in enumerate(code) if instruction[0] == op.FUNCTION)
     module = _Module(header, code[:first_function], code[first_function:])
     if module.shrinks_an_array():
         return b""
@@ -44,7 +42,14 @@ class _Module:
         self.header = header
         self.declarations = declarations
         self.functions = functions
-        kinds = (_TYPE_BOOL, _TYPE_VECTOR, _TYPE_ARRAY, _TYPE_STRUCT, _TYPE_POINTER, _TYPE_EVENT)
+        kinds = (
+            op.TYPE_BOOL,
+            op.TYPE_VECTOR,
+            op.TYPE_ARRAY,
+            op.TYPE_STRUCT,
+            op.TYPE_POINTER,
+            op.TYPE_EVENT,
+        )
         self.types = {each[1]: each for each in declarations if each[0] in kinds}
         # An instruction that gives a value starts with that value's type and its id.
         values = [each for each in declarations if each[0] in _CONSTANTS_AND_VARIABLES] + functions
@@ -59,24 +64,27 @@ class _Module:
         single = {
             each[2]
             for each in self.functions
-            if each[0] == _VARIABLE and self.points_to(each[1]) in (_TYPE_POINTER, _TYPE_EVENT)
+            if each[0] == op.VARIABLE
+            and self.points_to(each[1]) in (op.TYPE_POINTER, op.TYPE_EVENT)
         }
-        casts = [each for each in self.functions if each[0] == _BITCAST and each[3] in single]
+        casts = [each for each in self.functions if each[0] == op.BITCAST and each[3] in single]
         single.update(cast[2] for cast in casts)
-        return any(self.points_to(cast[1]) in (_TYPE_ARRAY, _TYPE_STRUCT) for cast in casts) or any(
-            each[0] == _LIFETIME_START and each[1] in single and each[2] > 8
+        return any(
+            self.points_to(cast[1]) in (op.TYPE_ARRAY, op.TYPE_STRUCT) for cast in casts
+        ) or any(
+            each[0] == op.LIFETIME_START and each[1] in single and each[2] > 8
             for each in self.functions
         )
 
     def points_to(self, pointer_type: int) -> int:
         """The opcode of the type that a pointer type points to, or 0."""
         pointer = self.types.get(pointer_type, [0])
-        return self.types.get(pointer[3], [0])[0] if pointer[0] == _TYPE_POINTER else 0
+        return self.types.get(pointer[3], [0])[0] if pointer[0] == op.TYPE_POINTER else 0
 
     def mended(self, instruction: Instruction) -> Iterator[Instruction]:
-        if instruction[0] == _SELECT:
+        if instruction[0] == op.SELECT:
             yield from self.with_vector_condition(instruction)
-        elif instruction[0] == _EXT_INST and instruction[4] in _VECTOR_LOADS + _VECTOR_STORES:
+        elif instruction[0] == op.EXT_INST and instruction[4] in _VECTOR_LOADS + _VECTOR_STORES:
             yield from self.with_element_pointer(
                 instruction, 6 if instruction[4] in _VECTOR_LOADS else 7
             )
@@ -85,24 +93,24 @@ class _Module:
     def with_vector_condition(self, select: Instruction) -> Iterator[Instruction]:
         """Before SPIR-V 1.4, choosing between vectors takes a vector of conditions."""
         result, condition = self.types.get(select[1]), self.type_of.get(select[3])
-        if result and result[0] == _TYPE_VECTOR and condition and condition[0] == _TYPE_BOOL:
-            vector, splat = self.type_id(_TYPE_VECTOR, condition[1], result[3]), self.new_id()
-            yield [_COMPOSITE_CONSTRUCT, vector, splat, *[select[3]] * result[3]]
+        if result and result[0] == op.TYPE_VECTOR and condition and condition[0] == op.TYPE_BOOL:
+            vector, splat = self.type_id(op.TYPE_VECTOR, condition[1], result[3]), self.new_id()
+            yield [op.COMPOSITE_CONSTRUCT, vector, splat, *[select[3]] * result[3]]
             select[3] = splat
 
     def with_element_pointer(self, access: Instruction, operand: int) -> Iterator[Instruction]:
         """`vload4(i, array)` is given the array, and not a pointer to its first element."""
         pointer = self.type_of.get(access[operand])
-        if pointer is None or pointer[0] != _TYPE_POINTER:
+        if pointer is None or pointer[0] != op.TYPE_POINTER:
             return
         element = pointer[3]
-        while self.types.get(element, [0])[0] == _TYPE_ARRAY:
+        while self.types.get(element, [0])[0] == op.TYPE_ARRAY:
             element = self.types[element][2]
         if element != pointer[3]:
             cast = self.new_id()
             yield [
-                _BITCAST,
-                self.type_id(_TYPE_POINTER, pointer[2], element),
+                op.BITCAST,
+                self.type_id(op.TYPE_POINTER, pointer[2], element),
                 cast,
                 access[operand],
             ]

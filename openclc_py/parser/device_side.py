@@ -13,6 +13,7 @@ from openclc_py.parser.chunks import Chunk, Kind, cut_into_chunks
 from openclc_py.parser.device_spelling import Speller
 from openclc_py.parser.launches import first_launch
 from openclc_py.parser.tokens import Token, closing, spell, spell_in_place, tokens_of
+from openclc_py.reachability import reachable
 
 _DEVICE_PRAGMA = re.compile(r"\s*#\s*pragma\s+(?:OPENCL(?!.*:\s*disable)|pack)\b")
 _LIBRARY_FILE = "<C library>"
@@ -53,13 +54,8 @@ class DeviceSide:
 
     def reached_from(self, roots: Iterable[Declaration]) -> list[Declaration]:
         """What `roots` need, with the pragmas, in the order of the source."""
-        found = set(self.pragmas)
-        waiting = [needed for root in roots for needed in root.needs]
-        while waiting:
-            declaration = waiting.pop()
-            if declaration not in found:
-                found.add(declaration)
-                waiting += declaration.needs
+        needed = (each for root in roots for each in root.needs)
+        found = reachable(needed, lambda declaration: declaration.needs) | set(self.pragmas)
         return sorted(found, key=lambda declaration: declaration.order)
 
     def text_for_compiler(self, *, with_host_types: bool = False) -> str:

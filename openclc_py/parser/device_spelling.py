@@ -7,6 +7,7 @@ from openclc_py.diagnostics import refuse
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.chunks import Chunk, Kind
 from openclc_py.parser.tokens import Token, c_string, tokens_of
+from openclc_py.reachability import reachable
 
 if TYPE_CHECKING:
     from openclc_py.parser.device_side import Declaration
@@ -79,13 +80,12 @@ def _called_by_host(chunks: list[Chunk]) -> set[Chunk]:
         for chunk in chunks
         if chunk.kind is Kind.FUNCTION and chunk.declares and chunk.has_body
     }
-    reached: set[Chunk] = set()
-    waiting = [chunk for chunk in chunks if chunk.is_host_entry]
-    while waiting:
-        callees = {functions[name] for name in waiting.pop().uses if name in functions} - reached
-        reached |= callees
-        waiting += callees
-    return reached
+
+    def callees(chunk: Chunk) -> list[Chunk]:
+        return [functions[name] for name in chunk.uses if name in functions]
+
+    called = (each for chunk in chunks if chunk.is_host_entry for each in callees(chunk))
+    return reachable(called, callees)
 
 
 def _refuse_hidden_name(chunk: Chunk, index: int) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.chunks import Chunk, Kind
+from openclc_py.reachability import reachable
 
 
 class HostRoles:
@@ -47,15 +48,12 @@ class HostRoles:
         ]
 
     def reached_from(self, roots: list[Chunk]) -> set[Chunk]:
-        reached, waiting = set(roots), list(roots)
-        while waiting:
-            chunk = waiting.pop()
-            for name in (*chunk.uses, *chunk.declares):
-                for needed in self._declaring(name):
-                    if needed not in reached:
-                        reached.add(needed)
-                        waiting.append(needed)
-        return reached
+        def needs(chunk: Chunk) -> list[Chunk]:
+            return [
+                each for name in (*chunk.uses, *chunk.declares) for each in self._declaring(name)
+            ]
+
+        return reachable(roots, needs)
 
     def _declaring(self, name: str) -> list[Chunk]:
         # C++ names a struct without its keyword.
@@ -99,19 +97,16 @@ class HostRoles:
         for chunk in self.chunks:
             for name in (*chunk.uses, *chunk.declares):
                 users[name].append(chunk)
-        waiting = [chunk for chunk in self.chunks if self._uses_device_names(chunk)]
-        found = set(waiting)
-        while waiting:
-            for name in waiting.pop().declares:
-                for user in users[name]:
-                    if (
-                        user not in found
-                        and not user.is_host_entry
-                        and not self._uses_host_names(user)
-                    ):
-                        found.add(user)
-                        waiting.append(user)
-        return found
+
+        def dependents(chunk: Chunk) -> list[Chunk]:
+            return [
+                user
+                for name in chunk.declares
+                for user in users[name]
+                if not user.is_host_entry and not self._uses_host_names(user)
+            ]
+
+        return reachable(filter(self._uses_device_names, self.chunks), dependents)
 
     def _uses_device_names(self, chunk: Chunk) -> bool:
         if chunk.is_host_entry:

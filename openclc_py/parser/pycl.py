@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from openclc_py.diagnostics import Location, refuse
+from openclc_py.diagnostics import Location, Refusal, refuse
 from openclc_py.parser import vocabulary
 from openclc_py.parser.python_tokens import statement_tokens
 from openclc_py.parser.source import Source
@@ -85,13 +85,15 @@ def split_pycl(source: Source, macros_of: Callable[[str], set[str]]) -> Split:
     return splitter.sides()
 
 
+def refuse_syntax(source: Source, error: SyntaxError) -> Refusal:
+    return refuse(error.msg, Location(source.path, error.lineno or 1, error.offset or 1))
+
+
 def parse_python(source: Source, python: str) -> ast.Module:
     try:
         return ast.parse(python, source.path)
     except SyntaxError as error:
-        raise refuse(
-            error.msg, Location(source.path, error.lineno or 1, error.offset or 1)
-        ) from None
+        raise refuse_syntax(source, error) from None
     except UnicodeEncodeError as error:
         location = _location(source.path, python, error.start)
         raise refuse(

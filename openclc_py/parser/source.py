@@ -6,6 +6,7 @@ import tokenize
 from typing import NamedTuple
 
 from openclc_py.diagnostics import refuse
+from openclc_py.inputs import suffix_of
 
 MAX_BYTES = 16 << 20
 MAX_NESTING = 200
@@ -20,7 +21,7 @@ class Source(NamedTuple):
 
     @property
     def is_cpp(self) -> bool:
-        return self.path.lower().endswith((".clpp", ".clcpp", ".cpp", ".cc", ".cxx"))
+        return suffix_of(self.path) in (".clpp", ".clcpp", ".cpp", ".cc", ".cxx")
 
     @property
     def folder(self) -> str:
@@ -29,7 +30,7 @@ class Source(NamedTuple):
 
 def read_text(path: str) -> str:
     # Bytes that are not UTF-8, as in a Latin-1 comment, pass through unchanged.
-    encoding = _python_encoding(path) if path.lower().endswith(".pycl") else "utf-8-sig"
+    encoding = _python_encoding(path) if suffix_of(path) == ".pycl" else "utf-8-sig"
     with open(path, encoding=encoding, errors="surrogateescape") as file:
         return file.read(MAX_BYTES + 1)
 

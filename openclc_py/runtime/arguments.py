@@ -86,7 +86,7 @@ class Conversion:
         for position, parameter in enumerate(parameters):
             if parameter.is_pointer and is_pyopencl_array(given[position]):
                 self.foreign.append(given[position])
-                given[position] = _labelled(parameter, asarray, given[position])
+                given[position] = _shared(parameter, given[position])
         devices = (each.device for each in given.values() if isinstance(each, Array | Image))
         stream = stream or chosen_stream.get() or next((d.default_stream for d in devices), None)
         self.stream = recorder_or(stream or current_stream())
@@ -157,9 +157,9 @@ class Conversion:
         return argument
 
 
-def _labelled(parameter: Parameter, convert: Any, argument: Any) -> Any:
+def _shared(parameter: Parameter, foreign: Any) -> Array:
     try:
-        return convert(argument)
+        return asarray(foreign)
     except ValueError as error:
         raise ValueError(f"{parameter.label}: {error}") from None
 

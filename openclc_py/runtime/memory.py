@@ -53,6 +53,11 @@ class Allocation:
         if not pooled_size:
             lifetime.driver_objects.add(self)
 
+    @property
+    def last_users(self) -> "tuple[Stream | None, ...]":
+        """The streams whose work the next use must follow."""
+        return self.homes or (self.stream,)
+
     def __del__(self) -> None:
         if self.pooled_size:
             self.device.pool.take_back(self)

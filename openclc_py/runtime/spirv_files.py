@@ -4,15 +4,14 @@ import ast
 from collections.abc import Iterator
 
 from openclc_py.errors import CompileError
+from openclc_py.runtime import spirv_opcodes as op
 from openclc_py.runtime import spirv_words, table
 from openclc_py.runtime.clcall import Kernel, Module
 from openclc_py.runtime.names import python_names
 from openclc_py.runtime.spirv_words import Instruction, text_of
 
-_NAME, _ENTRY_POINT, _EXECUTION_MODE, _LOCAL_SIZE, _FUNCTION, _PARAMETER = 5, 15, 16, 17, 54, 55
-_INT, _FLOAT, _VECTOR, _IMAGE, _SAMPLER = 21, 22, 23, 25, 26
-_ARRAY, _STRUCT, _POINTER, _CONSTANT = 28, 30, 32, 43
-_CALL, _VARIABLE, _WORKGROUP = 57, 59, 4
+_LOCAL_SIZE = 17
+_WORKGROUP = 4
 _SPACES = {0: "constant", 4: "local", 5: "global"}
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
 _REALS = {16: "half", 32: "float", 64: "double"}
@@ -44,10 +43,10 @@ def kernels_in(path: str) -> dict[str, object]:
 def _needs_inlining(code: list[Instruction]) -> bool:
     """Unoptimized, PoCL loses a `local` variable of a kernel that clang has put in a wrapper."""
     wrapped = {
-        e[1] for e in code if e[0] == _NAME and text_of(e[2:]).startswith("__clang_ocl_kern_imp_")
+        e[1] for e in code if e[0] == op.NAME and text_of(e[2:]).startswith("__clang_ocl_kern_imp_")
     }
-    return any(each[0] == _VARIABLE and each[3] == _WORKGROUP for each in code) and any(
-        each[0] == _CALL and each[3] in wrapped for each in code
+    return any(each[0] == op.VARIABLE and each[3] == _WORKGROUP for each in code) and any(
+        each[0] == op.FUNCTION_CALL and each[3] in wrapped for each in code
     )
 
 
@@ -56,7 +55,7 @@ _Description = tuple[list[table.Kernel], list[table.Struct], dict[str, str], str
 
 def _described(code: list[Instruction]) -> _Description | None:
     """What openclc wrote into the file. SPIR-V's own types lack signs and members' names."""
-    notes = [text_of(each[1:]) for each in code if each[0] == spirv_words.SOURCE_EXTENSION]
+    notes = [text_of(each[1:]) for each in code if each[0] == op.SOURCE_EXTENSION]
     parts = [
         note.removeprefix(spirv_words.NOTE) for note in notes if note.startswith(spirv_words.NOTE)
     ]
@@ -85,21 +84,23 @@ class _Reflection:
 
     def __init__(self, code: list[Instruction]) -> None:
         self.code = code
-        self.names = {each[1]: text_of(each[2:]) for each in code if each[0] == _NAME}
-        self.types = {each[1]: each for each in code if _INT <= each[0] <= _POINTER}
-        self.constants = {each[2]: each[3] for each in code if each[0] == _CONSTANT}
+        self.names = {each[1]: text_of(each[2:]) for each in code if each[0] == op.NAME}
+        self.types = {each[1]: each for each in code if op.TYPE_INT <= each[0] <= op.TYPE_POINTER}
+        self.constants = {each[2]: each[3] for each in code if each[0] == op.CONSTANT}
         self.structs: dict[str, table.Struct] = {}
 
     def described(self) -> _Description:
         blocks = {
-            e[1]: tuple(e[3:]) for e in self.code if e[0] == _EXECUTION_MODE and e[2] == _LOCAL_SIZE
+            e[1]: tuple(e[3:])
+            for e in self.code
+            if e[0] == op.EXECUTION_MODE and e[2] == _LOCAL_SIZE
         }
         kernels = [
             table.Kernel(
                 text_of(each[3:]), tuple(self.params(each[2])), (), blocks.get(each[2], ())
             )
             for each in self.code
-            if each[0] == _ENTRY_POINT and each[1] == 6
+            if each[0] == op.ENTRY_POINT and each[1] == 6
         ]
         if not kernels:
             raise ValueError("it has no kernel")
@@ -108,18 +109,18 @@ class _Reflection:
 
     def params(self, function: int) -> Iterator[table.Param]:
         start = next(
-            i for i, each in enumerate(self.code) if each[0] == _FUNCTION and each[2] == function
+            i for i, each in enumerate(self.code) if each[0] == op.FUNCTION and each[2] == function
         )
         for position, instruction in enumerate(self.code[start + 1 :], 1):
-            if instruction[0] != _PARAMETER:
+            if instruction[0] != op.FUNCTION_PARAMETER:
                 return
             name, declared = self.names.get(instruction[2], ""), self.types[instruction[1]]
             name = name if name.isidentifier() else f"argument{position}"
-            if declared[0] == _IMAGE:
+            if declared[0] == op.TYPE_IMAGE:
                 yield table.Param(name, "image", f"image{declared[3] + 1}d_t", written=True)
-            elif declared[0] == _SAMPLER:
+            elif declared[0] == op.TYPE_SAMPLER:
                 yield table.Param(name, "sampler", "sampler_t")
-            elif declared[0] == _POINTER and declared[2] in _SPACES:
+            elif declared[0] == op.TYPE_POINTER and declared[2] in _SPACES:
                 kind, (spelled, size, alignment) = _SPACES[declared[2]], self.layout(declared[3])
                 # LLVM types a pointer as bytes where it does not know better.
                 is_untyped = size == 1 or spelled in self.structs
@@ -127,27 +128,27 @@ class _Reflection:
                 yield table.Param(name, kind, spelled, size, alignment, written=kind == "global")
             else:
                 spelled, size, alignment = self.layout(
-                    declared[3] if declared[0] == _POINTER else declared[1]
+                    declared[3] if declared[0] == op.TYPE_POINTER else declared[1]
                 )
                 yield table.Param(name, "value", _either_sign(spelled), size, alignment)
 
     def layout(self, type_id: int) -> tuple[str, int, int]:
         """A type's name, size and alignment. An array has the name of its elements."""
         opcode, _, *operands = self.types[type_id]
-        if opcode in (_INT, _FLOAT):
+        if opcode in (op.TYPE_INT, op.TYPE_FLOAT):
             return (
-                (_INTEGERS if opcode == _INT else _REALS)[operands[0]],
+                (_INTEGERS if opcode == op.TYPE_INT else _REALS)[operands[0]],
                 operands[0] // 8,
                 operands[0] // 8,
             )
-        if opcode == _VECTOR:
+        if opcode == op.TYPE_VECTOR:
             element, size, _ = self.layout(operands[0])
             size *= 4 if operands[1] == 3 else operands[1]
             return f"{element}{operands[1]}", size, size
-        if opcode == _ARRAY:
+        if opcode == op.TYPE_ARRAY:
             element, size, alignment = self.layout(operands[0])
             return element, size * self.constants[operands[1]], alignment
-        if opcode != _STRUCT:
+        if opcode != op.TYPE_STRUCT:
             return "pointer", 8, 8
         fields, end, widest = [], 0, 1
         for index, member in enumerate(operands):
@@ -162,7 +163,9 @@ class _Reflection:
     def shape(self, type_id: int) -> tuple[int, ...]:
         declared = self.types[type_id]
         return (
-            (self.constants[declared[3]], *self.shape(declared[2])) if declared[0] == _ARRAY else ()
+            (self.constants[declared[3]], *self.shape(declared[2]))
+            if declared[0] == op.TYPE_ARRAY
+            else ()
         )
 
 

@@ -5,7 +5,6 @@ from array import array
 MAGIC = b"\x03\x02\x23\x07"
 BOUND = 3
 """The header word that every id is below."""
-SOURCE_EXTENSION = 4
 NOTE = "openclc:"
 """Starts each source extension that holds a part of the kernels' signatures."""
 _HEADER_WORDS = 5

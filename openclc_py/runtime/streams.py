@@ -148,7 +148,7 @@ class Stream:
         """Run a command that blocks, once it would not have to wait: the driver ignores Ctrl-C."""
         with self.device.lock:
             self.check_device(memory)
-            last_users = memory.homes or (memory.stream,)
+            last_users = memory.last_users
         for last_user in last_users:
             if last_user and last_user is not self:
                 last_user.synchronize()
@@ -171,7 +171,7 @@ class Stream:
     def take_over(self, memory: "Allocation") -> None:
         """Order what follows here after the last use of `memory`."""
         self.check_device(memory)
-        for earlier in memory.homes or (memory.stream,):
+        for earlier in memory.last_users:
             self._follow(earlier)
         memory.stream = self if memory.homes in ((), (self,)) else None
 

@@ -42,15 +42,15 @@ class Result(NamedTuple):
         return found
 
 
-def run(command: Sequence[str], *, text: str = "", folder: str | None = None) -> Result:
-    with _start(command, subprocess.PIPE, folder) as process:
+def run(command: Sequence[str], *, text: str = "") -> Result:
+    with _start(command, subprocess.PIPE) as process:
         output, messages = process.communicate(text.encode(errors="surrogateescape"))
     return Result(process.returncode == 0, _decode(output), _decode(messages))
 
 
 def run_preprocessor(command: Sequence[str], path: str) -> Result:
     """A few lines of macros can expand without end, so time and size are limited."""
-    with tempfile.TemporaryFile() as messages, _start(command, messages.fileno(), None) as process:
+    with tempfile.TemporaryFile() as messages, _start(command, messages.fileno()) as process:
         assert process.stdout
         deadline = threading.Timer(_MAX_PREPROCESSING_SECONDS, _stop, [process])
         deadline.start()
@@ -72,7 +72,7 @@ def run_preprocessor(command: Sequence[str], path: str) -> Result:
         return Result(process.returncode == 0, _decode(output), _decode(messages.read()))
 
 
-def _start(command: Sequence[str], stderr: int, folder: str | None) -> "subprocess.Popen[bytes]":
+def _start(command: Sequence[str], stderr: int) -> "subprocess.Popen[bytes]":
     log.info(shlex.join(command))
     try:
         return subprocess.Popen(
@@ -80,7 +80,6 @@ def _start(command: Sequence[str], stderr: int, folder: str | None) -> "subproce
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=stderr,
-            cwd=folder,
             env={**os.environ, "LC_ALL": "C"},
             # gcc preprocesses in a child, which `_stop` must reach too.
             process_group=None if stderr == subprocess.PIPE else 0,
