@@ -1,9 +1,10 @@
 """The pipeline, from a source to its kernel table and its host code."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from openclc_py.diagnostics import Diagnostic, Refusal, has_errors
 from openclc_py.emit.c import emit_c
+from openclc_py.emit.library import library
 from openclc_py.emit.programs import make_table
 from openclc_py.model import HostCode, Interface, Signature
 from openclc_py.options import Options
@@ -11,7 +12,7 @@ from openclc_py.parser.device_side import DeviceSide, select_device_side
 from openclc_py.parser.explain import explain_device, explain_host
 from openclc_py.parser.host_side import make_host_code
 from openclc_py.parser.positions import place, placing
-from openclc_py.parser.preprocess import Input, preprocess_for_device
+from openclc_py.parser.preprocess import CudaPass, Input, preprocess_for_device
 from openclc_py.parser.signatures import read_interface
 from openclc_py.parser.source import Source
 from openclc_py.parser.tokens import Preprocessed
@@ -21,9 +22,12 @@ from openclc_py.toolchain import clang
 from openclc_py.toolchain.host import HostCompiler
 from openclc_py.transform.variants import plan_kernels
 
+if TYPE_CHECKING:
+    from openclc_py.parser.cuda.lowering import Lowered
+
 
 class Unit(NamedTuple):
-    """One file's compiled device code. Its programs have no SPIR-V yet."""
+    """One file's compiled device code. Its programs have no SPIR-V or PTX yet."""
 
     source: Source
     side: DeviceSide
@@ -31,6 +35,8 @@ class Unit(NamedTuple):
     table: Table
     files: list[str]
     warnings: list[Diagnostic]
+    lowered: "Lowered | None" = None
+    """Of a CUDA file."""
 
 
 def compile_device_code(given: Input, options: Options, *, without_host: bool) -> Unit:
@@ -41,39 +47,79 @@ def compile_device_code(given: Input, options: Options, *, without_host: bool) -
     with placing(source, seen):
         side = select_device_side(seen.tokens, cpp_host=source.is_cpp)
         _refuse_errors_beside_device_code(errors, side)
-        checked, clang_options = clang.check(side.text_for_compiler(), options), options
-        if "parameters may not contain pointers" in checked.messages:
-            # Only OpenCL C 1.2 forbids it, and drivers never see such a parameter.
-            clang_options = options._replace(cl_std="CL2.0")
-            checked = clang.check(side.text_for_compiler(), clang_options)
-        diagnostics = list(explain_device(checked.diagnostics, side))
-        if has_errors(diagnostics):
-            raise Refusal(*diagnostics)
-        flags = clang.libclang_flags(clang_options)
-        interface = read_interface(side, flags, macros if without_host else None)
-        build_tree(side, is_cpp=options.has_cpp_kernels)
-    table = make_table(plan_kernels(side, interface.signatures, options), options)
+        interface, warnings = _checked(side, options, macros if without_host else None)
+        table = _planned(side, interface, options, is_cuda=False)
+    return Unit(source, side, interface, table, seen.files, place(warnings, source, seen))
+
+
+def compile_cuda_device_code(
+    source: Source, host: CudaPass, options: Options, *, without_host: bool
+) -> Unit:
+    from openclc_py.parser.cuda.interface import describe_kernels, with_users_names
+    from openclc_py.parser.cuda.lowering import lower_cuda
+
+    with placing(source):
+        lowered = lower_cuda(source, options, host.system_folders)
+        if without_host and lowered.host_errors:
+            raise Refusal(*lowered.host_errors)
+        options = options._replace(cl_std="CL1.2", warnings=("no-everything",))
+        side = select_device_side(Preprocessed(lowered.text).tokens, cpp_host=False)
+        widest = options._replace(cl_std="CL2.0") if "generic " in lowered.text else options
+        interface, _ = _checked(side, widest, host.macros if without_host else None)
+        describe_kernels(interface, lowered)
+        table = with_users_names(_planned(side, interface, options, is_cuda=True), lowered)
+    return Unit(source, side, interface, table, host.seen.files, host.warnings, lowered)
+
+
+def _checked(
+    side: DeviceSide, options: Options, macros: dict[str, str] | None
+) -> tuple[Interface, list[Diagnostic]]:
+    """Has clang judge the code and describe it. Also gives any warnings."""
+    text = side.text_for_compiler()
+    built_ins = "".join(library("cuda").definitions_for(text, side.helper_names))
+    checked = clang.check(built_ins + text, options)
+    if "parameters may not contain pointers" in checked.messages:
+        # Only OpenCL C 1.2 forbids it, and drivers never see such a parameter.
+        options = options._replace(cl_std="CL2.0")
+        checked = clang.check(built_ins + text, options)
+    diagnostics = list(explain_device(checked.diagnostics, side))
+    if has_errors(diagnostics):
+        raise Refusal(*diagnostics)
+    return read_interface(side, clang.libclang_flags(options), macros), diagnostics
+
+
+def _planned(side: DeviceSide, interface: Interface, options: Options, *, is_cuda: bool) -> Table:
+    build_tree(side, is_cpp=options.has_cpp_kernels)
+    plans = plan_kernels(side, interface.signatures, options, is_cuda=is_cuda)
+    table = make_table(plans, side, options, is_cuda=is_cuda)
     for kernel in table.kernels:
         declared = interface.signatures[kernel.name]
         analysed = declared.kernel._replace(needs_block=kernel.needs_block)
         interface.signatures[kernel.name] = declared._replace(kernel=analysed)
-    return Unit(source, side, interface, table, seen.files, place(diagnostics, source, seen))
+    return table
 
 
 def extract_host_code(unit: Unit, seen: Preprocessed, elsewhere: dict[str, Signature]) -> HostCode:
-    names = {name for declaration in unit.side.declarations for name in declaration.chunk.declares}
     with placing(unit.source, seen):
-        return make_host_code(seen, unit.interface, names, elsewhere, is_cpp=unit.source.is_cpp)
+        if unit.lowered:
+            from openclc_py.parser.cuda.host_side import make_cuda_host_code
+
+            return make_cuda_host_code(seen, unit.lowered)
+        names, is_cpp = unit.side.names, unit.source.is_cpp
+        return make_host_code(seen, unit.interface, names, elsewhere, is_cpp=is_cpp)
 
 
 def compile_host_code(
     unit: Unit, host: HostCode, seen: Preprocessed, compiler: HostCompiler, output: str
 ) -> tuple[str, list[Diagnostic]]:
     """Write an object file. Gives the text that was compiled, and any warnings."""
-    text = emit_c(host, unit.interface, unit.table, unit.source.path)
+    text = emit_c(host, unit.interface, unit.table, unit.source.path, unit.lowered)
     diagnostics = list(explain_host(compiler.compile(text, output).diagnostics, host.launches))
     diagnostics = list(dict.fromkeys(place(diagnostics, unit.source, seen)))
     if has_errors(diagnostics):
+        # An error that only clang finds in host code can leave a template's kernel out.
+        if unit.lowered and any("oclc_kernel_of" in each.message for each in diagnostics):
+            diagnostics = place(unit.lowered.host_errors, unit.source) or diagnostics
         raise Refusal(*diagnostics)
     return text, diagnostics
 

@@ -1,4 +1,4 @@
-"""Lets `import kernels` find `kernels.pycl` or `kernels.cl`."""
+"""Lets `import kernels` find `kernels.pycl`, `kernels.cl` or `kernels.cu`."""
 
 import os
 import sys
@@ -25,7 +25,7 @@ class _Importer(Loader):
         ]
         for index, folder in enumerate(folders):
             stem = os.path.abspath(os.path.join(folder, fullname.rpartition(".")[2]))
-            for file in (f"{stem}/__init__.pycl", f"{stem}.pycl", f"{stem}.cl"):
+            for file in (f"{stem}/__init__.pycl", f"{stem}.pycl", f"{stem}.cl", f"{stem}.cu"):
                 if os.path.isfile(file):
                     rival = PathFinder.find_spec(fullname, folders[: index + 1], target)
                     if rival and rival.loader and rival.origin:

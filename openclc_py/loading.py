@@ -51,12 +51,13 @@ def compile(
     includes: Iterable[Path] = (),
     optimize: bool = True,
     cl_std: str = "CL1.2",
+    language: str = "opencl",
 ) -> ModuleType:
-    """The kernels, types and constants of some OpenCL C."""
-    module = ModuleType("kernels")
-    execute(
-        code_of("<string>", text, make_options(defines, includes, optimize, cl_std)), vars(module)
-    )
+    """The kernels, types and constants of some OpenCL C, or with `language="cuda"` of some CUDA."""
+    if language not in ("opencl", "cuda"):
+        raise ValueError(f"language is opencl or cuda, not {language!r}")
+    module, name = ModuleType("kernels"), "<string>" + ".cu" * (language == "cuda")
+    execute(code_of(name, text, make_options(defines, includes, optimize, cl_std)), vars(module))
     return module
 
 

@@ -33,6 +33,8 @@ class Interface(NamedTuple):
     constants: dict[str, int | float]
     number_types: dict[str, Struct]
     """The typedefs of numbers, as layouts with no fields."""
+    variables: dict[str, str]
+    """The struct that holds each of a CUDA file's `__constant__` and `__device__` variables."""
 
 
 class Launch(NamedTuple):
@@ -59,7 +61,14 @@ class Tables(NamedTuple):
     """The place in host code for the kernel table."""
 
 
-HostPart = str | Stub | LayoutCheck | Tables
+class CudaBody(NamedTuple):
+    """The place in host code for a `__global__` function's body, which launches the kernel."""
+
+    definition: int
+    """Its position among the file's."""
+
+
+HostPart = str | Stub | LayoutCheck | Tables | CudaBody
 
 
 class HostCode(NamedTuple):

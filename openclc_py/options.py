@@ -18,6 +18,14 @@ class Options(NamedTuple):
     host_compiler: str | None = None
     host_flags: tuple[str, ...] = ()
     link_flags: tuple[str, ...] = ()
+    other_preprocessor_flags: tuple[str, ...] = ()
+    architecture: int = 70
+    """The oldest NVIDIA GPU that PTX is for, as in sm_70."""
+    fast_math: bool = False
+    fuses: bool = True
+    """Whether multiply-adds may be fused."""
+    all_cuda: bool = False
+    """Whether `.c` and `.cpp` files are read as CUDA."""
 
     @property
     def has_cpp_kernels(self) -> bool:
@@ -31,7 +39,8 @@ class Options(NamedTuple):
     @property
     def preprocessor_flags(self) -> list[str]:
         flags = [part for folder in self.includes for part in ("-I", folder)]
-        return flags + [f"-D{define}" for define in self.defines]
+        flags += [f"-D{define}" for define in self.defines]
+        return [*flags, *self.other_preprocessor_flags]
 
     @property
     def warning_flags(self) -> list[str]:

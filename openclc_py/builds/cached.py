@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from openclc_py.options import Options
 from openclc_py.runtime import cache
+from openclc_py.runtime.installation import has_cuda_extra
 from openclc_py.version import VERSION
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def cached_build(
     request: object, options: Options, build: Callable[[], "Product"]
 ) -> tuple[bytes, str | None]:
     """The product, and the path where the cache has it, if it could be stored."""
-    key = cache.digest(VERSION, _PACKAGE, request, options)
+    key = cache.digest(VERSION, _PACKAGE, has_cuda_extra(), request, options)
     if listing := cache.read("inputs", key):
         product_key, stamps = marshal.loads(listing)
         is_fresh = all(_stamp(path) == stamp for path, stamp in stamps.items())

@@ -1,4 +1,4 @@
-"""Builds what needs no host compiler: Python modules, OpenCL C and SPIR-V."""
+"""Builds what has no native host: Python modules, OpenCL C, SPIR-V and PTX."""
 
 import ast
 import marshal
@@ -7,18 +7,23 @@ import re
 import tempfile
 from typing import NamedTuple
 
-from openclc_py.compiler import Unit, compile_device_code
+from openclc_py.compiler import Unit, compile_cuda_device_code, compile_device_code
 from openclc_py.diagnostics import refuse
+from openclc_py.emit.binaries import add_binaries
 from openclc_py.emit.opencl import emit_opencl
+from openclc_py.emit.ptx_file import emit_ptx
 from openclc_py.emit.python import emit_python
-from openclc_py.emit.spirv import add_spirv, emit_spirv
+from openclc_py.emit.spirv import emit_spirv
 from openclc_py.inputs import suffix_of
 from openclc_py.model import Product
 from openclc_py.options import Options
 from openclc_py.parser.positions import placing
-from openclc_py.parser.preprocess import make_input, preprocess_for_device
+from openclc_py.parser.preprocess import Input, make_input, preprocess_cuda, preprocess_for_device
 from openclc_py.parser.pycl import parse_python, refuse_syntax, split_pycl
 from openclc_py.parser.source import Source
+from openclc_py.toolchain.host import find_host_compiler
+
+_DEVICE_ONLY = ("opencl", "spirv", "ptx")
 
 
 class _Python(NamedTuple):
@@ -29,25 +34,25 @@ class _Python(NamedTuple):
 def build_hostless(
     source: Source, output: str, options: Options, *, is_pycl: bool = False
 ) -> Product:
-    """`output` is `python`, `stubs`, `opencl`, `spirv`, or `code` for what `loading` executes."""
+    """`output` is `python`, `stubs`, `opencl`, `spirv`, `ptx`, or `code` for `loading` to execute."""
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         device_text, python = None, None
         if is_pycl or suffix_of(source.path) == ".pycl":
             device_text, python = _split(source, options, scratch)
         unit = None
-        if python is None or device_text or output in ("opencl", "spirv", "stubs"):
-            unit = compile_device_code(
-                make_input(source, scratch, device_text), options, without_host=True
-            )
-            if not unit.table.kernels and (python is None or output in ("opencl", "spirv")):
+        if python is None or device_text or output in (*_DEVICE_ONLY, "stubs"):
+            unit = _device_code(make_input(source, scratch, device_text), options)
+            if not unit.table.kernels and (python is None or output in _DEVICE_ONLY):
                 raise refuse(f"'{source.path}' defines no kernel")
         if unit and output == "opencl":
             data = emit_opencl(unit.side).encode()
         elif unit and output == "spirv":
             data = emit_spirv(unit, options, scratch)
+        elif unit and output == "ptx":
+            data = emit_ptx(unit, options).encode()
         else:
             if unit and output != "stubs":
-                unit = unit._replace(table=add_spirv(unit.table, options, scratch))
+                unit = unit._replace(table=add_binaries(unit.table, options, scratch))
             data = (
                 _code(source, unit, python)
                 if output == "code"
@@ -55,6 +60,13 @@ def build_hostless(
             )
     files = [source.path] * source.on_disk + (unit.files if unit else [])
     return Product(data, list(dict.fromkeys(files)), unit.warnings if unit else [])
+
+
+def _device_code(given: Input, options: Options) -> Unit:
+    if not given.source.is_cuda:
+        return compile_device_code(given, options, without_host=True)
+    host = preprocess_cuda(given, find_host_compiler(options, is_cpp=True), without_host=True)
+    return compile_cuda_device_code(given.source, host, options, without_host=True)
 
 
 def _split(source: Source, options: Options, scratch: str) -> tuple[str, _Python]:

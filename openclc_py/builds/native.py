@@ -7,19 +7,29 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from openclc_py.compiler import Unit, compile_device_code, compile_host_code, extract_host_code
+from openclc_py.compiler import (
+    Unit,
+    compile_cuda_device_code,
+    compile_device_code,
+    compile_host_code,
+    extract_host_code,
+)
 from openclc_py.diagnostics import Diagnostic, Refusal, has_errors, refuse
-from openclc_py.emit.c import SYMBOL_PREFIX, symbol_of
-from openclc_py.emit.spirv import add_spirv
+from openclc_py.emit.binaries import add_binaries
+from openclc_py.emit.c import OPENCL_MARK, SYMBOL_PREFIX, symbol_of
 from openclc_py.inputs import InputKind, kind_of
 from openclc_py.model import Launch, Product, Signature
 from openclc_py.options import Options
 from openclc_py.parser.positions import place
-from openclc_py.parser.preprocess import make_input, preprocess_for_host
+from openclc_py.parser.preprocess import make_input, preprocess_cuda, preprocess_for_host
 from openclc_py.parser.source import Source, read_source
 from openclc_py.parser.tokens import Preprocessed
 from openclc_py.toolchain.c_runtime import runtime_object
 from openclc_py.toolchain.host import find_host_compiler
+
+_OPENCL_SYMBOLS = re.compile(
+    rf"(?:{OPENCL_MARK}|oclc(?:Device|Context|Queue|Buffer|ImageCreate|SamplerCreate))\0".encode()
+)
 
 
 class _Object(NamedTuple):
@@ -50,11 +60,13 @@ class _NativeBuilder:
         self.files: list[str] = []
         self.warnings: list[Diagnostic] = []
         self.is_cpp = False
+        self.has_cuda = False
 
     def compile(self, paths: list[str]) -> list[_Object]:
         # All device code comes first, since any file may launch another's kernels.
-        mixed = {path: self.read_mixed(path) for path in paths if kind_of(path) is InputKind.MIXED}
-        defined = _defined_kernels([unit for unit, _ in mixed.values()])
+        kinds = (InputKind.MIXED, *[InputKind.HOST] * self.options.all_cuda)
+        mixed = {path: self.read_mixed(path) for path in paths if kind_of(path) in kinds}
+        defined = _defined_kernels([unit for unit, _ in mixed.values() if not unit.lowered])
         objects = []
         for index, path in enumerate(paths):
             output = os.path.join(self.scratch, f"{index}.o")
@@ -67,8 +79,15 @@ class _NativeBuilder:
         return objects
 
     def read_mixed(self, path: str) -> tuple[Unit, Preprocessed]:
-        given = make_input(read_source(path), self.scratch)
+        given = make_input(read_source(path, as_cuda=self.options.all_cuda), self.scratch)
         compiler = find_host_compiler(self.options, is_cpp=given.source.is_cpp)
+        if given.source.is_cuda:
+            host = preprocess_cuda(given, compiler, without_host=False)
+            unit = compile_cuda_device_code(given.source, host, self.options, without_host=False)
+            self.files += unit.files
+            self.warnings += unit.warnings
+            self.has_cuda = True
+            return unit, host.seen
         with ThreadPoolExecutor(1) as pool:
             host_pass = pool.submit(preprocess_for_host, given, compiler)
             try:
@@ -85,7 +104,7 @@ class _NativeBuilder:
     ) -> _Object:
         compiler = find_host_compiler(self.options, is_cpp=unit.source.is_cpp)
         with ThreadPoolExecutor(1) as pool:
-            table = pool.submit(add_spirv, unit.table, self.options, self.scratch)
+            table = pool.submit(add_binaries, unit.table, self.options, self.scratch)
             host = extract_host_code(unit, seen, defined)
         text, warnings = compile_host_code(
             unit._replace(table=table.result()), host, seen, compiler, output
@@ -121,7 +140,12 @@ class _NativeBuilder:
             options = options._replace(link_flags=(*options.link_flags, "-lOpenCL"))
         self.files += _libraries(options.link_flags)
         output = os.path.join(self.scratch, "linked")
-        inputs = [*(each.path for each in objects), runtime_object(options, self.scratch)]
+        inputs = [each.path for each in objects]
+        # Whoever links a library of OpenCL kernels may yet ask for OpenCL's handles.
+        needs_opencl = (shared and not self.has_cuda) or any(
+            _OPENCL_SYMBOLS.search(Path(path).read_bytes()) for path in inputs
+        )
+        inputs.append(runtime_object(options, self.scratch, needs_opencl=needs_opencl))
         result = find_host_compiler(options, is_cpp=self.is_cpp).link(inputs, output, shared=shared)
         if not result.succeeded:
             raise Refusal(

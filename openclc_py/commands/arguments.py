@@ -3,6 +3,7 @@
 import argparse
 from typing import NoReturn
 
+from openclc_py.commands.nvcc import architecture_of, without_nvcc_options
 from openclc_py.diagnostics import refuse
 from openclc_py.options import CL_STANDARDS, SPIRV_VERSIONS, Options
 from openclc_py.version import VERSION
@@ -20,16 +21,26 @@ class _Parser(argparse.ArgumentParser):
 def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespace, Options]:
     parser = _Parser("openclc", _USAGE, allow_abbrev=False, add_help=False)
     add = parser.add_argument
-    add("inputs", nargs="*", metavar="FILE", help=".cl, .ocl, .clpp, C or C++ source, or object")
+    add(
+        "inputs",
+        nargs="*",
+        metavar="FILE",
+        help=".cl, .ocl, .clpp, .cu, C or C++ source, or object",
+    )
     if not to_run:
         add("-o", dest="output", help="the output, whose suffix picks its kind; - is stdout")
-        add("--emit", choices=("exe", "c", "python", "opencl", "spirv"), help="name the kind")
+        add(
+            "--emit", choices=("exe", "c", "python", "opencl", "spirv", "ptx"), help="name the kind"
+        )
         add("-c", dest="compile_only", action="store_true", help="make object files")
         add("--shared", action="store_true", help="make a shared library")
         add("--MD", dest="list_files", action="store_true", help="also write make's dependencies")
         add("--MF", dest="list_to", metavar="FILE", help="where to write those")
     add("-I", dest="includes", action="append", default=[], metavar="DIR", help="look for headers")
     add("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define")
+    add("-U", dest="passed_on", action="append", default=[], type="-U".__add__, metavar="NAME")
+    add("--include", dest="passed_on", action="append", type="-include".__add__, metavar="FILE")
+    add("--isystem", dest="passed_on", action="append", type="-isystem".__add__, metavar="DIR")
     add(
         "-W", dest="warnings", action="append", default=[], metavar="NAME", help="-Wall, -Werror..."
     )
@@ -46,11 +57,15 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
     add("--std", metavar="STANDARD", help="the host language, such as c11 or c++20")
     add("--Xcompiler", action="append", default=[], metavar="FLAG", help="for the host compiler")
     add("--cl-std", choices=CL_STANDARDS, default="CL1.2", help="the kernel language")
+    add("--arch", type=architecture_of, action="append", help="the oldest GPU for PTX: sm_70")
+    add("--use_fast_math", action="store_true", help="approximate maths, as in nvcc")
+    add("--fmad", choices=("true", "false"), default="true", help="fuse multiply-adds")
+    add("-x", dest="language", choices=("cu", "c", "c++"), help="cu reads C and C++ as CUDA")
     add("--spv-version", choices=SPIRV_VERSIONS, default="1.0")
     add("-v", "--verbose", action="store_true", help="show each command")
     add("--version", action="version", version=f"openclc {VERSION}")
     add("-h", "--help", action="help", help="show this")
-    given = parser.parse_intermixed_args(_one_spelling(arguments))
+    given = parser.parse_intermixed_args(_one_spelling(without_nvcc_options(arguments)))
     if not given.inputs:
         parser.error("no input file")
     passed_on = [f"-W{each}" for each in given.warnings if each.startswith("l,")]
@@ -65,6 +80,11 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         host_compiler=given.ccbin,
         host_flags=(*given.Xcompiler, *([f"-std={given.std}"] if given.std else [])),
         link_flags=(*given.link_flags, *passed_on),
+        other_preprocessor_flags=tuple(given.passed_on),
+        architecture=min(given.arch or [70]),
+        fast_math=given.use_fast_math,
+        fuses=given.fmad == "true",
+        all_cuda=given.language == "cu",
     )
 
 
@@ -76,7 +96,10 @@ def parse_devices(arguments: list[str]) -> argparse.Namespace:
 
 def _one_spelling(arguments: list[str]) -> list[str]:
     """A long option takes one dash or two. argparse would read `-ccbin` as `-c -c -b...`."""
-    long_options = "emit shared MD MF ccbin std Xcompiler cl-std spv-version verbose version help"
+    long_options = (
+        "emit shared MD MF ccbin std Xcompiler cl-std spv-version verbose version help arch"
+        " use_fast_math fmad include isystem"
+    )
     spelled: list[str] = []
     for argument in arguments:
         if spelled[-1:] == ["--Xcompiler"]:

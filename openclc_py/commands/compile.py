@@ -12,13 +12,20 @@ from openclc_py.model import Product
 from openclc_py.options import Options
 from openclc_py.parser.source import read_source
 
-_SUFFIXES = {"object": ".o", "shared": ".so", "c": ".c", "python": ".py", "spirv": ".spv"}
+_SUFFIXES = {
+    "object": ".o",
+    "shared": ".so",
+    "c": ".c",
+    "python": ".py",
+    "spirv": ".spv",
+    "ptx": ".ptx",
+}
 _KINDS = {suffix: kind for kind, suffix in _SUFFIXES.items()} | {
     ".cpp": "c",
     ".dylib": "shared",
     ".pyi": "stubs",
 }
-_NEVER_EXECUTABLE = (".h", ".hpp", ".cu", ".pycl", ".ptx", ".metal")
+_NEVER_EXECUTABLE = (".h", ".hpp", ".cuh", ".pycl", ".metal")
 
 
 def compile_files(given: argparse.Namespace, options: Options) -> None:
@@ -44,10 +51,10 @@ def _build(inputs: list[str], kind: str, options: Options) -> Product:
         raise refuse(f"{kind} output is made from one source file, and {len(inputs)} were given")
     if kind not in ("exe", "shared") and InputKind.OBJECT in kinds:
         raise refuse(f"'{first}' is compiled already, and can only be linked")
-    if kind in ("python", "stubs", "opencl", "spirv"):
+    if kind in ("python", "stubs", "opencl", "spirv", "ptx"):
         from openclc_py.builds.hostless import build_hostless
 
-        return build_hostless(read_source(first), kind, options)
+        return build_hostless(read_source(first, as_cuda=options.all_cuda), kind, options)
     if InputKind.PYTHON in kinds:
         raise refuse("a .pycl file has Python for its host: use openclc run, or -o with a .py file")
     from openclc_py.builds.native import build_native
@@ -76,7 +83,7 @@ def _default_output(first_input: str, kind: str) -> str:
         return "a.out"
     stem = os.path.splitext(os.path.basename(first_input))[0]
     # Text goes to stdout, since `app.c` or `app.py` beside `app.cl` may be the user's own.
-    return stem + _SUFFIXES[kind] if kind in ("object", "spirv") else "-"
+    return stem + _SUFFIXES[kind] if kind in ("object", "spirv", "ptx") else "-"
 
 
 def _protect(inputs: list[str], *outputs: str | None) -> None:

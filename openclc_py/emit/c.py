@@ -1,21 +1,30 @@
 """Host code as one C or C++ translation unit, with its kernel table and launch stubs filled in."""
 
 import zlib
+from typing import TYPE_CHECKING
 
 from openclc_py.emit.postfix import to_postfix
 from openclc_py.emit.render import render
-from openclc_py.model import HostCode, HostPart, Interface, LayoutCheck, Signature, Stub
+from openclc_py.model import CudaBody, HostCode, HostPart, Interface, LayoutCheck, Signature, Stub
 from openclc_py.parser import vocabulary
 from openclc_py.parser.launches import STUB_PREFIX
 from openclc_py.parser.tokens import c_string, resume_at
-from openclc_py.runtime import ranking
+from openclc_py.runtime import installation, ranking
 from openclc_py.runtime.table import FORMAT, Struct, Table, Variant
+from openclc_py.transform.variants import ELSEWHERE
+
+if TYPE_CHECKING:
+    from openclc_py.parser.cuda.lowering import Lowered
 
 SYMBOL_PREFIX = "oclc_kernel_"
 PARAMETER_PREFIX = "oclc_arg_"
+OPENCL_MARK = "oclc_lacks_ptx"
+"""A symbol of each object file that CUDA's driver cannot run."""
 
 
-def emit_c(host: HostCode, interface: Interface, table: Table, main_file: str) -> str:
+def emit_c(
+    host: HostCode, interface: Interface, table: Table, main_file: str, lowered: "Lowered | None"
+) -> str:
     def text_of(part: HostPart) -> str:
         if isinstance(part, str):
             return part
@@ -23,15 +32,32 @@ def emit_c(host: HostCode, interface: Interface, table: Table, main_file: str) -
             return resume_at(part.location) + _stub(part.signature, table, host.is_cpp)
         if isinstance(part, LayoutCheck):
             return resume_at(part.location) + _layout_check(part.struct, host.is_cpp)
-        return _tables(interface, table, main_file, host.is_cpp)
+        if isinstance(part, CudaBody):
+            assert lowered
+            definition = lowered.definitions[part.definition]
+            return " ".join(
+                render("cuda_body.cpp.j2", number=part.definition, **definition._asdict()).split()
+            )
+        if lowered:
+            return _tables(table, {}, set(), True) + render(
+                "cuda_tables.cpp.j2", lowered=lowered, table=table
+            )
+        signatures = [interface.signatures[kernel.name] for kernel in table.kernels]
+        symbols = {signature.name: symbol_of(signature) for signature in signatures}
+        from_headers = {each.name for each in signatures if each.location.file != main_file}
+        return _tables(table, symbols, from_headers, host.is_cpp)
 
     return "".join(map(text_of, host.parts))
 
 
-def emit_ranking(loader: str, cpu_driver: str) -> str:
+def emit_ranking(*, needs_opencl: bool) -> str:
     """What the C library needs to pick the same device as Python."""
     return render(
-        "ranking.c.j2", ranking=ranking, loader=loader, cpu_driver=cpu_driver, c_string=c_string
+        "ranking.c.j2",
+        ranking=ranking,
+        installation=installation,
+        needs_opencl=needs_opencl,
+        c_string=c_string,
     )
 
 
@@ -65,7 +91,7 @@ def _layout_check(struct: Struct, is_cpp: bool) -> str:
     return " ".join(render("layout.c.j2", struct=struct, fields=fields, is_cpp=is_cpp).split())
 
 
-def _tables(interface: Interface, table: Table, main_file: str, is_cpp: bool) -> str:
+def _tables(table: Table, symbols: dict[str, str], from_headers: set[str], is_cpp: bool) -> str:
     sources = dict.fromkeys(text for program in table.programs for text in program.sources)
     expressions = dict.fromkeys(
         group
@@ -73,15 +99,21 @@ def _tables(interface: Interface, table: Table, main_file: str, is_cpp: bool) ->
         for variant in kernel.variants
         for group in (_conjunction(variant), variant.block, variant.hidden)
     )
-    signatures = [interface.signatures[kernel.name] for kernel in table.kernels]
+    needs_opencl = any(
+        not table.programs[variant.program].ptx and ELSEWHERE not in variant.guards
+        for kernel in table.kernels
+        for variant in kernel.variants
+    )
     return render(
         "tables.c.j2",
         format=FORMAT,
         table=table,
         sources={text: index for index, text in enumerate(sources)},
         expressions={group: index for index, group in enumerate(expressions)},
-        symbols={signature.name: symbol_of(signature) for signature in signatures},
-        from_headers={each.name for each in signatures if each.location.file != main_file},
+        symbols=symbols,
+        from_headers=from_headers,
+        opencl_mark=OPENCL_MARK * needs_opencl,
+        storages={storage.type: storage.name for storage in table.storages},
         is_cpp=is_cpp,
         c_string=c_string,
         c_lines=lambda text: "\n    ".join(map(_c_line, text.splitlines(keepends=True))) or '""',

@@ -4,7 +4,6 @@ import base64
 import keyword
 import math
 import re
-import textwrap
 import zlib
 from typing import NamedTuple
 
@@ -45,7 +44,9 @@ def emit_python(
     constants = {
         n: v for n, v in interface.constants.items() if n not in aliases and n not in kernel_names
     }
-    originals = [*kernel_names, *aliases, *constants]
+    variables = {n: s for n, s in interface.variables.items() if n not in kernel_names}
+    constants = {name: value for name, value in constants.items() if name not in variables}
+    originals = [*kernel_names, *aliases, *constants, *variables]
     names = dict(zip(originals, python_names(originals), strict=True))
     sources = dict.fromkeys(text for program in table.programs for text in program.sources)
     variants = [variant for kernel in table.kernels for variant in kernel.variants]
@@ -61,6 +62,7 @@ def emit_python(
         structs=interface.structs.values(),
         aliases={names[name]: key for name, key in aliases.items()},
         constants={names[name]: value for name, value in constants.items()},
+        variables={names[name]: (storage, name) for name, storage in variables.items()},
         number=_number,
         stubs=[_stub(names[kernel.name], kernel) for kernel in table.kernels],
         table=table,
@@ -69,7 +71,7 @@ def emit_python(
             block: i for i, block in enumerate(dict.fromkeys(v.block for v in variants if v.block))
         },
         text=_text,
-        packed=lambda spirv: textwrap.wrap(base64.b64encode(zlib.compress(spirv)).decode(), 84),
+        packed=_packed,
         fields=lambda record: ", ".join(map(repr, record)),
         non_default=_non_default,
     )
@@ -78,7 +80,9 @@ def emit_python(
 def _stub(name: str, kernel: Kernel) -> _Stub:
     names = python_names([param.name for param in kernel.passed])
     params = list(zip(names, map(_annotation, kernel.passed), strict=True))
-    declared = ", ".join(_declaration(param) for param in kernel.params if not param.within)
+    declared = ", ".join(
+        _declaration(param) for param in kernel.params if not param.within and not param.is_implied
+    )
     return _Stub(name, kernel, params, _text(f"kernel void {kernel.name}({declared})"))
 
 
@@ -103,6 +107,11 @@ def _non_default(kernel: Kernel) -> dict[str, object]:
     return {
         k: v for k, v in kernel._asdict().items() if k != "variants" and defaults.get(k, v) != v
     }
+
+
+def _packed(binary: bytes) -> list[str]:
+    text = base64.b64encode(zlib.compress(binary)).decode()
+    return [text[start : start + 84] for start in range(0, len(text), 84)]
 
 
 def _number(value: float) -> str:

@@ -1,9 +1,6 @@
 """Compiles OpenCL C to SPIR-V. Only what the validator accepts ever leaves here."""
 
-import os
-from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from openclc_py.diagnostics import refuse
@@ -15,7 +12,7 @@ from openclc_py.options import Options
 from openclc_py.runtime import spirv_opcodes as op
 from openclc_py.runtime import spirv_words
 from openclc_py.runtime.spirv_words import NOTE
-from openclc_py.runtime.table import FORMAT, Table
+from openclc_py.runtime.table import FORMAT
 from openclc_py.toolchain import clang, validator
 from openclc_py.transform.access_order import NO_OPTIMIZATION_OPTION
 
@@ -28,47 +25,27 @@ _NOTE_LENGTH = 60_000
 _LEVELS = (("-O2", "-disable-llvm-passes"), ("-O2",))
 
 
-def add_spirv(table: Table, options: Options, scratch: str) -> Table:
-    """A program with no valid SPIR-V has none, and runs from its sources."""
-    entries: dict[int, set[str]] = defaultdict(set)
-    for variant in (variant for kernel in table.kernels for variant in kernel.variants):
-        entries[variant.program].add(variant.entry)
-
-    # Starting clang takes longer than compiling a kernel, so its variants are compiled together.
-    def compile_together(indices: tuple[int, ...]) -> list[bytes]:
-        first, *others = (table.programs[index].sources for index in indices)
-        sources = [
-            *first,
-            *dict.fromkeys(text for other in others for text in other if text not in first),
-        ]
-        groups = [entries[index] for index in indices]
-        return _compile(
-            "".join(sources), lambda binary: [*slices(binary, groups)], options, scratch
-        )[0]
-
-    kernels = dict.fromkeys(
-        tuple(dict.fromkeys(v.program for v in k.variants)) for k in table.kernels
-    )
-    programs = list(table.programs)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for indices, binaries in zip(kernels, pool.map(compile_together, kernels), strict=True):
-            for index, binary in zip(indices, binaries, strict=False):
-                programs[index] = programs[index]._replace(spirv=binary)
-    return table._replace(programs=tuple(programs))
+def spirv_of(source: str, groups: list[set[str]], options: Options, scratch: str) -> list[bytes]:
+    """A module for each group of entry points; or none, if there is no valid SPIR-V."""
+    return _compile(source, lambda binary: [*slices(binary, groups)], options, scratch)[0]
 
 
 def emit_spirv(unit: "Unit", options: Options, scratch: str) -> bytes:
     """One module for other programs to load. Kernels keep the user's own signature."""
     path = unit.source.path
     for kernel in unit.table.kernels:
+        if kernel.needs_nvidia or any(p.is_implied and p.kind != "local" for p in kernel.params):
+            cause = "has inline PTX" if kernel.needs_nvidia else "uses a variable of the device"
+            raise refuse(f"kernel '{kernel.name}' {cause}, which .spv cannot hold")
         if any(param.within for param in kernel.params):
             raise refuse(
                 f"kernel '{kernel.name}' takes a struct with pointers, which .spv cannot pass"
             )
     # PoCL builds such a file unoptimized, and then needs clang's kernel wrappers inlined already.
     levels = _LEVELS[::-1] if _is_at_risk(unit) else _LEVELS
+    source = emit_opencl(unit.side)
     binaries, problem = _compile(
-        emit_opencl(unit.side),
+        source,
         lambda binary: [_with_signatures(binary, unit)],
         options,
         scratch,

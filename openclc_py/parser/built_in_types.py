@@ -55,6 +55,8 @@ def of_call(name: str, arguments: list[Type]) -> Type:
         return types.VOID
     if name in ("printf", "any", "all"):
         return INT
+    if name in vocabulary.COLLECTIVES:
+        return _of_collective(name, arguments)
     if match := vocabulary.CONVERSION.fullmatch(name):
         return types.BUILT_IN[match[1]]
     if match := vocabulary.VECTOR_ACCESS.fullmatch(name):
@@ -71,6 +73,14 @@ def of_call(name: str, arguments: list[Type]) -> Type:
     if name in ("shuffle", "shuffle2", "upsample"):
         return _of_rearrangement(name, first, arguments[-1])
     return _of_generic_function(name, arguments)
+
+
+def _of_collective(name: str, arguments: list[Type]) -> Type:
+    if name in vocabulary.SHUFFLES:
+        return types.promoted(arguments[name.endswith("_sync")])
+    if name == "__syncwarp":
+        return types.VOID
+    return types.UINT if name.startswith(("__ballot", "__activemask")) else INT
 
 
 def _of_vector_access(match: re.Match[str], arguments: list[Type]) -> Type:

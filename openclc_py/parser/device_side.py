@@ -10,6 +10,7 @@ from typing import Any
 from openclc_py.diagnostics import Diagnostic, Refusal, refuse
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.chunks import Chunk, Kind, cut_into_chunks
+from openclc_py.parser.cuda_names import with_cuda_names_spelled
 from openclc_py.parser.device_spelling import Speller
 from openclc_py.parser.launches import first_launch
 from openclc_py.parser.tokens import Token, closing, spell, spell_in_place, tokens_of
@@ -31,6 +32,8 @@ class Declaration:
     first_use: Token | None = None
     nodes: list[Any] = field(default_factory=list)
     """Its part of the tree, once that is built."""
+    portable: list[Any] = field(default_factory=list)
+    """The kernel in lockstep, after its own helpers, if only NVIDIA's GPUs can run it as it is."""
 
     @property
     def defines_kernel(self) -> bool:
@@ -49,6 +52,16 @@ class DeviceSide:
     new_names: dict[str, str]
 
     @cached_property
+    def names(self) -> set[str]:
+        return {name for each in self.declarations for name in each.chunk.declares}
+
+    @cached_property
+    def helper_names(self) -> set[str]:
+        """As they are spelled in OpenCL C."""
+        helpers = (each.chunk for each in self.declarations if each.chunk.kind is Kind.FUNCTION)
+        return {name for chunk in helpers for name in chunk.declares if name not in self.new_names}
+
+    @cached_property
     def pragmas(self) -> list[Declaration]:
         return [each for each in self.declarations if each.chunk.kind is Kind.PRAGMA]
 
@@ -65,7 +78,8 @@ class DeviceSide:
 
 
 def select_device_side(tokens: list[Token], *, cpp_host: bool) -> DeviceSide:
-    chunks = [part for chunk in cut_into_chunks(tokens) for part in _type_apart(chunk)]
+    chunks = with_cuda_names_spelled(cut_into_chunks(tokens))
+    chunks = [part for chunk in chunks for part in _type_apart(chunk)]
     selector = _Selector(chunks, cpp_host)
     roots = [
         each

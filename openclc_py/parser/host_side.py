@@ -183,18 +183,22 @@ class _Writer:
                         self.edits.append(Edit(*match.span(), f"oclc_{match[0]}"))
 
     def parts(self) -> Iterator[HostPart]:
-        text = self.seen.text
         first = self.seen.tokens[:1]
         changes: list[tuple[int, int, list[HostPart]]] = [
             (token.start, token.start, [part, resume_at(token.location)])
             for token, part in [*((token, Tables()) for token in first), *self.insertions]
         ]
         changes += [(edit.start, edit.end, [edit.text]) for edit in self.edits]
-        position = 0
-        for start, end, parts in sorted(changes, key=lambda change: change[:2]):
-            yield text[position:start]
-            yield from parts
-            position = end
-        yield text[position:]
+        yield from assembled(self.seen.text, changes)
         if not first:
             yield Tables()
+
+
+def assembled(text: str, changes: list[tuple[int, int, list[HostPart]]]) -> Iterator[HostPart]:
+    """Each change gives a stretch of the text, and what takes its place."""
+    position = 0
+    for start, end, parts in sorted(changes, key=lambda change: change[:2]):
+        yield text[position:start]
+        yield from parts
+        position = end
+    yield text[position:]

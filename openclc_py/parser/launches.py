@@ -33,7 +33,7 @@ _EXTENT = (
 )
 
 
-class _Brackets(NamedTuple):
+class Brackets(NamedTuple):
     """Token indices. `<<<` and `>>>` are two tokens each, which may have space between them."""
 
     opening: int
@@ -49,7 +49,7 @@ def hide_commas(text: str) -> str:
     depth = resume = 0
     for index, token in enumerate(tokens):
         depth = max(0, depth + (token.text == "(") - (token.text == ")"))
-        if depth and index >= resume and _opens_launch(tokens, index):
+        if depth and index >= resume and opens_launch(tokens, index):
             end, is_closed = _find_closing(tokens, index)
             resume = end
             for part in comma_separated(tokens, index + 2, end)[:-1] if is_closed else ():
@@ -60,7 +60,7 @@ def hide_commas(text: str) -> str:
 
 def first_launch(tokens: list[Token]) -> Token | None:
     return next(
-        (t for i, t in enumerate(tokens) if t.text == "<<" and _opens_launch(tokens, i)), None
+        (t for i, t in enumerate(tokens) if t.text == "<<" and opens_launch(tokens, i)), None
     )
 
 
@@ -68,14 +68,14 @@ def rewrite_launches(
     tokens: list[Token], signatures: dict[str, Signature], *, is_cpp: bool
 ) -> Iterator[tuple[Launch, list[Edit]] | Diagnostic]:
     for index, token in enumerate(tokens):
-        if token.text == "<<" and _opens_launch(tokens, index):
+        if token.text == "<<" and opens_launch(tokens, index):
             try:
-                yield _rewrite(tokens, _brackets(tokens, index), signatures, is_cpp)
+                yield _rewrite(tokens, launch_brackets(tokens, index), signatures, is_cpp)
             except Refusal as refusal:
                 yield from refusal.diagnostics
 
 
-def _opens_launch(tokens: list[Token], index: int) -> bool:
+def opens_launch(tokens: list[Token], index: int) -> bool:
     spelling = [token.text for token in tokens[index : index + 2]]
     return spelling == ["<<", "<"] and index > 0 and tokens[index - 1].text != "operator"
 
@@ -85,22 +85,22 @@ def _find_closing(tokens: list[Token], opening: int) -> tuple[int, bool]:
         spelling = [token.text for token in tokens[index : index + 3]]
         if spelling[:2] in ([">>", ">"], [">", ">>"]) and spelling[2:] in (["("], [";"]):
             return index, True
-        if spelling[0] in (";", ")", "]", "}") or _opens_launch(tokens, index):
+        if spelling[0] in (";", ")", "]", "}") or opens_launch(tokens, index):
             return index, False
     return len(tokens), False
 
 
-def _brackets(tokens: list[Token], opening: int) -> _Brackets:
+def launch_brackets(tokens: list[Token], opening: int) -> Brackets:
     end, is_closed = _find_closing(tokens, opening)
     if not is_closed:
         raise refuse("this '<<<' is never closed: expected '>>>('", tokens[opening].location)
     if tokens[end + 2].text != "(":
         raise refuse("expected the kernel's arguments after '>>>'", tokens[end + 2].location)
-    return _Brackets(opening, end)
+    return Brackets(opening, end)
 
 
 def _rewrite(
-    tokens: list[Token], at: _Brackets, signatures: dict[str, Signature], is_cpp: bool
+    tokens: list[Token], at: Brackets, signatures: dict[str, Signature], is_cpp: bool
 ) -> tuple[Launch, list[Edit]]:
     name = tokens[at.opening - 1]
     signature = _signature(name, signatures)

@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from openclc_py.diagnostics import Diagnostic, Location, Refusal, has_errors
@@ -10,9 +11,9 @@ from openclc_py.options import Options
 from openclc_py.parser.launches import HIDDEN_COMMA, hide_commas
 from openclc_py.parser.positions import place
 from openclc_py.parser.source import Source
-from openclc_py.parser.tokens import Preprocessed, c_string
+from openclc_py.parser.tokens import Preprocessed, Stretch, c_string
 from openclc_py.toolchain import clang
-from openclc_py.toolchain.host import HostCompiler
+from openclc_py.toolchain.host import HostCompiler, cuda_macros
 from openclc_py.toolchain.process import Result
 
 _DIRECTIVE = re.compile(r"^#(define|undef|include)\w* +(\w+|\"[^\"\n]*\"|<).*", re.MULTILINE)
@@ -47,7 +48,13 @@ class DevicePass(NamedTuple):
 
 def make_input(source: Source, scratch: str, c_text: str | None = None) -> Input:
     """`c_text` is the part of the source that is C, if that is not all of it."""
-    text = hide_commas(source.text) if c_text is None else c_text
+    text = (
+        c_text
+        if c_text is not None
+        else source.text
+        if source.is_cuda
+        else hide_commas(source.text)
+    )
     if source.on_disk and text == source.text:
         return Input(
             source, os.path.join(".", source.path) if source.path[0] in "-@" else source.path
@@ -66,28 +73,14 @@ def preprocess_for_device(given: Input, options: Options, *, without_host: bool)
     seen = Preprocessed(result.output)
     if not without_host:
         return DevicePass(seen, errors, {})
-    macros = {f.partition("=")[0]: f"#define {f.replace('=', ' ', 1)}" for f in options.defines}
     read = {os.path.basename(stretch.file) for stretch in seen.stretches}
-    for stretch in seen.stretches:
-        for match in _DIRECTIVE.finditer(seen.text, stretch.start, stretch.end):
-            directive, name = match.groups()
-            if stretch.is_system or stretch.file.startswith(clang.INCLUDE_FOLDER):
-                continue
-            if directive == "define":
-                macros[name] = match[0]
-            elif directive == "undef":
-                macros.pop(name, None)
-            elif (
-                name != "<"
-                and os.path.basename(name[1:-1]) not in read
-                and not _is_for_host(name[1:-1])
-            ):
-                line = stretch.line + seen.text.count("\n", stretch.start, match.start())
-                missing = Diagnostic(
-                    f"'{name[1:-1]}' file not found", Location(stretch.file, line, 10)
-                )
-                raise Refusal(*place([missing], given.source))
-    return DevicePass(Preprocessed(_DIRECTIVE.sub("", seen.text)), errors, macros)
+    for stretch, match in _directives(seen):
+        header = match[2][1:-1] if match[1] == "include" else ""
+        if header and os.path.basename(header) not in read and not _is_for_host(header):
+            line = stretch.line + seen.text.count("\n", stretch.start, match.start())
+            missing = Diagnostic(f"'{header}' file not found", Location(stretch.file, line, 10))
+            raise Refusal(*place([missing], given.source))
+    return DevicePass(Preprocessed(_DIRECTIVE.sub("", seen.text)), errors, _macros(seen, options))
 
 
 def preprocess_for_host(
@@ -102,6 +95,46 @@ def preprocess_for_host(
     if has_errors(diagnostics):
         raise Refusal(*diagnostics)
     return Preprocessed(result.output), diagnostics
+
+
+class CudaPass(NamedTuple):
+    seen: Preprocessed
+    warnings: list[Diagnostic]
+    system_folders: list[str]
+    macros: dict[str, str]
+
+
+def preprocess_cuda(given: Input, compiler: HostCompiler, *, without_host: bool) -> CudaPass:
+    """For the host. libclang reads the device side itself, with the same system headers."""
+    flags = [*given.flags, *cuda_macros(), "-include", "cuda_runtime.h", "-Wp,-v"]
+    result = given.restored(compiler.preprocess(given.path, [*flags, *["-dD"] * without_host]))
+    diagnostics = place(result.diagnostics, given.source)
+    if has_errors(diagnostics):
+        raise Refusal(*diagnostics)
+    listed = result.messages.partition("<...> search starts here:\n")[2].partition("End of search")
+    folders = [line.strip() for line in listed[0].splitlines()]
+    users = {clang.CUDA_FOLDER, *compiler.options.includes}
+    seen = Preprocessed(result.output)
+    macros = _macros(seen, compiler.options) if without_host else {}
+    return CudaPass(seen, diagnostics, [each for each in folders if each not in users], macros)
+
+
+def _macros(seen: Preprocessed, options: Options) -> dict[str, str]:
+    macros = {f.partition("=")[0]: f"#define {f.replace('=', ' ', 1)}" for f in options.defines}
+    for _, match in _directives(seen):
+        if match[1] == "define":
+            macros[match[2]] = match[0]
+        elif match[1] == "undef":
+            macros.pop(match[2], None)
+    return macros
+
+
+def _directives(seen: Preprocessed) -> Iterator[tuple[Stretch, re.Match[str]]]:
+    """The user's own."""
+    for stretch in seen.stretches:
+        if not stretch.is_system and not stretch.file.startswith(clang.INCLUDE_FOLDER):
+            for match in _DIRECTIVE.finditer(seen.text, stretch.start, stretch.end):
+                yield stretch, match
 
 
 def _is_for_host(header: str) -> bool:

@@ -1,6 +1,5 @@
 """Asks libclang for the kernels' signatures, the structs' layouts and the constants' values."""
 
-import ctypes
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,29 +10,13 @@ from openclc_py.diagnostics import Location, refuse
 from openclc_py.model import Interface, Signature
 from openclc_py.parser import vocabulary
 from openclc_py.parser.chunks import Kind
+from openclc_py.parser.cursors import ARRAYS, SCALARS, evaluate
 from openclc_py.parser.device_side import Declaration, DeviceSide
 from openclc_py.parser.tokens import closing, comma_separated, spell
 from openclc_py.runtime.table import Field, Kernel, Param, Struct
 
 _FILE = "device.cl"
 _PROBE = "oclc_probe_"
-_SCALARS = {
-    TypeKind.VOID: "void",
-    TypeKind.BOOL: "bool",
-    TypeKind.CHAR_S: "char",
-    TypeKind.SCHAR: "char",
-    TypeKind.UCHAR: "uchar",
-    TypeKind.SHORT: "short",
-    TypeKind.USHORT: "ushort",
-    TypeKind.INT: "int",
-    TypeKind.UINT: "uint",
-    TypeKind.LONG: "long",
-    TypeKind.ULONG: "ulong",
-    TypeKind.HALF: "half",
-    TypeKind.FLOAT: "float",
-    TypeKind.DOUBLE: "double",
-}
-_ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY)
 _RECORDS = (CursorKind.STRUCT_DECL, CursorKind.UNION_DECL, CursorKind.CLASS_DECL)
 _POINTER = "pointer"
 # The host has two spellings of each, such as `long` and `long long`, and these types take both.
@@ -67,7 +50,7 @@ def read_interface(
         for name, declaration in kernels.items()
     }
     return Interface(
-        signatures, reader.structs, reader.aliases, reader.constants, reader.number_types
+        signatures, reader.structs, reader.aliases, reader.constants, reader.number_types, {}
     )
 
 
@@ -127,23 +110,23 @@ class _Reader:
             record = cursor.type.get_canonical()
             if record.kind == TypeKind.RECORD and record.get_size() > 0:
                 self.aliases[name] = self.type_name(record)
-            elif record.kind in (*_SCALARS, TypeKind.EXTVECTOR) and record.get_size() > 0:
+            elif record.kind in (*SCALARS, TypeKind.EXTVECTOR) and record.get_size() > 0:
                 self.number_types[name] = Struct(name, record.get_size(), ())
 
     def add_constant(self, name: str, variable: Any) -> None:
-        scalar = _SCALARS.get(variable.type.get_canonical().kind)
-        if scalar and (value := _evaluate(variable, scalar)) is not None:
+        scalar = SCALARS.get(variable.type.get_canonical().kind)
+        if scalar and (value := evaluate(variable)) is not None:
             self.constants[name] = value
 
     def type_name(self, clang_type: Any) -> str:
         """Of a canonical type; for an array, of its elements."""
         kind = clang_type.kind
-        if kind in _SCALARS:
-            return _SCALARS[kind]
+        if kind in SCALARS:
+            return SCALARS[kind]
         if kind == TypeKind.EXTVECTOR:
             element = self.type_name(clang_type.element_type.get_canonical())
             return f"{element}{clang_type.element_count}"
-        if kind in _ARRAYS:
+        if kind in ARRAYS:
             return self.type_name(clang_type.element_type.get_canonical())
         if kind == TypeKind.ENUM:
             return self.type_name(clang_type.get_declaration().enum_type.get_canonical())
@@ -178,7 +161,7 @@ class _Reader:
                 yield from self.fields(member_type, offset)
                 continue
             shape = []
-            while member_type.kind in _ARRAYS:
+            while member_type.kind in ARRAYS:
                 shape.append(max(member_type.get_array_size(), 0))
                 member_type = member_type.element_type.get_canonical()
             yield Field(member.spelling, self.type_name(member_type), offset, tuple(shape))
@@ -213,7 +196,7 @@ class _Reader:
         if (target := _target(declared)) is not None:
             space = next((s for s in ("local", "constant") if f"__{s}" in _outer(target)), "global")
             is_written = space == "global" and "const" not in _outer(target)
-            while target.kind in _ARRAYS:
+            while target.kind in ARRAYS:
                 target = target.element_type.get_canonical()
             size, alignment = max(target.get_size(), 1), max(target.get_align(), 1)
             return Param(name, space, self.type_name(target), size, alignment, is_written)
@@ -252,7 +235,7 @@ class _Reader:
 
 
 def _holds_pointer(member: Any) -> bool:
-    if member.kind in _ARRAYS:
+    if member.kind in ARRAYS:
         return _holds_pointer(member.element_type.get_canonical())
     if member.kind == TypeKind.RECORD:
         return any(_holds_pointer(field.type.get_canonical()) for field in member.get_fields())
@@ -263,7 +246,7 @@ def _target(declared: Any) -> Any:
     """What a pointer parameter points to. An array parameter is such a pointer."""
     if declared.kind == TypeKind.POINTER:
         return declared.get_pointee().get_canonical()
-    return declared if declared.kind in _ARRAYS else None
+    return declared if declared.kind in ARRAYS else None
 
 
 def _outer(clang_type: Any) -> list[str]:
@@ -282,30 +265,9 @@ def _host_type(param: Param, declared: Any) -> str:
     target = _target(declared)
     if target is declared:
         target = declared.element_type.get_canonical()
-    is_plain = target.kind in (*_SCALARS, TypeKind.EXTVECTOR, TypeKind.RECORD)
+    is_plain = target.kind in (*SCALARS, TypeKind.EXTVECTOR, TypeKind.RECORD)
     if not is_plain or name.startswith(("<", "half", "bool")):
         name = "void"
     if name in _WITH_TWINS:
         return _WITH_TWINS[name]
     return f"{name} *" if param.written else f"const {name} *"
-
-
-def _evaluate(variable: Any, scalar: str) -> int | float | None:
-    # The Python bindings do not wrap clang_Cursor_Evaluate.
-    library = cindex.conf.lib
-    library.clang_Cursor_Evaluate.restype = ctypes.c_void_p
-    result = ctypes.c_void_p(library.clang_Cursor_Evaluate(variable))
-    if not result:
-        return None
-    getter, result_type = {
-        "f": ("Double", ctypes.c_double),
-        "d": ("Double", ctypes.c_double),
-        "h": ("Double", ctypes.c_double),
-        "u": ("Unsigned", ctypes.c_ulonglong),
-    }.get(scalar[0], ("LongLong", ctypes.c_longlong))
-    function = getattr(library, f"clang_EvalResult_getAs{getter}")
-    function.restype = result_type
-    is_number = library.clang_EvalResult_getKind(result) in (1, 2)
-    value: int | float | None = function(result) if is_number else None
-    library.clang_EvalResult_dispose(result)
-    return value

@@ -18,10 +18,11 @@ class Source(NamedTuple):
     text: str
     on_disk: bool = True
     """Whether the file at `path` holds this text."""
+    is_cuda: bool = False
 
     @property
     def is_cpp(self) -> bool:
-        return suffix_of(self.path) in (".clpp", ".clcpp", ".cpp", ".cc", ".cxx")
+        return suffix_of(self.path) in (".clpp", ".clcpp", ".cpp", ".cc", ".cxx") or self.is_cuda
 
     @property
     def folder(self) -> str:
@@ -44,9 +45,10 @@ def _python_encoding(path: str) -> str:
             raise refuse(f"'{path}': {error.msg}") from None
 
 
-def read_source(path: str) -> Source:
+def read_source(path: str, *, as_cuda: bool = False) -> Source:
     try:
-        return checked(Source(path, read_text(path), os.path.isfile(path)))
+        is_cuda = as_cuda or suffix_of(path) == ".cu"
+        return checked(Source(path, read_text(path), os.path.isfile(path), is_cuda))
     except OSError as error:
         raise refuse(f"cannot read '{path}': {error.strerror}") from None
 
@@ -61,6 +63,5 @@ def checked(source: Source) -> Source:
 
 def source_of(name: str, text: str) -> Source:
     """Text that is in no file, with its line ends as `read_text` would give them."""
-    return checked(
-        Source(name, io.StringIO(text.removeprefix("\ufeff"), None).read(), on_disk=False)
-    )
+    text = io.StringIO(text.removeprefix("\ufeff"), None).read()
+    return checked(Source(name, text, on_disk=False, is_cuda=suffix_of(name) == ".cu"))

@@ -21,6 +21,7 @@ TOKEN = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _LINE_MARKER = re.compile(r'^# (\d+) "(.*)"((?: \d)*)$\n?', re.MULTILINE)
+_CUDA_HEADERS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "emit", "include", "cuda")
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -211,6 +212,6 @@ def _stretches(text: str) -> Iterator[Stretch]:
             names[marker[2]] = os.fsdecode(escaped.decode("unicode_escape").encode("latin-1"))
         file, line, start = names[marker[2]], int(marker[1]), marker.end()
         # gcc also puts flag 3 around a system macro that is used in the user's file.
-        if marker[3].startswith(" 1 3"):
+        if marker[3].startswith(" 1 3") or file.startswith(_CUDA_HEADERS):
             system_files.add(file)
     yield Stretch(file, line, start, len(text), file in system_files)

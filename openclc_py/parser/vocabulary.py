@@ -49,8 +49,25 @@ GROUP_IDS = words(
     get_local_linear_id"""
 )
 WORK_ITEM_FUNCTIONS = GLOBAL_IDS | GROUP_IDS | {"get_global_size", "get_global_linear_id"}
-BARRIERS = words("barrier work_group_barrier")
-FENCES = words("mem_fence read_mem_fence write_mem_fence atomic_work_item_fence")
+CUDA_IDS = {
+    "threadIdx": "get_local_id",
+    "blockIdx": "get_group_id",
+    "blockDim": "get_local_size",
+    "gridDim": "get_num_groups",
+}
+BARRIERS = words("barrier work_group_barrier __syncthreads")
+FENCES = words(
+    """mem_fence read_mem_fence write_mem_fence atomic_work_item_fence __threadfence
+    __threadfence_block __threadfence_system"""
+)
+SHUFFLES = frozenset(
+    f"__shfl{way}{sync}" for way in ("", "_up", "_down", "_xor") for sync in ("", "_sync")
+)
+COLLECTIVES = SHUFFLES | words(
+    """__syncwarp __activemask __ballot __ballot_sync __any __any_sync __all __all_sync
+    __syncthreads_count __syncthreads_and __syncthreads_or"""
+)
+"""CUDA's functions of a warp or a block, which OpenCL has nothing like."""
 
 UNARY_MATHS = words(
     """acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 exp10 expm1 fabs
@@ -75,27 +92,29 @@ RELATIONS = words(
 )
 _OTHER_FUNCTIONS = words(
     """abs abs_diff upsample ilogb nan any all shuffle shuffle2 printf prefetch vec_step to_global
-    to_local to_private get_fence"""
+    to_local to_private get_fence oclc_generic_address oclc_reversed __ldg"""
 )
 _NAMED_FUNCTIONS = (
     WORK_ITEM_FUNCTIONS | BARRIERS | FENCES | FLOAT_FUNCTIONS | FIRST_ARGUMENT_FUNCTIONS
-) | (NUMBER_FUNCTIONS | REDUCTIONS | RELATIONS | _OTHER_FUNCTIONS)
+) | (NUMBER_FUNCTIONS | REDUCTIONS | RELATIONS | COLLECTIVES | _OTHER_FUNCTIONS)
 
 _TYPE = rf"(?:{'|'.join(sorted(ELEMENT_TYPES))})(?:2|3|4|8|16)?"
 CONVERSION = re.compile(rf"(?:convert|as)_({_TYPE})(?:_sat)?(?:_rt[ezpn])?")
 VECTOR_ACCESS = re.compile(r"v(load|store)(a?_half)?(2|3|4|8|16)?(?:_rt[ezpn])?")
 APPROXIMATION = re.compile(
-    r"(?:native|half)_(?:cos|sin|tan|divide|recip|powr|r?sqrt|(?:exp|log)\d*)"
+    r"(?:native|half|oclc_quick)_(?:cos|sin|tan|divide|recip|powr|r?sqrt|(?:exp|log)\d*)"
 )
 ATOMIC = re.compile(
     r"atom(?:ic)?_(?:(?:fetch_)?(?:add|sub|min|max|and|or|xor)|xchg|inc|dec|cmpxchg|init|load"
     r"|store|exchange|compare_exchange_(?:weak|strong)|flag_(?:clear|test_and_set))(?:_explicit)?"
+    r"|atomic(?:Add|Sub|Min|Max|And|Or|Xor|Exch|Inc|Dec|CAS)(?:_block|_system)?"
 )
 IMAGE_FUNCTION = re.compile(
     r"(?:read|write)_image(?:f|i|ui|h)|get_image_(?:width|height|depth|dim|array_size|channel_\w+)"
 )
 GROUP_FUNCTION = re.compile(
     r"(?:intel_)?(?:sub|work)_group_\w+|get_\w*sub_group\w*|async_work_group_\w+|wait_group_events"
+    r"|oclc_lockstep_\w+"
 )
 _FAMILIES = (CONVERSION, VECTOR_ACCESS, APPROXIMATION, ATOMIC, IMAGE_FUNCTION, GROUP_FUNCTION)
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from openclc_py.errors import DeviceError, LaunchError
 from openclc_py.runtime import dtypes, table, values
-from openclc_py.runtime.arrays import Array, asarray, is_pyopencl_array
+from openclc_py.runtime.arrays import Array, asarray, is_cuda_array, is_pyopencl_array
 from openclc_py.runtime.host_arrays import HostArgument, Loan
 from openclc_py.runtime.images import Image, Sampler
 from openclc_py.runtime.memory import Allocation
 from openclc_py.runtime.streams import Stream, chosen_stream, current_stream, recorder_or
 
 _BYTE = np.dtype(np.uint8)
+_CUDA_VECTOR = "struct cuda_"
 _CLASSES: dict[str, type] = {"local": values.Local, "image": Image, "sampler": Sampler}
 
 
@@ -42,6 +43,8 @@ class Parameter:
         if not choices or any(dtypes.has_layout(native, wanted) for wanted in choices):
             return
         expected = f"{name} ({' or '.join(dtypes.describe(wanted.base) for wanted in choices)})"
+        if name.startswith(_CUDA_VECTOR):
+            choices = [np.dtype((choices[0][0], (len(choices[0]),)))]
         if choices[0].shape:
             width = self.param.size // choices[0].base.itemsize
             if shape[-1:] == (width,) and any(native == wanted.base for wanted in choices):
@@ -83,10 +86,10 @@ class Conversion:
         self.loan: Loan | None = None
         self.foreign: list[Any] = []
         self._unpack_structs()
-        for position, parameter in enumerate(parameters):
-            if parameter.is_pointer and is_pyopencl_array(given[position]):
-                self.foreign.append(given[position])
-                given[position] = _shared(parameter, given[position])
+        for position, argument in given.items():
+            if parameters[position].is_pointer and not isinstance(argument, Array | np.ndarray):
+                self.foreign += [argument] * is_pyopencl_array(argument)
+                given[position] = _shared(parameters[position], argument)
         devices = (each.device for each in given.values() if isinstance(each, Array | Image))
         stream = stream or chosen_stream.get() or next((d.default_stream for d in devices), None)
         self.stream = recorder_or(stream or current_stream())
@@ -157,10 +160,20 @@ class Conversion:
         return argument
 
 
-def _shared(parameter: Parameter, foreign: Any) -> Array:
+def _shared(parameter: Parameter, foreign: Any) -> Any:
+    """Another library's array as one of ours or NumPy's. Anything else stays as it is."""
     try:
-        return asarray(foreign)
-    except ValueError as error:
+        if is_cuda_array(foreign):
+            from openclc_py.runtime.cuda_interop import from_cuda
+
+            array, is_read_only = from_cuda(foreign)
+            if is_read_only and parameter.param.written:
+                raise ValueError("the kernel may write this array, and it is read-only")
+            return array
+        if is_pyopencl_array(foreign):
+            return asarray(foreign)
+        return np.from_dlpack(foreign) if hasattr(foreign, "__dlpack__") else foreign
+    except (ValueError, BufferError, RuntimeError) as error:
         raise ValueError(f"{parameter.label}: {error}") from None
 
 

@@ -21,6 +21,8 @@ Shape = SupportsIndex | Sequence[SupportsIndex]
 Index = SupportsIndex | slice | EllipsisType | tuple[SupportsIndex | slice | EllipsisType, ...]
 
 _WIDEST_PATTERN = 128
+_DLPACK_CUDA = (2, 13)
+"""The device's own memory, and managed memory."""
 _tags: dict[tuple[DType, int, int], object] = {}
 
 
@@ -160,7 +162,7 @@ class Array:
     def set(self, values: "ArrayLike | Array") -> None:
         """Copy in values of the same shape. An array must have the same dtype too."""
         if not isinstance(values, (np.ndarray, Array)):
-            values = asarray(values) if is_pyopencl_array(values) else _exactly(values, self._dtype)
+            values = asarray(values) if _is_foreign(values) else _exactly(values, self._dtype)
         if values.dtype != self._dtype and values.dtype.newbyteorder("=") != self._dtype:
             raise TypeError(f"cannot set an array of {self._dtype} from one of {values.dtype}")
         if values.shape != self._shape:
@@ -189,6 +191,33 @@ class Array:
         from openclc_py.runtime.interop import to_pyopencl
 
         return to_pyopencl(self)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if self.device.backend != "cuda":
+            raise AttributeError(f"an array on {self.device} is not in CUDA's memory")
+        from openclc_py.runtime.cuda_interop import array_interface
+
+        return array_interface(self)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        if self.device.backend != "cuda":
+            raise BufferError(f"an array on {self.device} is not in CUDA's memory; get() copies it")
+        return _DLPACK_CUDA[0], self.device.handle
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        from openclc_py.runtime.cuda_interop import dlpack_capsule
+
+        if self.__dlpack_device__() != (dl_device or self.__dlpack_device__()):
+            raise BufferError("a device array is shared where it is; get() copies it to the host")
+        return dlpack_capsule(self.copy() if copy else self, stream)
 
     def _copy_from(self, source: "Array") -> None:
         if source._start < self._end and self._start < source._end:
@@ -232,7 +261,7 @@ def zeros(shape: Shape, dtype: DTypeLike = np.float64) -> Array:
 
 def array(values: Any, dtype: DTypeLike | None = None) -> Array:
     """A new array on the current device, with a copy of `values`."""
-    if is_pyopencl_array(values):
+    if _is_foreign(values):
         values = asarray(values)
     if not isinstance(values, Array) or (dtype is not None and values.dtype != dtype):
         values = np.asarray(values, dtype)
@@ -242,16 +271,32 @@ def array(values: Any, dtype: DTypeLike | None = None) -> Array:
 
 
 def asarray(values: Any) -> Array:
-    """`values` on a device: with no copy, if it is an `Array` or a `pyopencl.array.Array`."""
+    """`values` on a device: with no copy, if it is on one already, as pyopencl's, CuPy's or torch's."""
     if is_pyopencl_array(values):
         from openclc_py.runtime.interop import from_pyopencl
 
         return from_pyopencl(values)
+    if is_cuda_array(values):
+        from openclc_py.runtime.cuda_interop import from_cuda
+
+        return from_cuda(values)[0]
     return values if isinstance(values, Array) else array(values)
 
 
 def is_pyopencl_array(value: object) -> bool:
     return hasattr(value, "base_data") and hasattr(value, "add_event")
+
+
+def is_cuda_array(value: Any) -> bool:
+    if isinstance(value, Array | np.ndarray):
+        return False
+    if hasattr(value, "__dlpack_device__"):
+        return value.__dlpack_device__()[0] in _DLPACK_CUDA
+    return hasattr(value, "__cuda_array_interface__")
+
+
+def _is_foreign(value: object) -> bool:
+    return is_pyopencl_array(value) or is_cuda_array(value)
 
 
 def allocate(shape: tuple[int, ...], dtype: DType, device: "Device") -> Array:

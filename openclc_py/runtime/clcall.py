@@ -8,7 +8,16 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import update_wrapper
-from typing import TYPE_CHECKING, Any, Generic, NoReturn, ParamSpec, SupportsIndex, TypeAlias
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    NoReturn,
+    ParamSpec,
+    Protocol,
+    SupportsIndex,
+    TypeAlias,
+)
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +32,7 @@ from openclc_py.runtime.properties import KernelLimits
 from openclc_py.runtime.shapes import Config, extent_of, spelled
 from openclc_py.runtime.streams import Stream
 from openclc_py.runtime.values import Local
+from openclc_py.runtime.variables import Variable
 
 if TYPE_CHECKING:
     import pyopencl.array
@@ -40,14 +50,20 @@ __all__ = [
     "Real",
     "Record",
     "Sampler",
+    "Variable",
     "Vector",
     "clcall",
     "namespace",
     "table",
 ]
 
+
+class _HasDLPack(Protocol):
+    def __dlpack_device__(self) -> Any: ...
+
+
 # What a stub's parameters take.
-Pointer: TypeAlias = "Array | NDArray[Any] | pyopencl.array.Array | None"
+Pointer: TypeAlias = "Array | NDArray[Any] | pyopencl.array.Array | _HasDLPack | None"
 Integer: TypeAlias = SupportsIndex
 Real: TypeAlias = float | np.floating[Any] | np.integer[Any]
 Vector: TypeAlias = Sequence[Real] | NDArray[Any] | np.void
@@ -59,7 +75,7 @@ namespace = globals
 
 P = ParamSpec("P")
 _MOST_REMEMBERED_CONFIGS = 1024
-_first_use = threading.Lock()
+_first_use = threading.RLock()
 
 
 class Kernel(Generic[P]):
@@ -107,11 +123,7 @@ class Kernel(Generic[P]):
 
     def limits(self, on: Device | int | str | None = None) -> KernelLimits:
         """Those of the kernel as written, on the current device or the given one."""
-        launcher = self._start()
-        limits: KernelLimits = launcher.built_kernel(
-            len(launcher.kernel.variants) - 1, device(on)
-        ).limits
-        return limits
+        return self._start().limits(device(on))
 
     def _start(self) -> "Launcher":
         with _first_use:
@@ -206,11 +218,22 @@ class Module:
 
         return declare
 
-    def make_launcher(self, name: str) -> "Launcher":
-        from openclc_py.runtime.launcher import Launcher, Programs
+    def variable(self, storage: str, name: str) -> Variable:
+        fields: Any = self.dtype(storage).fields
+        return Variable(lambda on: self._read().storage(storage, on), *fields[name])
 
-        if self._programs is None:
-            kernels, programs = self._read_table()
-            self._kernels = {kernel.name: kernel for kernel in kernels}
-            self._programs = Programs(programs)
-        return Launcher(self._kernels[name], self._structs, self._programs)
+    def make_launcher(self, name: str) -> "Launcher":
+        from openclc_py.runtime.launcher import Launcher
+
+        programs = self._read()
+        return Launcher(self._kernels[name], self._structs, programs)
+
+    def _read(self) -> "Programs":
+        from openclc_py.runtime.launcher import Programs
+
+        with _first_use:
+            if self._programs is None:
+                whole = self._read_table()
+                self._kernels = {kernel.name: kernel for kernel in whole.kernels}
+                self._programs = Programs(whole)
+        return self._programs

@@ -5,30 +5,31 @@ import os
 import re
 import threading
 import weakref
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import Any
 
 from openclc_py.errors import DeviceError
 from openclc_py.runtime import cache as disk_cache
-from openclc_py.runtime import lifetime, ranking
+from openclc_py.runtime import installation, lifetime, ranking, table
 from openclc_py.runtime.backends import opencl_loader
-from openclc_py.runtime.memory import Pool
-from openclc_py.runtime.properties import Geometry, Properties
+from openclc_py.runtime.backends.interface import Backend, Refused
+from openclc_py.runtime.memory import Allocation, Pool
+from openclc_py.runtime.properties import Properties
 from openclc_py.runtime.streams import Stream, chosen_stream
-from openclc_py.runtime.table import Program
-
-if TYPE_CHECKING:
-    from openclc_py.runtime.backends.opencl import Backend
 
 _KINDS = ("cpu", "gpu", "accelerator")
+_BACKENDS = ("cuda", "opencl")
+_OUT_OF_ORDER = 1
 _discovery = threading.RLock()
 
 
 class Device(Properties):
     """A device, with its properties as attributes. In a `with` block it is the current one."""
 
-    driver_api: "Backend"
+    driver_api: Backend
     default_stream: Stream
 
     def __init__(self, handle: Any, properties: Properties) -> None:
@@ -63,12 +64,11 @@ class Device(Properties):
         lifetime.refuse_after_fork()
         with _discovery:
             if not self.is_open:
-                from openclc_py.runtime.backends.opencl import Backend, DriverError
-
+                backend = import_module(f"openclc_py.runtime.backends.{self.backend}").Backend
                 try:
-                    self.driver_api = Backend(self.handle, self, queue and queue.context)
-                    self.default_stream = Stream.on(self, queue)
-                except DriverError as error:
+                    self.driver_api = backend(self.handle, self, queue and queue.context)
+                    self.default_stream = Stream.on(self, queue, is_default=True)
+                except backend.DriverError as error:
                     raise DeviceError(f"{self.name} does not start: {error}") from None
                 self.is_open, self.is_adopted = True, queue is not None
                 lifetime.note_opened(self)
@@ -115,20 +115,26 @@ class Device(Properties):
             return str(error)
         return ""
 
-    def _run_probe(self) -> None:
-        from openclc_py.runtime.backends.opencl import DriverError
-        from openclc_py.runtime.backends.opencl_kernels import BuiltKernel, Refused
-        from openclc_py.runtime.backends.opencl_programs import BuiltProgram
-
-        api, answer = self.driver_api, bytearray(4)
-        program = BuiltProgram(api, Program((ranking.PROBE_SOURCE,), ""), "probe", use_cache=False)
-        try:
-            queue, buffer = api.new_queue(), api.allocate(len(answer))
-            BuiltKernel(program, "probe", 1).enqueue(
-                queue, Geometry((1,), (1,)), (0, buffer), (), ()
+    def require_opencl(self, what: str) -> None:
+        if self.backend != "opencl":
+            raise DeviceError(
+                f"{what} needs OpenCL, and this is on CUDA; make it in"
+                ' `with oc.device("opencl"):`, or set OPENCLC_DEVICE=opencl'
             )
-            api.read(queue, buffer, 0, answer)
-        except (DriverError, Refused) as error:
+
+    def _run_probe(self) -> None:
+        api, answer = self.driver_api, bytearray(4)
+        variant = table.Variant("probe", "probe", 0)
+        kernel = table.Kernel("probe", (table.Param("answer", "global", "int"),), (variant,))
+        ptx = ranking.PROBE_PTX if self.backend == "cuda" else b""
+        program = table.Program((ranking.PROBE_SOURCE,), "", ptx=ptx)
+        built = api.build(program, {variant.entry: kernel}, use_cache=False)
+        try:
+            queue, memory = api.new_queue(), Allocation(self, *api.allocate(len(answer)))
+            geometry = api.geometry((1,), (1,), None)
+            built.kernel(kernel, variant).enqueue(queue, geometry, (0, memory.raw), ())
+            api.read(queue, memory.handle, 0, answer)
+        except (api.DriverError, Refused) as error:
             raise DeviceError(f"a test kernel does not run: {error}") from None
         if memoryview(answer).cast("i")[0] != ranking.PROBE_ANSWER:
             raise DeviceError("a test kernel gave a wrong result")
@@ -138,7 +144,7 @@ def devices() -> list[Device]:
     """Every device, best first. `OPENCLC_DEVICE` can be a position in this list."""
     lifetime.refuse_after_fork()
     with _discovery:
-        return list(_listed())
+        return [*_cuda_devices(), *_opencl_devices()]
 
 
 def device(wish: "int | str | Device | None" = None) -> Device:
@@ -152,23 +158,39 @@ def device(wish: "int | str | Device | None" = None) -> Device:
         return _default() if wish is None else _choose(str(wish), repr(wish))
 
 
-def matching(wish: str) -> list[Device]:
-    wish, listed = wish.lower(), devices()
+def matching(wish: str) -> Iterator[Device]:
+    """CUDA's come first, and OpenCL is started only if the caller goes past them."""
+    wish = wish.lower()
     if re.fullmatch("[0-9]{1,2}", wish):
-        return listed[int(wish) :][:1]
-    if wish in _KINDS:
-        return [each for each in listed if each.kind == wish]
-    return [
-        each
-        for each in listed
-        if wish == each.backend or wish in f"{each.name}\n{each.platform}\n{each.version}".lower()
-    ]
+        yield from devices()[int(wish) :][:1]
+        return
+    for listed in (cuda_devices, _opencl_devices)[wish in ("cpu", "opencl") :]:
+        for each in listed():
+            if wish in _KINDS or wish in _BACKENDS:
+                yield from [each] * (wish in (each.kind, each.backend))
+            elif wish in f"{each.name}\n{each.platform}\n{each.version}".lower():
+                yield each
+
+
+def under_opencl(given: Device) -> Device:
+    """The same hardware."""
+    if given.backend == "opencl":
+        return given
+    ours, twins = (
+        [each for each in listed() if each.name == given.name and each.is_nvidia]
+        for listed in (cuda_devices, _opencl_devices)
+    )
+    if len(twins) <= ours.index(given):
+        raise DeviceError(f"this needs OpenCL, and no OpenCL driver offers {given.name}")
+    return twins[ours.index(given)].open()
 
 
 def device_of_queue(queue: Any) -> Device:
     """A pyopencl context that is not ours counts as a device of its own."""
     from openclc_py.runtime.backends.opencl_devices import describe
 
+    if queue.properties & _OUT_OF_ORDER:
+        raise ValueError("a stream runs commands in order, and this queue does not")
     with _discovery:
         place = queue.context, queue.device
         if known := [
@@ -182,8 +204,24 @@ def device_of_queue(queue: Any) -> Device:
         return Device(queue.device, describe(queue.device)).open(queue)
 
 
+def cuda_devices() -> list[Device]:
+    with _discovery:
+        return _cuda_devices()
+
+
 @cache
-def _listed() -> list[Device]:
+def _cuda_devices() -> list[Device]:
+    # The bindings take long to import, so they wait until there is a driver for them.
+    if not installation.has_cuda_extra() or not installation.has_cuda_driver():
+        return []
+    lifetime.note_driver_use()
+    from openclc_py.runtime.backends.cuda_devices import list_devices
+
+    return _ranked([Device(*each) for each in list_devices()])
+
+
+@cache
+def _opencl_devices() -> list[Device]:
     lifetime.note_driver_use()
     opencl_loader.platforms()
     from openclc_py.runtime.backends.opencl_devices import list_devices
@@ -193,9 +231,12 @@ def _listed() -> list[Device]:
         # A driver can be listed twice.
         earlier = {(each.name, each.version) for each in found}
         found += [Device(h, p) for h, p in drivers_devices if (p.name, p.version) not in earlier]
-    found.sort(key=lambda each: each.version, reverse=True)
+    return _ranked(found)
+
+
+def _ranked(found: list[Device]) -> list[Device]:
     return sorted(
-        found,
+        sorted(found, key=lambda each: each.version, reverse=True),
         key=lambda d: (
             -ranking.score(d.kind, d.platform, d.has_own_memory),
             -d.compute_units,
@@ -212,26 +253,20 @@ def _default() -> Device:
 
 @cache
 def _choose(wish: str, as_given: str) -> Device:
-    listed, candidates = devices(), matching(wish)
-
-    def listing(notes: dict[Device, str]) -> str:
-        return "".join(
-            f"\n  {listed.index(d)}: {d.name} ({d.kind}){note}" for d, note in notes.items()
-        )
-
-    if not listed:
-        raise DeviceError("no device: no OpenCL driver offers one; see `openclc devices`")
-    if not candidates:
-        raise DeviceError(
-            f"no device matches {as_given}; there are:{listing(dict.fromkeys(listed, ''))}"
-        )
     problems = {}
-    for candidate in candidates:
+    for candidate in matching(wish):
         try:
             # With no other left to take, the program's own first kernel is test enough.
-            if candidate is candidates[-1] or not (problem := candidate.problem()):
+            is_trusted = candidate.backend == "cuda" or candidate is [*matching(wish)][-1]
+            if is_trusted or not (problem := candidate.problem()):
                 return candidate.open()
         except DeviceError as error:
             problem = str(error)
         problems[candidate] = f": {problem}"
-    raise DeviceError(f"no device works:{listing(problems)}")
+    if not (listed := devices()):
+        raise DeviceError("no device: no OpenCL driver offers one; see `openclc devices`")
+    notes = problems or dict.fromkeys(listed, "")
+    listing = "".join(f"\n  {listed.index(d)}: {d.name} ({d.kind}){n}" for d, n in notes.items())
+    if not problems:
+        raise DeviceError(f"no device matches {as_given}; there are:{listing}")
+    raise DeviceError(f"no device works:{listing}")

@@ -2,14 +2,14 @@
 
 import operator
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NoReturn, Self
 
 from openclc_py.errors import DeviceError, Error
-from openclc_py.runtime import lifetime
+from openclc_py.runtime import lifetime, profile
+from openclc_py.runtime.backends.interface import Command, enqueue_all
 from openclc_py.runtime.memory import Allocation
 from openclc_py.runtime.streams import Stream, current_stream, recorder_or, stream_for
-
-_COMMANDS_PER_BATCH = 2048
 
 
 class _Recorder(Stream):
@@ -19,7 +19,7 @@ class _Recorder(Stream):
 
     def __init__(self, stream: Stream) -> None:
         self.device = stream.device
-        self.commands: list[Callable[[Any], Any]] = []
+        self.commands: list[Command] = []
         self.memories: set[Allocation] = set()
         lifetime.driver_objects.add(self)
 
@@ -31,7 +31,7 @@ class _Recorder(Stream):
     def launch(self, memories: Iterable[Allocation], kernel: Any, *arguments: Any) -> None:
         self._keep(memories, kernel.frozen(*arguments))
 
-    def _keep(self, memories: Iterable[Allocation], command: Callable[[Any], Any]) -> None:
+    def _keep(self, memories: Iterable[Allocation], command: Command) -> None:
         for memory in memories:
             self.check_device(memory)
         self.memories.update(memories)
@@ -53,7 +53,7 @@ class _Recorder(Stream):
         self.refuse_if_recording("work on a pyopencl queue")
 
     def take_over(self, memory: Allocation) -> NoReturn:
-        self.refuse_if_recording("sharing with pyopencl")
+        self.refuse_if_recording("sharing with another library")
 
 
 class Graph:
@@ -66,6 +66,7 @@ class Graph:
     def __init__(self) -> None:
         self._recorder: _Recorder | None = None
         self._is_complete = False
+        self._batches: dict[int, Command] = {}
 
     def __enter__(self) -> Self:
         if self._recorder:
@@ -95,13 +96,21 @@ class Graph:
         stream = recorder_or(stream) if stream else stream_for(device)
         if stream.device is not device:
             raise DeviceError(f"a graph recorded on {device} cannot be replayed on {stream.device}")
+        if not commands:
+            return
         # Between batches, other threads get the device's lock.
-        while remaining and commands:
-            count = min(remaining, _COMMANDS_PER_BATCH // len(commands) + 1)
-            stream.submit(memories, _enqueue_all, commands * count)
-            remaining -= count
+        most = max(device.driver_api.launches_per_batch // len(commands), 1)
+        for count, repeats in ((most, remaining // most), (1, remaining % most)):
+            for _ in range(repeats):
+                stream.submit(memories, self._batch(count, stream))
 
-
-def _enqueue_all(queue: Any, commands: list[Callable[[Any], Any]]) -> None:
-    for command in commands:
-        command(queue)
+    def _batch(self, count: int, stream: Stream) -> Command:
+        assert self._recorder
+        commands, device = self._recorder.commands, self._recorder.device
+        # A driver's graph can neither be timed launch by launch, nor go inside another.
+        if stream.is_recording or profile.is_wanted():
+            return partial(enqueue_all, commands * count)
+        if count not in self._batches:
+            with device.lock:
+                self._batches[count] = device.driver_api.batch(commands * count)
+        return self._batches[count]

@@ -117,7 +117,8 @@ class Loan:
         is_shifted = self.is_in_place or group[-1].start > start
         base = start - start % _ALIGNMENT if is_shifted else start
         if self.is_in_place and end > start:
-            memory = Allocation(device, device.driver_api.wrap_host(_bytes_at(base, end)), base)
+            api: Any = device.driver_api
+            memory = Allocation(device, api.wrap_host(_bytes_at(base, end)), base)
         else:
             memory = device.pool.allocate(end - base)
             transfers.upload(self.stream, memory, start - base, _bytes_at(start, end))

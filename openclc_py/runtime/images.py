@@ -1,16 +1,14 @@
 """Images and samplers."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from openclc_py.errors import DeviceError
+from openclc_py.runtime.devices import Device, under_opencl
 from openclc_py.runtime.memory import Allocation
 from openclc_py.runtime.streams import current_stream, stream_for
-
-if TYPE_CHECKING:
-    from openclc_py.runtime.devices import Device
 
 _CHANNEL_TYPES = {
     **{f"int{bits}": f"SIGNED_INT{bits}" for bits in (8, 16, 32)},
@@ -32,14 +30,13 @@ class Image:
 
     Axes run as in NumPy: depth, height, width, and last the channels if there are 2 or 4. By
     default, a third or fourth axis of at most 4 holds the channels. With `normalized`, kernels
-    see 8- and 16-bit integers as floats from 0 to 1.
+    see 8- and 16-bit integers as floats from 0 to 1. Images are always OpenCL's, even on a GPU
+    that CUDA drives.
     """
 
     def __init__(
         self, pixels: ArrayLike, *, channels: int | None = None, normalized: bool = False
     ) -> None:
-        from openclc_py.runtime.backends.opencl import DriverError
-
         host = np.asarray(pixels)
         self.shape, self.dtype = host.shape, host.dtype.newbyteorder("=")
         if channels is None:
@@ -61,10 +58,11 @@ class Image:
                 f"an image has 1 to 3 axes of 1, 2 or 4 channels, and not the shape {host.shape}"
             )
         self._size = extent[::-1]
-        device = current_stream().device
+        device = under_opencl(current_stream().device)
+        self._api: Any = device.driver_api
         try:
-            handle = device.driver_api.image(self._size, channels, channel_types[self.dtype.name])
-        except DriverError as error:
+            handle = self._api.image(self._size, channels, channel_types[self.dtype.name])
+        except self._api.DriverError as error:
             raise DeviceError(
                 f"{device.name} cannot make an image of {host.shape} {self.dtype}: {error}"
             ) from None
@@ -72,7 +70,7 @@ class Image:
         self.set(host)
 
     @property
-    def device(self) -> "Device":
+    def device(self) -> Device:
         return self._memory.device
 
     @property
@@ -85,11 +83,11 @@ class Image:
             raise ValueError(
                 f"pixels are {host.shape} of {host.dtype}, not {self.shape} of {self.dtype}"
             )
-        self._transfer(self.device.driver_api.write_image, np.asarray(host, self.dtype, order="C"))
+        self._transfer(self._api.write_image, np.asarray(host, self.dtype, order="C"))
 
     def get(self) -> NDArray[Any]:
         pixels = np.empty(self.shape, self.dtype)
-        self._transfer(self.device.driver_api.read_image, pixels)
+        self._transfer(self._api.read_image, pixels)
         return pixels
 
     def _transfer(self, command: Any, host: NDArray[Any]) -> None:

@@ -1,7 +1,8 @@
-"""The OpenCL libraries that came with this Python environment."""
+"""The libraries that came with this Python environment."""
 
 import os
 import sys
+from functools import cache
 from importlib.util import find_spec
 
 
@@ -21,3 +22,29 @@ def loader() -> str:
 def cpu_driver() -> str:
     """Where the `cpu` extra puts its driver. Its own `.icd` file names a wrong path."""
     return os.path.join(sys.prefix, "lib", "libintelocl.so")
+
+
+@cache
+def libdevice() -> str:
+    """NVIDIA's maths library, from the `cuda` extra; or nothing."""
+    spec = find_spec("nvidia")
+    for folder in (spec and spec.submodule_search_locations) or ():
+        for release in sorted(os.listdir(folder), reverse=True):
+            path = os.path.join(folder, release, "nvvm", "libdevice", "libdevice.10.bc")
+            if os.path.exists(path):
+                return path
+    return ""
+
+
+def has_cuda_extra() -> bool:
+    """PyTorch brings cuda-bindings too, which alone could not run a kernel that lacks PTX."""
+    return bool(libdevice() and find_spec("cuda") and find_spec("cuda.bindings"))
+
+
+def has_cuda_driver() -> bool:
+    import ctypes
+
+    try:
+        return bool(ctypes.CDLL("libcuda.so.1"))
+    except OSError:
+        return False

@@ -24,6 +24,7 @@ _shared: weakref.WeakValueDictionary[int, Allocation] = weakref.WeakValueDiction
 
 def to_pyopencl(array: Array) -> Any:
     memory = array._memory
+    memory.device.require_opencl("sharing with pyopencl")
     with _lock, memory.device.lock:
         home = stream_for(memory.device)
         home.share(memory)

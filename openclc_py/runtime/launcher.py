@@ -8,32 +8,45 @@ from typing import Any
 from openclc_py.errors import DeviceError, LaunchError
 from openclc_py.runtime import lifetime, profile, table, values
 from openclc_py.runtime.arguments import Conversion, Parameter
-from openclc_py.runtime.backends.opencl_kernels import BuiltKernel, Refused
-from openclc_py.runtime.backends.opencl_programs import BuiltProgram
+from openclc_py.runtime.arrays import Array
+from openclc_py.runtime.backends.interface import Program, Refused
 from openclc_py.runtime.devices import Device
-from openclc_py.runtime.properties import Geometry
+from openclc_py.runtime.properties import Geometry, KernelLimits
 from openclc_py.runtime.shapes import Config, spelled
 from openclc_py.runtime.specialise import launcher_source, planner_source
 from openclc_py.runtime.streams import chosen_stream, current_stream, recorder_or
+from openclc_py.runtime.variables import make_storage
 
 Bound = Callable[..., None]
 _UNBUILDABLE = object()
 
 
 class Programs:
-    """A module's programs, each built on a device when a launch there first needs it."""
+    """A module's programs and storages, each made on a device when that first needs it."""
 
-    def __init__(self, programs: tuple[table.Program, ...]) -> None:
-        self.programs = programs
+    def __init__(self, whole: table.Table) -> None:
+        self.table = whole
 
-    def built(self, variant: table.Variant, device: Device) -> BuiltProgram:
+    def built(self, variant: table.Variant, device: Device) -> Program:
         index, built = variant.program, device.made_for(self)
         if index not in built:
-            built.setdefault(
-                index, BuiltProgram(device.driver_api, self.programs[index], variant.entry)
-            )
-        program: BuiltProgram = built[index]
+            kernels = {
+                each.entry: kernel
+                for kernel in self.table.kernels
+                for each in kernel.variants
+                if each.program == index
+            }
+            built.setdefault(index, device.driver_api.build(self.table.programs[index], kernels))
+        program: Program = built[index]
         return program
+
+    def storage(self, type_name: str, device: Device) -> Array:
+        made = device.made_for(self)
+        if type_name not in made:
+            described = next(each for each in self.table.storages if each.type == type_name)
+            made.setdefault(type_name, make_storage(described, device))
+        array: Array = made[type_name]
+        return array
 
 
 class Step:
@@ -63,7 +76,12 @@ class Launcher:
         self.parameters = [Parameter(param, kernel, structs) for param in kernel.params]
         self.passed = [i for i, param in enumerate(kernel.params) if param in kernel.passed]
         self.lone_local = next(
-            (p.name for p in kernel.params if p.kind == "local" and p not in kernel.passed), ""
+            (
+                p.name
+                for p in kernel.params
+                if p.kind == "local" and p not in kernel.passed and not p.is_implied
+            ),
+            "",
         )
         scope: dict[str, Any] = {
             "_oc_Unready": (AttributeError, TypeError, OverflowError, struct.error),
@@ -76,6 +94,7 @@ class Launcher:
             "_oc_make_plan": self._make_plan,
             "_oc_build": self._build,
             "_oc_check_local": self._check_local,
+            "_oc_storage": programs.storage,
             "_oc_refused": self._refused,
         }
         for position, parameter in enumerate(self.parameters):
@@ -97,6 +116,13 @@ class Launcher:
         bound.__name__ = bound.__qualname__ = self.kernel.name
         return bound
 
+    def limits(self, device: Device) -> KernelLimits:
+        """Of the last variant that the device can run, which has no guard on the launch."""
+        options = self._options(1, 1, 1, 1, 1, 1, True, device.kind == "gpu", device.is_nvidia, 1)
+        index = max((i for i, option in enumerate(options) if option), default=0)
+        limits: KernelLimits = self.built_kernel(index, device).limits
+        return limits._replace(max_block=min(limits.max_block, self.kernel.max_block or 1 << 31))
+
     def built_kernel(self, index: int, device: Device) -> Any:
         kernels, variant = device.made_for(self), self.kernel.variants[index]
         if index not in kernels:
@@ -105,7 +131,7 @@ class Launcher:
                 program = self.programs.built(variant, device)
             except DeviceError as error:
                 raise DeviceError(f"kernel {self.kernel.name}: {error}") from None
-            built = BuiltKernel(program, variant.entry, len(self.kernel.params))
+            built = program.kernel(self.kernel, variant)
             lifetime.driver_objects.add(built)
             kernels.setdefault(index, profile.traced(built, self.kernel.name, variant.name))
         return kernels[index]
@@ -132,18 +158,32 @@ class Launcher:
             raise LaunchError(f"kernel {self.kernel.name}: {needed}")
         size, block, count = config.size, config.block, config.dimensions
         is_gpu, units = device.kind == "gpu", device.compute_units
-        options = self._options(*size, *(block or (1, 1, 1)), block is not None, is_gpu, units)
+        options = self._options(
+            *size, *(block or (1, 1, 1)), block is not None, is_gpu, device.is_nvidia, units
+        )
         previous, kernels = None, device.made_for(self)
         for index, option in enumerate(options):
             # A variant with a block of its own counts work-items from zero.
             if not option or (option[0] and config.offset) or kernels.get(index) is _UNBUILDABLE:
                 continue
-            if option is not previous and option[0]:
-                geometry = _rounded_up(size[:count], option[0])
-            elif option is not previous:
-                geometry = Geometry(size[:count], block and block[:count], config.offset)
+            if option is not previous:
+                sides = option[0] or block
+                whole = _rounded_up(size[:count], option[0]) if option[0] else size[:count]
+                self._check_grid(whole, sides, config.offset, device)
+                geometry = device.driver_api.geometry(whole, sides and sides[:count], config.offset)
             plan[index], previous = Step(index, device, geometry, option[1]), option
         return plan
+
+    def _check_grid(self, size: Any, block: Any, offset: Any, device: Device) -> None:
+        """NVIDIA's drivers have 31 bits for each of these, and OpenCL's would drop the rest."""
+        if (
+            device.is_nvidia
+            and max(size[0] // (block or (1,))[0], *size[1:], *(offset or (0,))) >> 31
+        ):
+            raise LaunchError(
+                f"kernel {self.kernel.name}: NVIDIA's GPUs take less than 2^31 blocks along x,"
+                " work-items along y and z, and as an offset"
+            )
 
     def _build(self, plan: Plan, step: Step) -> None:
         lifetime.refuse_after_fork()
@@ -151,7 +191,7 @@ class Launcher:
             kernel = self.built_kernel(step.index, step.device)
         except DeviceError:
             # Whatever stops an optimized variant, the kernel as written may still run.
-            if step.index == len(plan) - 1:
+            if not any(plan[step.index + 1 :]):
                 raise
             kernel = step.device.made_for(self)[step.index] = _UNBUILDABLE
         if kernel is _UNBUILDABLE:
@@ -169,7 +209,7 @@ class Launcher:
             )
 
     def _refused(self, plan: Plan, step: Step, error: Exception) -> None:
-        if step.index < len(plan) - 1:
+        if any(plan[step.index + 1 :]):
             plan[step.index] = None
             return
         block, most, cause = step.geometry.block or (), step.kernel.limits.max_block, str(error)
@@ -179,7 +219,5 @@ class Launcher:
         raise LaunchError(f"kernel {self.kernel.name}: {cause}") from None
 
 
-def _rounded_up(size: tuple[int, ...], block: tuple[int, ...]) -> Geometry:
-    return Geometry(
-        tuple([-(-a // b) * b for a, b in zip(size, block, strict=False)]), block[: len(size)]
-    )
+def _rounded_up(size: tuple[int, ...], block: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple([-(-a // b) * b for a, b in zip(size, block, strict=False)])

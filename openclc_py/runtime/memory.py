@@ -39,17 +39,28 @@ reserve_addresses = _Addresses().reserve
 
 
 class Allocation:
-    __slots__ = ("__weakref__", "address", "device", "handle", "homes", "pooled_size", "stream")
+    __slots__ = (
+        "__weakref__",
+        "address",
+        "device",
+        "handle",
+        "homes",
+        "pooled_size",
+        "raw",
+        "stream",
+    )
 
     def __init__(self, device: "Device", handle: Any, address: int, pooled_size: int = 0) -> None:
         self.device = device
         self.handle = handle
+        self.raw = handle.int_ptr.to_bytes(8, "little") if handle else bytes(8)
+        """What a kernel gets."""
         self.address = address
         self.pooled_size = pooled_size
         self.stream: Stream | None = None
-        """The one that used it last, unless pyopencl may have since, on another."""
+        """The one that used it last, unless another library may have since, on another."""
         self.homes: tuple[Stream, ...] = ()
-        """Where pyopencl code also uses it, unseen."""
+        """Where another library also uses it, unseen."""
         if not pooled_size:
             lifetime.driver_objects.add(self)
 
@@ -90,7 +101,7 @@ class Pool:
 
     def take_back(self, memory: Allocation) -> None:
         if memory.homes:
-            # pyopencl may still hold the buffer.
+            # The other library may still hold the buffer.
             self.counts[memory.pooled_size].pop()
         else:
             spare = memory.handle, memory.address, memory.stream
@@ -109,29 +120,27 @@ class Pool:
         device = self.device
         if self._bytes_in(self.spare) > min(device.memory // 8, _MOST_SPARE):
             self.release_spare()
-        handle = self._try_buffer(size)
-        if handle is None and size <= device.memory:
+        found = self._try_buffer(size)
+        if found is None and size <= device.memory:
             gc.collect()
             self.release_spare()
             device.synchronize()
-            handle = self._try_buffer(size)
-        if handle is None:
+            found = self._try_buffer(size)
+        if found is None:
             raise OutOfMemory(
                 f"out of memory: cannot allocate {size} bytes on {device.name}, which has"
                 f" {device.memory}, of which this program holds {self._bytes_in(self.counts)},"
                 f" and promises {device.max_allocation} in one allocation"
             )
         self.counts[size].append(None)
-        return Allocation(device, handle, reserve_addresses(size), size)
+        return Allocation(device, *found, size)
 
-    def _try_buffer(self, size: int) -> Any:
-        from openclc_py.runtime.backends.opencl import DriverError
-
+    def _try_buffer(self, size: int) -> tuple[Any, int] | None:
         device = self.device
         if size > device.memory - self._bytes_in(self.counts):
             return None
         try:
             with device.lock:
                 return device.driver_api.allocate(size)
-        except DriverError:
+        except device.driver_api.DriverError:
             return None

@@ -20,7 +20,7 @@ class _Trace:
         except OSError as error:
             raise Error(f"cannot write OPENCLC_PROFILE={path}: {error.strerror}") from None
         self.file.write('{"traceEvents": [')
-        self.pending: list[tuple[_TracedKernel, int, Geometry, Any]] = []
+        self.pending: list[tuple[_TracedKernel, int, Geometry, Callable[[], Any]]] = []
         self.start: int | None = None
         self.write()
 
@@ -28,11 +28,10 @@ class _Trace:
         """Leaves a whole document, and the position where the next event overwrites its end."""
         import json
 
-        for kernel, queue, geometry, event in self.pending:
+        for kernel, queue, geometry, span in self.pending:
             # An adopted queue may keep no times.
             with suppress(DeviceError):
-                event.wait()
-                start, end = kernel.built.program.backend.nanoseconds(event)
+                start, end = span()
                 comma, self.start = ("", start) if self.start is None else (",", self.start)
                 shape = {"size": geometry.size, "block": geometry.block or ()}
                 details = {name: [*sizes, 1, 1, 1][:3] for name, sizes in shape.items()}
@@ -72,11 +71,15 @@ class _TracedKernel:
         return lambda queue: self.enqueue(queue, *arguments)
 
     def enqueue(self, queue: Any, geometry: Geometry, *arguments: Any) -> None:
-        event = self.built.enqueue_with_event(queue, geometry, *arguments)
+        span = self.built.enqueue_timed(queue, geometry, *arguments)
         with _lock:
-            self.trace.pending.append((self, hash(queue) & 0x7FFFFFFF, geometry, event))
+            self.trace.pending.append((self, hash(queue) & 0x7FFFFFFF, geometry, span))
             if len(self.trace.pending) >= _MOST_PENDING:
                 self.trace.write()
+
+
+def is_wanted() -> bool:
+    return _trace is not None
 
 
 def traced(built: Any, name: str, variant: str) -> Any:

@@ -27,6 +27,8 @@ class Properties:
     max_block_sizes: tuple[int, ...]
     has_double: bool
     has_images: bool
+    is_nvidia: bool
+    """Whether it runs PTX, on either back end."""
     spirv_versions: tuple[str, ...]
 
 
@@ -51,16 +53,14 @@ pack_words = _WordPackers()
 class Geometry:
     """A launch as the driver gets it."""
 
-    __slots__ = ("block", "offset", "packed", "size")
+    __slots__ = ("block", "offset", "size")
 
     def __init__(
         self,
         size: tuple[int, ...],
         block: tuple[int, ...] | None,
-        offset: tuple[int, ...] | None = None,
+        offset: tuple[int, ...] | None,
     ) -> None:
         self.size = size
         self.block = block
         self.offset = offset
-        pack = pack_words[len(size)]
-        self.packed = len(size), offset and pack(*offset), pack(*size), block and pack(*block)

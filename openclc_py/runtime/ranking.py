@@ -13,7 +13,12 @@ class Rank(NamedTuple):
     own_memory: bool = False
 
 
+CUDA_PLATFORM = "NVIDIA CUDA driver"
+OLDEST_CUDA = 70
+"""The PTX needs this compute capability. An older GPU is left to OpenCL."""
+
 RANKS = (
+    Rank(55, "gpu", CUDA_PLATFORM),
     Rank(0, platform="Oclgrind"),
     Rank(0, platform="Emulation"),
     # PoCL can drive a GPU too, though less well than its maker's driver.
@@ -27,6 +32,12 @@ RANKS = (
 )
 
 PROBE_SOURCE = "kernel void probe(global int *answer) { *answer = 42 + get_global_id(0); }"
+PROBE_PTX = b""".version 6.3
+.target sm_70
+.address_size 64
+.visible .entry probe(.param .u64 answer, .param .align 8 .b8 grid[40])
+{ .reg .u64 address; ld.param.u64 address, [answer]; st.global.u32 [address], 42; ret; }
+"""
 PROBE_ANSWER = 42
 
 

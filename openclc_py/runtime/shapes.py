@@ -63,6 +63,9 @@ class Config:
             return "the grid has more than 2^63 work-items"
         if kernel.needs_double and not device.has_double:
             return f"it uses double, which {device.name} does not support"
+        if kernel.needs_nvidia and not device.is_nvidia:
+            where = kernel.needs_nvidia
+            return f"it has inline PTX ({where}), which only NVIDIA's GPUs run, and this is {device.name}"
         if block is None:
             needed = "it needs an explicit block, as in kernel[grid, block], because it "
             return kernel.needs_block and needed + kernel.needs_block
@@ -71,6 +74,9 @@ class Config:
             return f"the block is {spelled(block)}, and the kernel requires {required}"
         if block[0] * block[1] * block[2] > device.max_block:
             limit = f"the limit on {device.name} is {device.max_block} work-items"
+            return f"a block of {spelled(block)} is too large: {limit}"
+        if 0 < kernel.max_block < block[0] * block[1] * block[2]:
+            limit = f"the kernel's limit is {kernel.max_block} work-items"
             return f"a block of {spelled(block)} is too large: {limit}"
         for axis, size, most in zip("xyz", block, device.max_block_sizes, strict=False):
             if size > most:

@@ -8,9 +8,9 @@ For `scale(global float *x, float by)` the heart of it is:
         with device.lock:
             if memory.stream is stream:
                 stream.end = True
-                kernel.enqueue(queue, geometry, handles, values, hidden)
+                kernel.enqueue(queue, geometry, arguments, hidden)
             else:
-                stream.launch((memory,), kernel, geometry, handles, values, hidden)
+                stream.launch((memory,), kernel, geometry, arguments, hidden)
 
 The first branch is `Stream.submit` where that has nothing to wait for.
 """
@@ -52,9 +52,8 @@ def launcher_source(kernel: Kernel) -> str:
     by_value = [position for position in names if kinds[position] == "value"]
     for position in by_value:
         lines += _packing(position, names[position], kernel.params[position].type)
-    packed = "".join(f"{position}, _oc_v{position}, " for position in by_value)
     fallback = f"_oc_m{tracked[0]}.device.default_stream" if tracked else "_oc_current_stream()"
-    lines += [f"_oc_values = ({packed})", *(f"_oc_m{p} = {names[p]}._memory" for p in tracked)]
+    lines += [f"_oc_m{p} = {names[p]}._memory" for p in tracked]
     lines += [
         "if _oc_stream := _oc_config.stream:",
         "    _oc_stream = _oc_recorder_or(_oc_stream) if _oc_chosen() else _oc_stream",
@@ -65,15 +64,23 @@ def launcher_source(kernel: Kernel) -> str:
     lines += [
         "_oc_plan = _oc_config.plans.get(_oc_device) or _oc_make_plan(_oc_config, _oc_device)"
     ]
-    lines += _choice(kernel.variants, names)
+    stored = {
+        p: f"_oc_p{p}"
+        for p, each in enumerate(kernel.params)
+        if each.is_implied and each.kind != "local"
+    }
+    for position, name in stored.items():
+        lines.append(f"{name} = _oc_storage({kernel.params[position].type!r}, _oc_device)")
+        lines.append(f"_oc_m{position} = {name}._memory")
+    lines += _choice(kernel.variants, names | stored)
     retry = f"return _oc_launch({', '.join(names.values())})"
     lines += [
         "if not (_oc_kernel := _oc_step.kernel):",
         "    _oc_build(_oc_plan, _oc_step)",
         f"    {retry}",
     ]
-    lines += _handles(kinds, names, tracked)
-    lines += _submission(tracked, retry)
+    lines += _arguments(kernel, names)
+    lines += _submission([*tracked, *stored], retry)
 
     body = "".join(f"        {line}\n" for line in lines)
     source = f"def _oc_bind(_oc_config):\n    def _oc_launch({', '.join(names.values())}):\n{body}"
@@ -85,7 +92,7 @@ def launcher_source(kernel: Kernel) -> str:
 
 def planner_source(kernel: Kernel) -> str:
     """Defines `_oc_options(...)`: what each variant makes of a launch's shape, or `None`."""
-    facts = "size_x, size_y, size_z, block_x, block_y, block_z, has_block, gpu, units"
+    facts = "size_x, size_y, size_z, block_x, block_y, block_z, has_block, gpu, nvidia, units"
     lines = [f"def _oc_options({facts}):", "    options = []"]
     known: dict[object, str] = {}
     for variant in kernel.variants:
@@ -159,28 +166,25 @@ def _packing(position: int, name: str, type_name: str) -> list[str]:
     ]
 
 
-def _handles(kinds: dict[int, str], names: dict[int, str], tracked: list[int]) -> list[str]:
-    handles = {position: f"_oc_m{position}.handle" for position in tracked}
-    lines = []
-    sizes = {
-        position: f"{names[position]}.bytes" if position in names else "_oc_config.local_bytes"
-        for position, kind in kinds.items()
-        if kind == "local"
-    }
-    if sizes:
-        lines.append(f"_oc_check_local(_oc_step, {' + '.join(sizes.values())})")
-        handles |= {p: f"_oc_device.driver_api.local({size} or 1)" for p, size in sizes.items()}
-    samplers = [position for position, kind in kinds.items() if kind == "sampler"]
-    handles |= {p: f"_oc_device.driver_api.sampler(*{names[p]}.settings)" for p in samplers}
+def _arguments(kernel: Kernel, names: dict[int, str]) -> list[str]:
+    def spelled(position: int, kind: str) -> str:
+        if kind == "local":
+            return f"{names[position]}.bytes" if position in names else "_oc_config.local_bytes"
+        if kind == "sampler":
+            return f"_oc_device.driver_api.sampler(*{names[position]}.settings)"
+        return f"_oc_v{position}" if kind == "value" else f"_oc_m{position}.raw"
+
+    values = [spelled(position, param.kind) for position, param in enumerate(kernel.params)]
+    sizes = [value for value, p in zip(values, kernel.params, strict=True) if p.kind == "local"]
     return [
-        *lines,
-        f"_oc_handles = ({''.join(f'{p}, {handle}, ' for p, handle in handles.items())})",
+        *[f"_oc_check_local(_oc_step, {' + '.join(sizes)})"] * bool(sizes),
+        f"_oc_arguments = ({''.join(f'{p}, {value}, ' for p, value in enumerate(values))})",
     ]
 
 
 def _submission(tracked: list[int], retry: str) -> list[str]:
     memories = [f"_oc_m{position}" for position in tracked]
-    arguments = "_oc_step.geometry, _oc_handles, _oc_values, _oc_hidden"
+    arguments = "_oc_step.geometry, _oc_arguments, _oc_hidden"
     is_ordered = " is ".join([*(f"{memory}.stream" for memory in memories), "_oc_stream"])
     listed = "".join(f"{memory}, " for memory in memories)
     return [

@@ -47,19 +47,19 @@ class Stream:
         )
 
     @classmethod
-    def on(cls, device: "Device", queue: Any = None) -> "Stream":
+    def on(cls, device: "Device", queue: Any = None, *, is_default: bool = False) -> "Stream":
         stream = cls.__new__(cls)
         stream._start(device, queue)
+        stream._queue = (is_default and device.driver_api.default_queue) or stream._queue
         return stream
 
     def _start(self, device: "Device", queue: Any) -> None:
-        if queue is not None and not device.driver_api.is_in_order(queue):
-            raise ValueError("a stream runs commands in order, and this queue does not")
         self.device = device
         self.is_shared = queue is not None
-        """Whether pyopencl code may enqueue here too."""
+        """Whether another library may enqueue here too."""
         self._is_settled = self.is_shared or bool(os.environ.get("OPENCLC_PROFILE"))
         self._queue = queue or device.driver_api.new_queue(is_timed=self._is_settled)
+        self._is_settled |= device.driver_api.times_any_queue
         self.end: Any = None
         """What comes after its latest command: `None` if all is done, else an event or `True`."""
         self.in_flight: list[object] = []
@@ -69,6 +69,7 @@ class Stream:
     @property
     def queue(self) -> Any:
         """The `pyopencl.CommandQueue`."""
+        self.device.require_opencl("a pyopencl queue")
         self._start_timing()
         self.is_shared = True
         return self._queue
@@ -91,6 +92,8 @@ class Stream:
 
     def synchronize(self) -> None:
         """Wait until everything enqueued so far is done. Ctrl-C interrupts the wait."""
+        if self._is_soon_idle():
+            return
         with self.device.lock:
             event = self.end_event()
             held, count = self.in_flight, len(self.in_flight)
@@ -100,6 +103,16 @@ class Stream:
                 self.end = None if self.end is event else self.end
                 if count and self.in_flight is held:
                     self.in_flight = held[count:]
+
+    def _is_soon_idle(self) -> bool:
+        """Where a queue can be asked, that costs less than an event."""
+        api, deadline = self.device.driver_api, time.perf_counter() + _SPINNING_SECONDS["gpu"]
+        while True:
+            with self.device.lock:
+                if is_idle := api.is_idle(self._queue):
+                    self.end = None
+            if is_idle is not False or time.perf_counter() > deadline:
+                return bool(is_idle)
 
     def record(self) -> "Event":
         """An event that is done when everything enqueued so far is."""
@@ -124,8 +137,8 @@ class Stream:
     def timed_marker(self) -> Any:
         with self.device.lock:
             self._start_timing()
-            self.end = True
-            return self.end_event()
+            self.end = self.device.driver_api.mark(self._queue, is_timed=True)
+            return self.end
 
     def submit(
         self, memories: Iterable["Allocation"], command: Callable[..., Any], *arguments: Any
@@ -163,10 +176,9 @@ class Stream:
         self.submit((memory,), self._write, memory.handle, offset, data)
 
     def _write(self, queue: Any, handle: Any, offset: int, data: bytes) -> None:
-        api = self.device.driver_api
-        self.end = api.write(queue, handle, offset, data, False)
-        api.flush(queue)
-        self.in_flight.append(self.end)
+        if event := self.device.driver_api.send(queue, handle, offset, data):
+            self.end = event
+            self.in_flight.append(event)
 
     def take_over(self, memory: "Allocation") -> None:
         """Order what follows here after the last use of `memory`."""
@@ -176,7 +188,7 @@ class Stream:
         memory.stream = self if memory.homes in ((), (self,)) else None
 
     def share(self, memory: "Allocation") -> None:
-        """From now on, pyopencl code may use `memory` on this stream's queue."""
+        """From now on, another library may use `memory` on this stream's queue."""
         self.take_over(memory)
         if self not in memory.homes:
             memory.homes += (self,)
@@ -237,8 +249,7 @@ class Event:
             raise ValueError("the events are on different devices, whose clocks do not agree")
         self.wait()
         later.wait()
-        api = self.stream.device.driver_api
-        return (api.nanoseconds(later.handle)[1] - api.nanoseconds(self.handle)[1]) / 1e9
+        return self.stream.device.driver_api.seconds_between(self.handle, later.handle)
 
 
 def wait_for(device: "Device", event: Any) -> None:

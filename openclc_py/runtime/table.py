@@ -9,6 +9,9 @@ import zlib
 from typing import NamedTuple
 
 FORMAT = 1
+CUDA_ONLY = "//cuda:"
+"""In PTX, what follows this on its line is for CUDA's driver, and a comment to OpenCL's."""
+EXACT_OPTION = "-cl-fp32-correctly-rounded-divide-sqrt"
 
 
 class Field(NamedTuple):
@@ -36,6 +39,8 @@ class Param(NamedTuple):
     written: bool = False
     within: tuple[int, ...] = ()
     """For a pointer in a struct argument: that argument's position, and the offset in it."""
+    is_implied: bool = False
+    """A CUDA kernel's `extern __shared__` memory, which can be empty, or else a `Storage`."""
 
 
 class Program(NamedTuple):
@@ -46,6 +51,7 @@ class Program(NamedTuple):
     pocl_options: str = ""
     """If set, PoCL must build with these options too, and from the sources if there are any."""
     spirv: bytes = b""
+    ptx: bytes = b""
 
 
 class Variant(NamedTuple):
@@ -70,18 +76,37 @@ class Kernel(NamedTuple):
     """Why the kernel depends on its group, if it does."""
     needs_double: bool = False
     prints: bool = False
+    launch_bounds: tuple[int, ...] = ()
+    """For PTX: the work-items in a block, then how many blocks should fit on a compute unit."""
+    max_block: int = 0
+    """A limit of the kernel's own on the work-items in a block."""
+    needs_nvidia: str = ""
+    """Where the kernel has inline PTX, if it does."""
+    follows_pointers: bool = False
+    """Whether it may find a device pointer in memory, which must then be a real address."""
 
     @property
     def passed(self) -> tuple[Param, ...]:
         """The parameters that take an argument: a lone `local` one gets the launch's bytes."""
-        declared = tuple(param for param in self.params if not param.within)
+        declared = tuple(p for p in self.params if not p.within and not p.is_implied)
         others = tuple(param for param in declared if param.kind != "local")
         return others if len(declared) - len(others) == 1 else declared
+
+
+class Storage(NamedTuple):
+    """A CUDA file's `__constant__` or `__device__` variables, as one struct on each device."""
+
+    name: str
+    type: str
+    size: int
+    initial: bytes = b""
+    """Zeros follow."""
 
 
 class Table(NamedTuple):
     kernels: tuple[Kernel, ...]
     programs: tuple[Program, ...]
+    storages: tuple[Storage, ...] = ()
 
 
 def unpack(text: str) -> bytes:

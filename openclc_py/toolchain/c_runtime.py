@@ -13,7 +13,7 @@ from openclc_py.toolchain.host import find_host_compiler
 SOURCE_FOLDER = Path(installation.__file__).with_name("c")
 
 
-def runtime_object(options: Options, scratch: str) -> str:
+def runtime_object(options: Options, scratch: str, *, needs_opencl: bool) -> str:
     """The path of the library's object file, in `scratch`."""
     own_options = Options(
         includes=(str(SOURCE_FOLDER),),
@@ -21,8 +21,8 @@ def runtime_object(options: Options, scratch: str) -> str:
         host_flags=tuple(flag for flag in options.host_flags if not flag.startswith("-std=")),
     )
     compiler = find_host_compiler(own_options, is_cpp=False)
-    ranking = emit_ranking(installation.loader(), installation.cpu_driver())
-    files = sorted([*SOURCE_FOLDER.iterdir(), *Path(INCLUDE_FOLDER).iterdir()])
+    ranking = emit_ranking(needs_opencl=needs_opencl)
+    files = sorted([*SOURCE_FOLDER.iterdir(), *Path(INCLUDE_FOLDER).glob("*.h")])
     key = cache.digest(compiler.identity, own_options, ranking, *map(Path.read_bytes, files))
     output = Path(scratch, "openclc_rt.o")
     if built := cache.read("runtime", key):

@@ -10,6 +10,7 @@ from openclc_py.runtime.installation import package_folder
 from openclc_py.toolchain.process import Result, run, run_preprocessor
 
 INCLUDE_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "emit", "include")
+CUDA_FOLDER = os.path.join(INCLUDE_FOLDER, "cuda")
 
 # `#ifdef cl_...` is settled at build time, so only what nearly every device has is defined.
 _PORTABLE_EXTENSIONS = (
@@ -31,7 +32,7 @@ def zig() -> str:
 
 
 def libclang_flags(options: Options) -> list[str]:
-    return ["-target", "spirv64", *_language(options), "-w", "-I", _headers()]
+    return ["-target", "spirv64", *_language(options), "-w", "-I", headers()]
 
 
 def preprocess(path: str, options: Options, flags: Sequence[str]) -> Result:
@@ -110,9 +111,9 @@ def _language(options: Options) -> list[str]:
 
 
 def _built_ins() -> list[str]:
-    return ["-finclude-default-header", "-fdeclare-opencl-builtins", "-isystem", _headers()]
+    return ["-finclude-default-header", "-fdeclare-opencl-builtins", "-isystem", headers()]
 
 
-def _headers() -> str:
+def headers() -> str:
     """zig lacks `opencl-c-base.h`, which libclang's wheel has."""
     return os.path.join(package_folder("clang"), "native", "resource", "include")

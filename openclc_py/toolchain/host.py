@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from openclc_py.diagnostics import refuse
 from openclc_py.options import Options
-from openclc_py.toolchain.clang import INCLUDE_FOLDER, zig
+from openclc_py.toolchain.clang import CUDA_FOLDER, INCLUDE_FOLDER, zig
 from openclc_py.toolchain.process import Result, run, run_preprocessor
 
 _CPP_TWINS = {"gcc": "g++", "clang": "clang++", "mpicc": "mpicxx", "icx": "icpx", "cc": "c++"}
@@ -34,7 +34,8 @@ class HostCompiler(NamedTuple):
 
     def preprocess(self, path: str, flags: Sequence[str]) -> Result:
         language = "c++" if self.is_cpp else "c"
-        search = [*self.options.preprocessor_flags, "-isystem", INCLUDE_FOLDER]
+        # A makefile may well name the toolkit's own headers, which must not be found first.
+        search = ["-I", CUDA_FOLDER, *self.options.preprocessor_flags, "-isystem", INCLUDE_FOLDER]
         return run_preprocessor(
             [*self._common(), "-E", *search, *flags, "-x", language, path], path
         )
@@ -66,6 +67,12 @@ class HostCompiler(NamedTuple):
         return [*self.command, *flags, *options.warning_flags, *own]
 
 
+def cuda_macros() -> list[str]:
+    """Those that nvcc defines for both sides."""
+    version = ("__CUDACC_VER_MAJOR__=12", "__CUDACC_VER_MINOR__=0", "__CUDACC_VER_BUILD__=0")
+    return [f"-D{macro}" for macro in ("__CUDACC__", "__NVCC__", *version)]
+
+
 def find_host_compiler(options: Options, *, is_cpp: bool) -> HostCompiler:
     if options.host_compiler:
         command = _named(options.host_compiler, is_cpp)
@@ -83,6 +90,9 @@ def _named(name: str, is_cpp: bool) -> list[str]:
         program, *arguments = [name] if shutil.which(name) else shlex.split(name)
     except ValueError:
         program, arguments = name, []
+    if os.path.isdir(program):
+        # nvcc's -ccbin can name the compiler's folder.
+        program = os.path.join(program, "gcc")
     path = shutil.which(program) or (zig() if program == "zig" else None)
     if path is None:
         raise refuse(f"host compiler '{name}' was not found")

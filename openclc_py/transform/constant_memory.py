@@ -20,6 +20,7 @@ from openclc_py.parser.nodes import (
     walk,
 )
 from openclc_py.parser.types import Pointer
+from openclc_py.runtime.table import Param
 from openclc_py.transform.pointers import Flow, Flows, Origins, is_pointer_variable
 
 
@@ -27,10 +28,9 @@ class _MustStay(Exception):
     pass
 
 
-def move_constant_parameters(kernel: Node, flows: Flows) -> list[Node]:
+def move_constant_parameters(kernel: Node, params: tuple[Param, ...], flows: Flows) -> list[Node]:
     """The helpers' copies, each before its callers, and last the kernel's; or just `kernel`."""
-    symbols = [flows.typer.symbols[param] for param in parameters_of(kernel)]
-    constant = [i for i, symbol in enumerate(symbols) if _is_constant_pointer(symbol.typed.type)]
+    constant = [i for i, p in enumerate(params) if p.kind == "constant" and not p.is_implied]
     if moved := _attempt(kernel, constant, flows):
         return moved
     movable = [position for position in constant if _attempt(kernel, [position], flows)]

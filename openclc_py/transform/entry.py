@@ -56,7 +56,7 @@ def make_entry(kernel: Node, params: tuple[Param, ...], *, is_cpp: bool) -> Entr
     for position in sorted({param.within[0] for param in params if param.within}):
         prologue.append(_pass_as_bytes(head, position, params[position]))
     for position, param in enumerate(params):
-        if param.kind not in ("global", "constant"):
+        if param.kind not in ("global", "constant") or param.is_implied:
             continue
         if param.within:
             base, offset = f"oclc_pointer{position}", f"offset{position}"

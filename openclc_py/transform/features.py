@@ -1,37 +1,45 @@
 """Which parts of the language a kernel reaches. Names alone decide, so verbatim code counts too."""
 
+import re
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import NamedTuple
 
 from openclc_py.parser import vocabulary
 from openclc_py.parser.device_side import Declaration
 
 _DOUBLES = {"double", *(f"double{size}" for size in vocabulary.VECTOR_SIZES)}
+_PTX_INSTRUCTION = re.compile(r"\b[a-z]\w*(?:\.\w+)+\s|\b(?:trap|exit|brkpt)\s*;|membar\.")
 
 
 class Features(NamedTuple):
     built_ins: frozenset[str]
     """The built-in functions that it calls."""
     words: frozenset[str]
+    inline_ptx: str = ""
+    """The file and line of the first."""
 
     @staticmethod
     def of(declarations: Iterable[Declaration]) -> "Features":
         used: set[str] = set()
         declared: set[str] = set()
         words: set[str] = set()
+        inline_ptx = ""
         for declaration in declarations:
+            inline_ptx = inline_ptx or _inline_ptx(declaration)
             used.update(declaration.chunk.uses)
             words |= declaration.chunk.words
             if not declaration.defines_kernel:
                 declared.update(declaration.chunk.declares)
         built_ins = filter(vocabulary.is_built_in_function, used - declared)
-        return Features(frozenset(built_ins), frozenset(words))
+        return Features(frozenset(built_ins), frozenset(words), inline_ptx)
 
     @property
     def cooperation(self) -> str:
         """How the work-items of a group work together, if they do."""
         for name in sorted(self.built_ins):
-            if name in vocabulary.BARRIERS or vocabulary.GROUP_FUNCTION.fullmatch(name):
+            is_collective = name in vocabulary.BARRIERS or name in vocabulary.COLLECTIVES
+            if is_collective or vocabulary.GROUP_FUNCTION.fullmatch(name):
                 return f"calls {name}"
         return "uses local memory" if self.words & {"local", "__local"} else ""
 
@@ -54,9 +62,23 @@ class Features(NamedTuple):
         return bool(self.words & keywords or self.built_ins & vocabulary.FENCES)
 
     @property
+    def has_collectives(self) -> bool:
+        return bool(self.built_ins & vocabulary.COLLECTIVES)
+
+    @property
     def has_atomics(self) -> bool:
         return any(vocabulary.ATOMIC.fullmatch(name) for name in self.built_ins)
 
     @property
     def names_double(self) -> bool:
         return bool(self.words & _DOUBLES)
+
+
+def _inline_ptx(declaration: Declaration) -> str:
+    tokens = declaration.chunk.tokens if declaration.chunk.words & vocabulary.ASSEMBLY_WORDS else []
+    for index, token in enumerate(tokens):
+        if token.text in vocabulary.ASSEMBLY_WORDS:
+            rest = takewhile(lambda each: each.text not in (":", "::", ";"), tokens[index:])
+            if any(each.kind == "string" and _PTX_INSTRUCTION.search(each.text) for each in rest):
+                return f"{token.file}:{token.line}"
+    return ""

@@ -9,7 +9,7 @@ from openclc_py.model import Signature
 from openclc_py.options import Options
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration, DeviceSide
-from openclc_py.parser.nodes import Node, call, parameters_of
+from openclc_py.parser.nodes import Node, Verbatim, call, clone, parameters_of, walk
 from openclc_py.parser.typer import Typer
 from openclc_py.parser.types import Pointer
 from openclc_py.runtime.table import Kernel, Param
@@ -19,11 +19,17 @@ from openclc_py.transform.constant_memory import move_constant_parameters
 from openclc_py.transform.contraction import fuse_multiply_adds
 from openclc_py.transform.entry import Entry, make_entry
 from openclc_py.transform.features import Features
+from openclc_py.transform.lockstep import MOST_WORK_ITEMS, in_lockstep
+from openclc_py.transform.meeting_points import refuse_at
 from openclc_py.transform.pointers import ANYWHERE, Flows
 from openclc_py.transform.reblock import reblock
 from openclc_py.transform.restrict import add_restrict
 
 CONTRACTION_PRAGMA = re.compile(r"\s*#\s*pragma\s+OPENCL\s+FP_CONTRACT\s+(\w+)")
+ON_NVIDIA, ELSEWHERE = "nvidia", "nvidia == 0"
+_MEETING = re.compile(
+    r"\b(?:__(?:sync|shfl|ballot|any|all|activemask)|barrier\b|volatile\b(?! *\())"
+)
 
 
 class Plan(NamedTuple):
@@ -34,18 +40,19 @@ class Plan(NamedTuple):
     copies: list[Node]
     """Helpers that were rewritten for this kernel alone."""
     entries: list[Entry]
-    """Best first. The last is the kernel as written, and has no guard."""
+    """Best first. The last that a device can run is the kernel as written, or in lockstep."""
 
 
 def plan_kernels(
-    side: DeviceSide, signatures: dict[str, Signature], options: Options
+    side: DeviceSide, signatures: dict[str, Signature], options: Options, *, is_cuda: bool
 ) -> list[Plan]:
     typer = Typer(generic_pointers=options.driver_cl_std != "CL1.2")
     for declaration in side.declarations:
         for node in declaration.nodes:
             typer.add(node)
-    _settle_contraction(side, typer)
-    planner = _Planner(side, typer, options)
+    if options.fuses:
+        _settle_contraction(side, typer)
+    planner = _Planner(side, typer, options, is_cuda)
     plans = [
         planner.plan(declaration, signatures[declaration.chunk.declares[0]].kernel)
         for declaration in side.declarations
@@ -69,7 +76,8 @@ def _settle_contraction(side: DeviceSide, typer: Typer) -> None:
 
 
 class _Planner:
-    def __init__(self, side: DeviceSide, typer: Typer, options: Options) -> None:
+    def __init__(self, side: DeviceSide, typer: Typer, options: Options, is_cuda: bool) -> None:
+        self.is_cuda = is_cuda
         self.side = side
         self.typer = typer
         self.options = options
@@ -80,7 +88,9 @@ class _Planner:
     def plan(self, declaration: Declaration, kernel: Kernel) -> Plan:
         shared = self.side.reached_from([declaration])
         features = Features.of([*shared, declaration])
-        *copies, function = move_constant_parameters(declaration.nodes[0], self.flows)
+        *copies, function = move_constant_parameters(
+            declaration.nodes[0], kernel.params, self.flows
+        )
         events = self.analysis.of_kernel(function)
         params, accessed = self.describe_params(kernel.params, function, events)
         entries = [make_entry(function, params, is_cpp=self.options.has_cpp_kernels)]
@@ -91,13 +101,40 @@ class _Planner:
             if not kernel.required_block:
                 helpers = Features.of(shared)
                 entries[:0] = filter(None, [reblock(e, features, helpers) for e in entries])
+        entries = self.keep_order(entries, features, events)
+        reached = [node for each in shared for node in each.nodes]
+        if portable := self.lockstep(function, [*reached, *copies], params, features):
+            declaration.portable = [*copies, clone(portable)]
+            entry = make_entry(portable, params, is_cpp=False)
+            entry = entry._replace(rewrites=("lockstep",), guards=(ELSEWHERE,))
+            together = features._replace(built_ins=features.built_ins | {"barrier"})
+            entries = [each._replace(guards=(ON_NVIDIA, *each.guards)) for each in entries]
+            entries += self.keep_order([entry], together, self.analysis.of_kernel(portable))
+            kernel = kernel._replace(max_block=kernel.max_block or MOST_WORK_ITEMS)
+        elif features.inline_ptx:
+            entries = [each._replace(guards=(ON_NVIDIA, *each.guards)) for each in entries]
         kernel = kernel._replace(
+            needs_nvidia=features.inline_ptx,
             params=params,
             needs_block=features.group_dependence,
             needs_double=features.names_double,
             prints="printf" in features.built_ins,
         )
-        return Plan(kernel, shared, copies, self.keep_order(entries, features, events))
+        return Plan(kernel, shared, copies, entries)
+
+    def lockstep(
+        self, function: Node, reached: list[Node], params: tuple[Param, ...], features: Features
+    ) -> Node:
+        """The kernel for devices that have no warps, if they need another."""
+        may_rely_on_warps = features.has_barrier or "volatile" in features.words
+        if features.inline_ptx or not (
+            features.has_collectives or (self.is_cuda and may_rely_on_warps)
+        ):
+            return None
+        for node in (node for root in (*reached, function) for node in walk(root)):
+            if isinstance(node, Verbatim) and _MEETING.search(node.name):
+                raise refuse_at(function, "code that the optimizer cannot represent")
+        return in_lockstep(function, reached, [param.written for param in params], self.flows)
 
     def describe_params(
         self, params: tuple[Param, ...], function: Node, events: Region | None

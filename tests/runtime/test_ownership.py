@@ -102,10 +102,10 @@ def test_threads_never_mix_their_arguments(mod):
     first, second = number(), number()
     mod.append[1, 1](number(), 0)
     (built,) = oc.device().made_for(mod.append._launcher).values()
-    set_values, is_inside = built.set_values, threading.Event()
+    set_arguments, is_inside = built.set_arguments, threading.Event()
 
     def held(values):
-        set_values(values)
+        set_arguments(values)
         if not is_inside.is_set():
             is_inside.set()
             time.sleep(0.2)
@@ -115,11 +115,11 @@ def test_threads_never_mix_their_arguments(mod):
         with oc.Stream():
             mod.append[1, 1](second, 2)
 
-    built.set_values, intruder = held, threading.Thread(target=intrude)
+    built.set_arguments, intruder = held, threading.Thread(target=intrude)
     intruder.start()
     mod.append[1, 1](first, 1)
     intruder.join()
-    built.set_values = set_values
+    built.set_arguments = set_arguments
     assert (first.get()[0], second.get()[0]) == (1, 2)
 
 

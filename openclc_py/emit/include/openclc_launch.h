@@ -3,9 +3,13 @@
 #ifndef OPENCLC_LAUNCH_H
 #define OPENCLC_LAUNCH_H
 
+/* CUDA has vectors and a dim3 of its own. */
+#ifndef OCLC_CUDA
 #include "openclc_vectors.h"
+#endif
 
-#ifdef __cplusplus
+#if defined(OCLC_CUDA)
+#elif defined(__cplusplus)
 struct dim3 {
     int x, y, z;
     constexpr dim3(long long nx = 1, long long ny = 1, long long nz = 1)
@@ -77,14 +81,26 @@ typedef enum {
 
 typedef enum {
     OCLC_SIZE_X, OCLC_SIZE_Y, OCLC_SIZE_Z, OCLC_BLOCK_X, OCLC_BLOCK_Y, OCLC_BLOCK_Z, OCLC_NEW_X,
-    OCLC_NEW_Y, OCLC_NEW_Z, OCLC_HAS_BLOCK, OCLC_GPU, OCLC_UNITS, OCLC_VALUE_COUNT
+    OCLC_NEW_Y, OCLC_NEW_Z, OCLC_HAS_BLOCK, OCLC_GPU, OCLC_NVIDIA, OCLC_UNITS,
+    OCLC_VALUE_COUNT
 } oclc_launch_value;
+
+enum { OCLC_MOST_DEVICES = 16 };
+
+typedef struct {
+    unsigned long size;
+    const char *initial;
+    unsigned long initial_size;
+    void *addresses[OCLC_MOST_DEVICES];
+} oclc_storage;
 
 typedef struct {
     const char *name, *type;
     oclc_param_kind kind;
     unsigned size, alignment;
     int within, offset; /* `within` is -1 unless this is a pointer in a struct argument. */
+    int is_implied;
+    oclc_storage *storage;
 } oclc_param;
 
 typedef struct {
@@ -93,7 +109,8 @@ typedef struct {
     const char *options, *pocl_options;
     const char *spirv;
     unsigned long spirv_size;
-    struct oclc_built_program *built;
+    const char *ptx;
+    struct oclc_built_program *built[OCLC_MOST_DEVICES];
 } oclc_program;
 
 typedef struct {
@@ -101,7 +118,7 @@ typedef struct {
     oclc_program *program;
     const long long *guard, *block, *hidden;
     unsigned hidden_count;
-    struct oclc_built_variant *built;
+    struct oclc_built_variant *built[OCLC_MOST_DEVICES];
 } oclc_variant;
 
 typedef struct {
@@ -114,6 +131,9 @@ typedef struct {
     long long required_block[3];
     const char *needs_block;
     int needs_double, prints;
+    long long max_block;
+    const char *needs_nvidia;
+    int follows_pointers;
 } oclc_kernel;
 
 /* What stands between <<< and >>>. */
@@ -135,6 +155,7 @@ typedef struct {
     oclc_extent grid, block;
     long long local_bytes;
     oclcStream stream;
+    int is_cuda;
 } oclc_config;
 
 #ifdef __cplusplus
@@ -142,6 +163,7 @@ extern "C"
 #endif
 int oclc_launch(const oclc_kernel *kernel, const oclc_config *config, const void **arguments);
 
+#ifndef OCLC_CUDA
 #ifdef __cplusplus
 template <class Bytes = int>
 inline oclc_config oclc_configure(const char *file, int line, oclc_extent grid,
@@ -180,8 +202,9 @@ static __inline__ oclc_config oclc_configure(const char *file, int line, oclc_ex
                                          oclc_extent block, long long local_bytes, oclcStream stream)
 #endif
 {
-    oclc_config config = { file, line, grid, block, (long long)local_bytes, stream };
+    oclc_config config = { file, line, grid, block, (long long)local_bytes, stream, 0 };
     return config;
 }
+#endif
 
 #endif

@@ -1,62 +1,68 @@
-"""The OpenCL back end: memory, queues and events. Handles are pyopencl's objects.
-
-A method that enqueues takes the queue first, and returns an event.
-"""
+"""The OpenCL back end: memory, queues and events. Handles are pyopencl's objects."""
 
 import ctypes
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 import pyopencl as cl
-from numpy.typing import NDArray
 from pyopencl import _cl
 
 from openclc_py.errors import DeviceError
+from openclc_py.runtime import table
+from openclc_py.runtime.backends.interface import Bytes, Command, enqueue_all
+from openclc_py.runtime.backends.opencl_calls import C_API, nanoseconds, status_name
+from openclc_py.runtime.backends.opencl_kernels import PackedGeometry
+from openclc_py.runtime.backends.opencl_programs import BuiltProgram
+from openclc_py.runtime.memory import reserve_addresses
 from openclc_py.runtime.properties import Properties
 
-Bytes = NDArray[np.uint8]
-DriverError = cl.Error
 HOST_ALIGNMENT = 128
-C_API = ctypes.CDLL(_cl.__file__)
-"""The OpenCL library that pyopencl is linked to."""
-
 _READ_WRITE = cl.mem_flags.READ_WRITE
 _STATUS = cl.event_info.COMMAND_EXECUTION_STATUS
 _CHANNELS = {1: cl.channel_order.R, 2: cl.channel_order.RG, 4: cl.channel_order.RGBA}
 
 
-def status_name(status: int) -> str:
-    codes: Any = cl.status_code
-    return str(codes.to_string(status, "status %d"))
-
-
 class Backend:
+    DriverError: type[Exception] = cl.Error
+    default_queue = None
+    times_any_queue = False
+    launches_per_batch = 2048
+    geometry = PackedGeometry
+
     def __init__(self, device: Any, properties: Properties, context: Any = None) -> None:
         self.device = device
         self.properties = properties
         self.context = context or cl.Context([device])
         # Not every driver keeps a sampler alive for the launches that use it.
+        self._samplers: list[Any] = []
         self.sampler = cache(self._sampler)
+
+    def build(
+        self, program: table.Program, kernels: dict[str, table.Kernel], *, use_cache: bool = True
+    ) -> BuiltProgram:
+        return BuiltProgram(self, program, next(iter(kernels)), use_cache)
+
+    def batch(self, commands: Sequence[Command]) -> Command:
+        """Command buffers are no faster, where a driver has them at all."""
+        return partial(enqueue_all, commands)
 
     def new_queue(self, *, is_timed: bool = False) -> Any:
         properties: Any = cl.command_queue_properties.PROFILING_ENABLE if is_timed else 0
         return cl.CommandQueue(self.context, self.device, properties)
 
-    def is_in_order(self, queue: Any) -> bool:
-        return not queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
-
     @cached_property
     def _own_queue(self) -> Any:
         return self.new_queue()
 
-    def allocate(self, size: int) -> Any:
+    def allocate(self, size: int) -> tuple[Any, int]:
         buffer = cl.Buffer(self.context, _READ_WRITE, size)
         if self.properties.kind == "gpu" and size >= 1 << 20:
             # A GPU's driver finds the memory only at its first use, where a failure would mislead.
             undefined = cl.mem_migration_flags.CONTENT_UNDEFINED
             cl.enqueue_migrate_mem_objects(self._own_queue, [buffer], undefined).wait()
-        return buffer
+        return buffer, reserve_addresses(size)
 
     def wrap_host(self, memory: Any) -> Any:
         return cl.Buffer(self.context, _READ_WRITE | cl.mem_flags.USE_HOST_PTR, hostbuf=memory)
@@ -80,6 +86,11 @@ class Backend:
     def write(self, queue: Any, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any:
         return _cl._enqueue_write_buffer(queue, buffer, host, offset, None, blocks)
 
+    def send(self, queue: Any, buffer: Any, offset: int, data: bytes) -> Any:
+        event = _cl._enqueue_write_buffer(queue, buffer, data, offset, None, False)
+        queue.flush()
+        return event
+
     def read(self, queue: Any, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any:
         return _cl._enqueue_read_buffer(queue, buffer, host, offset, None, blocks)
 
@@ -89,7 +100,7 @@ class Backend:
     def fill(self, queue: Any, buffer: Any, offset: int, size: int, pattern: bytes) -> Any:
         return _cl._enqueue_fill_buffer(queue, buffer, pattern, offset, size)
 
-    def mark(self, queue: Any) -> Any:
+    def mark(self, queue: Any, *, is_timed: bool = False) -> Any:
         """Flushed, so that the event comes about with no further call."""
         marker = _cl._enqueue_marker_with_wait_list(queue)
         queue.flush()
@@ -112,12 +123,11 @@ class Backend:
         """Not through pyopencl, whose C++ aborts if Python shuts down meanwhile."""
         C_API.clWaitForEvents(1, ctypes.byref(ctypes.c_void_p(event.int_ptr)))
 
-    def nanoseconds(self, event: Any) -> tuple[int, int]:
-        """When a command started and ended, on the device's clock."""
-        try:
-            return event.profile.start, event.profile.end
-        except cl.Error:
-            raise DeviceError("timing needs a queue that was made with PROFILING_ENABLE") from None
+    def is_idle(self, queue: Any) -> None:
+        return None
+
+    def seconds_between(self, start: Any, end: Any) -> float:
+        return (nanoseconds(end)[1] - nanoseconds(start)[1]) / 1e9
 
     def image(self, size: tuple[int, ...], channels: int, channel_type: str) -> Any:
         layout = cl.ImageFormat(_CHANNELS[channels], getattr(cl.channel_type, channel_type))
@@ -134,12 +144,10 @@ class Backend:
     def read_image(self, queue: Any, image: Any, size: tuple[int, ...], host: Any) -> Any:
         return _cl._enqueue_read_image(queue, image, (0,), size, host)
 
-    def _sampler(self, normalized: bool, addressing: str, filtering: str) -> Any:
+    def _sampler(self, normalized: bool, addressing: str, filtering: str) -> bytes:
         modes = (
             getattr(cl.addressing_mode, addressing.upper()),
             getattr(cl.filter_mode, filtering.upper()),
         )
-        return cl.Sampler(self.context, normalized, *modes)
-
-    def local(self, size: int) -> Any:
-        return cl.LocalMemory(size)
+        self._samplers.append(cl.Sampler(self.context, normalized, *modes))
+        return int(self._samplers[-1].int_ptr).to_bytes(8, "little")

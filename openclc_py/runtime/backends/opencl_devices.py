@@ -45,6 +45,7 @@ def describe(device: Any) -> Properties:
         max_block_sizes=tuple(device.max_work_item_sizes),
         has_double=bool(optional("double_fp_config")),
         has_images=bool(device.image_support),
+        is_nvidia=device.platform.name == "NVIDIA CUDA",
         spirv_versions=tuple(
             sorted(v.removeprefix("SPIR-V_") for v in (optional("il_version") or "").split())
         ),

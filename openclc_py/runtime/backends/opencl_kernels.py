@@ -1,68 +1,72 @@
 """The OpenCL back end: enqueueing kernels."""
 
 import ctypes
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import pyopencl as cl
 
 from openclc_py.errors import DeviceError
-from openclc_py.runtime.backends.opencl import C_API, status_name
-from openclc_py.runtime.backends.opencl_programs import BuiltProgram, create_kernel
+from openclc_py.runtime import table
+from openclc_py.runtime.backends.interface import Arguments, Command, Refused
+from openclc_py.runtime.backends.opencl_calls import C_API, create_kernel, nanoseconds, status_name
 from openclc_py.runtime.properties import Geometry, KernelLimits, pack_words
+
+if TYPE_CHECKING:
+    from openclc_py.runtime.backends.opencl_programs import BuiltProgram
 
 # pyopencl always asks for an event, which is a third of a launch's cost on a GPU. On a CPU,
 # that event costs less than a call through ctypes.
 _enqueue_with_pyopencl = cl.enqueue_nd_range_kernel
 _enqueue = C_API.clEnqueueNDRangeKernel
 _as_argument = ctypes.c_void_p.from_param
+_LIMITS = (
+    "WORK_GROUP_SIZE",
+    "PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
+    "LOCAL_MEM_SIZE",
+    "PRIVATE_MEM_SIZE",
+)
 
 
-class Refused(Exception):
-    """The driver did not take a launch. The message is its status."""
+class PackedGeometry(Geometry):
+    __slots__ = ("packed",)
+
+    def __init__(
+        self, size: tuple[int, ...], block: tuple[int, ...] | None, offset: tuple[int, ...] | None
+    ) -> None:
+        super().__init__(size, block, offset)
+        pack = pack_words[len(size)]
+        self.packed = len(size), offset and pack(*offset), pack(*size), block and pack(*block)
 
 
 class BuiltKernel:
-    """Holds its arguments between calls, so callers take the device's lock.
-
-    `handles` and `values` alternate between a position and what goes there.
-    """
-
-    def __init__(self, program: BuiltProgram, entry: str, param_count: int) -> None:
+    def __init__(self, program: "BuiltProgram", described: table.Kernel, entry: str) -> None:
         self.program = program
+        self.described = described
         self.entry = entry
-        self.param_count = param_count
         self.handle = create_kernel(program.handle, entry)
-        self.set_handles = self.handle._set_arg_multi
-        self.set_values = self.handle._set_arg_buf_multi
+        has_local = any(param.kind == "local" for param in described.params)
+        self.set_arguments = self._set_each if has_local else self.handle._set_arg_buf_multi
         self.hidden: tuple[int, ...] = ()
         self.address = _as_argument(self.handle.int_ptr)
         self.is_on_cpu = program.backend.properties.kind == "cpu"
         self.queue: Any = None
         self.queue_address: Any = None
-        asked = (
-            "WORK_GROUP_SIZE",
-            "PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
-            "LOCAL_MEM_SIZE",
-            "PRIVATE_MEM_SIZE",
-        )
-        queries = (getattr(cl.kernel_work_group_info, name) for name in asked)
+        queries = (getattr(cl.kernel_work_group_info, name) for name in _LIMITS)
         device = program.backend.device
         self.limits = KernelLimits(*(self.handle.get_work_group_info(q, device) for q in queries))
 
     def enqueue(
         self,
         queue: Any,
-        geometry: Geometry,
-        handles: tuple[Any, ...],
-        values: tuple[Any, ...],
+        geometry: Any,
+        arguments: Arguments,
         hidden: tuple[int, ...],
         event: Any = None,
     ) -> None:
-        self.set_handles(handles)
-        self.set_values(values)
+        self.set_arguments(arguments)
         if hidden != self.hidden:
-            self.set_values((self.param_count, pack_words[len(hidden)](*hidden)))
-            self.hidden = hidden
+            self._set_hidden(hidden)
         if self.is_on_cpu and event is None:
             try:
                 _enqueue_with_pyopencl(
@@ -79,34 +83,38 @@ class BuiltKernel:
         ):
             raise Refused(status_name(status))
 
-    def enqueue_with_event(self, queue: Any, *arguments: Any) -> Any:
-        geometry, handles, values, hidden = arguments
-        event = ctypes.c_void_p()
-        self.enqueue(queue, geometry, handles, values, hidden, ctypes.byref(event))
-        return cl.Event.from_int_ptr(event.value or 0, retain=False)
+    def enqueue_timed(self, queue: Any, *launch: Any) -> Callable[[], tuple[int, int]]:
+        geometry, arguments, hidden = launch
+        handle = ctypes.c_void_p()
+        self.enqueue(queue, geometry, arguments, hidden, ctypes.byref(handle))
+        event = cl.Event.from_int_ptr(handle.value or 0, retain=False)
 
-    def frozen(
-        self,
-        geometry: Geometry,
-        handles: tuple[Any, ...],
-        values: tuple[Any, ...],
-        hidden: tuple[int, ...],
-    ) -> "FrozenLaunch":
-        twin = create_kernel(self.program.handle, self.entry)
-        twin._set_arg_multi(handles)
-        twin._set_arg_buf_multi(
-            values + (self.param_count, pack_words[len(hidden)](*hidden)) * bool(hidden)
-        )
-        return FrozenLaunch(twin, geometry)
+        def span() -> tuple[int, int]:
+            event.wait()
+            return nanoseconds(event)
 
+        return span
 
-class FrozenLaunch:
-    """A launch with its arguments set once, to be enqueued many times."""
+    def frozen(self, geometry: Any, arguments: Arguments, hidden: tuple[int, ...]) -> Command:
+        twin = BuiltKernel(self.program, self.described, self.entry)
+        twin.set_arguments(arguments)
+        if hidden:
+            twin._set_hidden(hidden)
+        rest = *geometry.packed, 0, None, None
 
-    def __init__(self, kernel: Any, geometry: Geometry) -> None:
-        self.kernel = kernel
-        self.arguments = _as_argument(kernel.int_ptr), *geometry.packed, 0, None, None
+        def launch(queue: Any) -> None:
+            if status := _enqueue(_as_argument(queue.int_ptr), twin.address, *rest):
+                raise DeviceError(f"the driver refused a launch: {status_name(status)}")
 
-    def __call__(self, queue: Any) -> None:
-        if status := _enqueue(_as_argument(queue.int_ptr), *self.arguments):
-            raise DeviceError(f"the driver refused a launch: {status_name(status)}")
+        return launch
+
+    def _set_hidden(self, hidden: tuple[int, ...]) -> None:
+        self.set_arguments((len(self.described.params), pack_words[len(hidden)](*hidden)))
+        self.hidden = hidden
+
+    def _set_each(self, arguments: Arguments) -> None:
+        for position, value in zip(arguments[::2], arguments[1::2], strict=True):
+            if isinstance(value, int):
+                self.handle._set_arg_multi((position, cl.LocalMemory(value or 1)))
+            else:
+                self.handle._set_arg_buf_multi((position, value))

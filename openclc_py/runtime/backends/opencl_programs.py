@@ -1,33 +1,28 @@
 """The OpenCL back end: building programs."""
 
-import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
-from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyopencl as cl
 from pyopencl import _cl
 
 from openclc_py.errors import DeviceError
 from openclc_py.runtime import cache
-from openclc_py.runtime.backends.opencl import Backend
-from openclc_py.runtime.table import Program
+from openclc_py.runtime.backends.opencl_calls import create_kernel
+from openclc_py.runtime.backends.opencl_kernels import BuiltKernel
+from openclc_py.runtime.table import Kernel, Program, Variant
 from openclc_py.version import VERSION
 
-_INVOKER = "pyopencl.invoker"
-_stand_in_lock = threading.Lock()
+if TYPE_CHECKING:
+    from openclc_py.runtime.backends.opencl import Backend
 
 
 class BuiltProgram:
     """Built from the first form that the driver accepts and that really has `entry`."""
 
-    def __init__(
-        self, backend: Backend, program: Program, entry: str, use_cache: bool = True
-    ) -> None:
+    def __init__(self, backend: "Backend", program: Program, entry: str, use_cache: bool) -> None:
         self.backend = backend
         device = backend.properties
         self.is_pocl = device.kind == "cpu" and device.platform == "Portable Computing Language"
@@ -49,16 +44,25 @@ class BuiltProgram:
             return
         raise DeviceError(f"{device.name} cannot build it: {log}".rstrip())
 
+    def kernel(self, described: Kernel, variant: Variant) -> BuiltKernel:
+        return BuiltKernel(self, described, variant.entry)
+
     def _forms(self, program: Program) -> Iterator[tuple[str, Callable[[], Any], str]]:
         context, device = self.backend.context, self.backend.device
         if self.uses_cache and (binary := cache.read("binaries", self.key)):
             yield "binary", partial(_cl._Program, context, [device], [binary]), ""
+        if program.ptx and self.backend.properties.is_nvidia:
+            yield "ptx", partial(_cl._Program, context, [device], [program.ptx]), ""
         workaround = program.pocl_options if self.is_pocl else ""
         version = f"{program.spirv[6]}.{program.spirv[5]}" if program.spirv else ""
         if version in self.backend.properties.spirv_versions and not (
             workaround and program.sources
         ):
-            yield "spirv", partial(_cl._create_program_with_il, context, program.spirv), workaround
+            yield (
+                "spirv",
+                partial(_cl._create_program_with_il, context, program.spirv),
+                f"{program.options} {workaround}",
+            )
         if program.sources:
             source = "".join(program.sources)
             yield (
@@ -76,32 +80,7 @@ class BuiltProgram:
         return ""
 
     def _remember(self) -> None:
-        if self.form != "binary" and self.uses_cache:
+        if self.form not in ("binary", "ptx") and self.uses_cache:
             devices = self.handle.get_info(cl.program_info.DEVICES)
             binaries = self.handle.get_info(cl.program_info.BINARIES)
             cache.write("binaries", self.key, binaries[devices.index(self.backend.device)])
-
-
-def create_kernel(program: Any, entry: str) -> Any:
-    """Without pyopencl's own launcher, which takes long to load and needs a writable home."""
-    with _stand_in_lock:
-        if _INVOKER in sys.modules:
-            return cl.Kernel(program, entry)
-        sys.modules[_INVOKER] = _InvokerStandIn(_INVOKER)
-        try:
-            return cl.Kernel(program, entry)
-        finally:
-            del sys.modules[_INVOKER]
-
-
-class _InvokerStandIn(ModuleType):
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self.thread = threading.get_ident()
-
-    def generate_enqueue_and_set_args(self, *arguments: Any, **keywords: Any) -> Any:
-        if threading.get_ident() == self.thread:
-            return None, None
-        # Another thread's kernel came upon this module, and needs the real one.
-        with _stand_in_lock:
-            return import_module(_INVOKER).generate_enqueue_and_set_args(*arguments, **keywords)

@@ -5,16 +5,19 @@
 #include <stdarg.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int is_started, returns_failures;
+static int returns_failures;
 static _Thread_local char cause[4096], message[4608];
-static _Thread_local const char *caller_file;
-static _Thread_local int caller_line;
+static _Thread_local const char *caller_file, *cuda_function;
+static _Thread_local int caller_line, cause_failure, cuda_error;
 
 void oclc_lock(void) { pthread_mutex_lock(&lock); }
 void oclc_unlock(void) { pthread_mutex_unlock(&lock); }
 void oclc_return_failures(void) { returns_failures = 1; }
 const char *oclcLastError(void) { return message; }
 const char *oclc_cause(void) { return cause; }
+const char *oclc_allocator_name(void) { return cuda_function ? "cudaMalloc" : "oclcMalloc"; }
+void oclc_called_as(const char *function) { cuda_function = function; }
+int *oclc_cuda_error(void) { return &cuda_error; }
 
 void oclc_called_from(const char *file, int line)
 {
@@ -30,23 +33,27 @@ void oclcCrash(void)
 int oclc_enter(void)
 {
     oclc_lock();
-    if (is_started) return 0;
-    if (oclc_load_drivers() || oclc_choose_device() || oclc_start_profile() || oclc_start_streams())
-        return 1;
-    is_started = 1;
-    return 0;
+    return oclc_start_device();
 }
 
 static int report(const char *file, int line, const char *prefix, const char *name)
 {
+    /* A program can expect CUDA to refuse an argument or an allocation, and hardly anything else. */
+    int is_expected = cuda_function && !*prefix && cause_failure != OCLC_NO_DEVICE
+                      && cause_failure < OCLC_DEVICE_FAULT;
     if (file)
         snprintf(message, sizeof message, "%s:%d: error: %s%s: %s", file, line, prefix, name,
                  cause);
     else
         snprintf(message, sizeof message, "openclc: error: %s%s: %s", prefix, name, cause);
-    fflush(stdout);
-    fprintf(stderr, "%s\n", message);
-    oclcCrash();
+    if (!is_expected) {
+        fflush(stdout);
+        fprintf(stderr, "%s\n", message);
+    }
+    if (cuda_function)
+        cuda_error = cause_failure;
+    else
+        oclcCrash();
     return 1;
 }
 
@@ -55,13 +62,17 @@ int oclc_leave(const char *function, int failed)
     const char *file = caller_file;
     caller_file = NULL;
     oclc_unlock();
-    return failed ? report(file, caller_line, "", function) : 0;
+    if (failed) report(file, caller_line, "", cuda_function ? cuda_function : function);
+    cuda_function = NULL;
+    return failed != 0;
 }
 
 int oclc_leave_launch(const oclc_kernel *kernel, const oclc_config *config, int failed)
 {
     oclc_unlock();
-    return failed ? report(config->file, config->line, "kernel ", kernel->name) : 0;
+    if (failed) report(config->file, config->line, "kernel ", kernel->name);
+    cuda_function = NULL;
+    return failed != 0;
 }
 
 int oclc_check_status(const char *file, int line, int status)
@@ -69,20 +80,14 @@ int oclc_check_status(const char *file, int line, int status)
     return oclc_status(status) ? report(file, line, "", "OpenCL") : 0;
 }
 
-int oclc_error(const char *format, ...)
+int oclc_error_as(int failure, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
+    cause_failure = failure;
     return 1;
-}
-
-int oclc_status(int status)
-{
-    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY)
-        return oclc_error("out of memory (%s)", opencl_errstr(status));
-    return status ? oclc_error("the driver reports %s (%d)", opencl_errstr(status), status) : 0;
 }
 
 void *oclc_grow(void *memory, size_t old_size, size_t new_size)

@@ -3,45 +3,12 @@
 
 #include <ctype.h>
 
-enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64 };
+enum { MOST_LISTED = 64 };
 
-oclc_device_info oclc_device;
-
-#define OCLC_ASK(what, answer) oclc_cl.GetDeviceInfo(id, what, sizeof answer, &answer, NULL)
-
-static void describe(oclc_device_info *device, cl_platform_id platform, cl_device_id id)
-{
-    const oclc_rank *rank = oclc_ranks;
-    uint64_t type = 0, double_support = 0;
-    uint32_t shares_memory = 0;
-    memset(device, 0, sizeof *device);
-    device->id = id;
-    oclc_cl.GetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof device->platform, device->platform,
-                            NULL);
-    oclc_cl.GetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof device->version, device->version,
-                            NULL);
-    OCLC_ASK(CL_DEVICE_NAME, device->name);
-    OCLC_ASK(CL_DRIVER_VERSION, device->driver);
-    OCLC_ASK(CL_DEVICE_IL_VERSION, device->spirv_versions);
-    OCLC_ASK(CL_DEVICE_MAX_COMPUTE_UNITS, device->units);
-    OCLC_ASK(CL_DEVICE_MAX_WORK_GROUP_SIZE, device->max_block);
-    OCLC_ASK(CL_DEVICE_MAX_WORK_ITEM_SIZES, device->max_block_sizes);
-    OCLC_ASK(CL_DEVICE_GLOBAL_MEM_SIZE, device->memory);
-    OCLC_ASK(CL_DEVICE_MAX_MEM_ALLOC_SIZE, device->max_allocation);
-    OCLC_ASK(CL_DEVICE_LOCAL_MEM_SIZE, device->local_memory);
-    OCLC_ASK(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, device->constant_memory);
-    OCLC_ASK(CL_DEVICE_TYPE, type);
-    OCLC_ASK(CL_DEVICE_DOUBLE_FP_CONFIG, double_support);
-    OCLC_ASK(CL_DEVICE_HOST_UNIFIED_MEMORY, shares_memory);
-    device->has_double = double_support != 0;
-    device->is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
-    device->is_gpu = !device->is_cpu && (type & CL_DEVICE_TYPE_GPU);
-    device->kind = device->is_cpu ? "cpu" : device->is_gpu ? "gpu" : "accelerator";
-    while ((*rank->kind && strcmp(rank->kind, device->kind)) || (rank->own_memory && shares_memory)
-           || !strstr(device->platform, rank->platform))
-        rank++;
-    device->score = rank->score;
-}
+oclc_device_info *oclc_device;
+static oclc_device_info usable[OCLC_MOST_DEVICES]; /* The best one, and then its equals. */
+static int usable_count;
+static _Thread_local int chosen_number;
 
 static int compare_models(const oclc_device_info *a, const oclc_device_info *b)
 {
@@ -59,25 +26,20 @@ static int compare_devices(const void *first, const void *second)
     return by_model ? by_model : a->position - b->position;
 }
 
-static size_t list_devices(oclc_device_info *devices)
+static size_t list_ranked(const oclc_backend *backend, oclc_device_info *devices, size_t room)
 {
-    cl_platform_id platforms[MOST_PLATFORMS];
-    uint32_t platform_count = 0;
-    size_t count = 0;
-    if (oclc_cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count)) return 0;
-    for (uint32_t p = 0; p < platform_count && p < MOST_PLATFORMS; p++) {
-        cl_device_id ids[MOST_DEVICES];
-        uint32_t id_count = 0;
-        size_t earlier = count;
-        if (oclc_cl.GetDeviceIDs(platforms[p], 0xFFFFFFFF, MOST_DEVICES, ids, &id_count)) continue;
-        for (uint32_t d = 0; d < id_count && d < MOST_DEVICES && count < MOST_DEVICES; d++) {
-            int is_repeat = 0; /* A driver can be listed twice. */
-            describe(&devices[count], platforms[p], ids[d]);
-            devices[count].position = (int)count;
-            for (size_t i = 0; i < earlier; i++)
-                is_repeat |= !compare_models(&devices[i], &devices[count]);
-            count += !is_repeat;
-        }
+    size_t count = backend->list(devices, room);
+    for (size_t i = 0; i < count; i++) {
+        oclc_device_info *device = &devices[i];
+        const oclc_rank *rank = oclc_ranks;
+        device->kind = device->is_cpu ? "cpu" : device->is_gpu ? "gpu" : "accelerator";
+        while ((*rank->kind && strcmp(rank->kind, device->kind))
+               || rank->own_memory > device->has_own_memory
+               || !strstr(device->platform, rank->platform))
+            rank++;
+        device->backend = backend;
+        device->score = rank->score;
+        device->position = (int)i;
     }
     qsort(devices, count, sizeof *devices, compare_devices);
     return count;
@@ -88,12 +50,17 @@ static void lower(char *text)
     for (; *text; text++) *text = (char)tolower((unsigned char)*text);
 }
 
+static int is_index(const char *wish)
+{
+    return *wish && strlen(wish) <= 2 && strspn(wish, "0123456789") == strlen(wish);
+}
+
 static int is_wanted(const oclc_device_info *device, size_t index, const char *wish)
 {
     char names[800];
-    size_t length = strlen(wish);
-    if (!length || !strcmp(wish, "opencl")) return 1;
-    if (length <= 2 && strspn(wish, "0123456789") == length) return index == (size_t)atoi(wish);
+    if (is_index(wish)) return index == (size_t)atoi(wish);
+    if (!strcmp(wish, "opencl") || !strcmp(wish, "cuda"))
+        return !strcmp(wish, device->backend->name);
     if (!strcmp(wish, "cpu") || !strcmp(wish, "gpu") || !strcmp(wish, "accelerator"))
         return !strcmp(wish, device->kind);
     snprintf(names, sizeof names, "%s\n%s\n%s", device->name, device->platform, device->version);
@@ -109,51 +76,143 @@ static void append(char *list, size_t size, size_t index, const oclc_device_info
              device->kind, *note ? ": " : "", note);
 }
 
-static int choose_among(oclc_device_info *devices, size_t count)
+/* Among those from `first` on. Adds to `problems` why each that is wanted does not work. */
+static int takes_one(oclc_device_info *devices, size_t first, size_t count, const char *wish,
+                     char *problems, size_t room)
+{
+    size_t remaining = 0;
+    for (size_t i = first; i < count; i++) remaining += (size_t)is_wanted(&devices[i], i, wish);
+    for (size_t i = first; i < count; i++) {
+        oclc_device_info *best = &devices[i];
+        if (!is_wanted(best, i, wish)) continue;
+        /* With no other left to take, the program's own first kernel is test enough. */
+        if (best->backend->open(best, --remaining > 0)) {
+            append(problems, room, i, best, oclc_cause());
+            continue;
+        }
+        for (size_t j = i; j < count && usable_count < OCLC_MOST_DEVICES; j++)
+            if (is_wanted(&devices[j], j, wish) && devices[j].score == best->score
+                && !strcmp(devices[j].version, best->version)) {
+                devices[j].number = usable_count;
+                usable[usable_count++] = devices[j];
+            }
+        return 1;
+    }
+    return 0;
+}
+
+static int choose_among(oclc_device_info *devices)
 {
     const char *given = getenv("OPENCLC_DEVICE");
     char wish[256], list[3072] = "";
-    size_t remaining = 0;
+    size_t count = 0, first;
     snprintf(wish, sizeof wish, "%s", given ? given : "");
     lower(wish);
-    if (!count) return oclc_error("no device: no OpenCL driver offers one; see `openclc devices`");
-    for (size_t i = 0; i < count; i++) remaining += (size_t)is_wanted(&devices[i], i, wish);
-    if (!remaining) {
-        for (size_t i = 0; i < count; i++) append(list, sizeof list, i, &devices[i], "");
-        return oclc_error("no device matches OPENCLC_DEVICE=%s; there are:%s", given, list);
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (!is_wanted(&devices[i], i, wish)) continue;
-        /* With no other left to take, the program's own first kernel is test enough. */
-        if (!oclc_open_device(&devices[i], --remaining > 0)) {
-            oclc_device = devices[i];
-            return 0;
-        }
-        append(list, sizeof list, i, &devices[i], oclc_cause());
-    }
-    return oclc_error("no device works:%s", list);
+    /* CUDA's devices come first, and each driver takes long to start. */
+    if (oclc_lists_cuda && strcmp(wish, "cpu") && strcmp(wish, "opencl")
+        && (!oclc_needs_opencl || is_index(wish) || !strcmp(wish, "cuda")))
+        count = list_ranked(&oclc_cuda_backend, devices, MOST_LISTED);
+    if (takes_one(devices, 0, count, wish, list, sizeof list)) return 0;
+    first = count;
+    if (!oclc_load_opencl())
+        count += list_ranked(&oclc_opencl_backend, devices + first, MOST_LISTED - first);
+    else if (!count)
+        return 1;
+    if (takes_one(devices, first, count, wish, list, sizeof list)) return 0;
+    if (!count)
+        return oclc_error_as(OCLC_NO_DEVICE,
+                             "no device: no OpenCL driver offers one; see `openclc devices`");
+    if (*list) return oclc_error_as(OCLC_NO_DEVICE, "no device works:%s", list);
+    for (size_t i = 0; i < count; i++) append(list, sizeof list, i, &devices[i], "");
+    return oclc_error_as(OCLC_NO_DEVICE, "no device matches OPENCLC_DEVICE=%s; there are:%s", given,
+                         list);
 }
 
-int oclc_choose_device(void)
+void oclc_switch_to(oclc_device_info *device)
 {
-    oclc_device_info *devices;
-    int failed;
-    if (oclc_device.context) return 0;
-    devices = (oclc_device_info *)oclc_grow(NULL, 0, MOST_DEVICES * sizeof *devices);
-    failed = choose_among(devices, list_devices(devices));
-    free(devices);
-    return failed;
+    oclc_device = device;
+    device->backend->enter();
+}
+
+int oclc_start_device(void)
+{
+    oclc_device_info *device = &usable[chosen_number];
+    if (!usable_count) {
+        oclc_device_info *devices
+            = (oclc_device_info *)oclc_grow(NULL, 0, MOST_LISTED * sizeof *devices);
+        int failed = choose_among(devices);
+        free(devices);
+        if (failed) return 1;
+    }
+    if (!device->context && device->backend->open(device, 0)) return 1;
+    oclc_switch_to(device);
+    return !device->default_stream && (oclc_start_profile() || oclc_start_streams());
+}
+
+oclc_device_info *oclc_started_device(int number)
+{
+    return usable[number].default_stream ? &usable[number] : NULL;
+}
+
+static int check_number(int number)
+{
+    return (number < 0 || number >= usable_count)
+           && oclc_error_as(OCLC_INVALID_DEVICE, "there is no device %d; the program has %d", number,
+                            usable_count);
+}
+
+static int describe_usable(OclcDeviceProperties *properties, const oclc_device_info *device)
+{
+    if (!properties) return oclc_error("the pointer for the result is null");
+    properties->name = device->name;
+    properties->memory = device->memory;
+    properties->free_memory = device->memory - device->bytes_in_use;
+    properties->local_memory = device->local_memory;
+    properties->constant_memory = device->constant_memory;
+    properties->max_block = device->max_block;
+    properties->compute_units = (int)device->units;
+    properties->megahertz = (int)device->megahertz;
+    properties->capability = device->capability;
+    properties->has_own_memory = device->has_own_memory;
+    properties->has_managed_memory = device->has_managed;
+    return 0;
+}
+
+int oclcDeviceProperties(OclcDeviceProperties *properties, int number)
+{
+    return oclc_leave("oclcDeviceProperties", oclc_enter() || check_number(number)
+                                                  || describe_usable(properties, &usable[number]));
+}
+
+int oclcDeviceCount(void) { return oclc_leave("oclcDeviceCount", oclc_enter()) ? 0 : usable_count; }
+int oclcGetDevice(void) { return chosen_number; }
+
+int oclcSetDevice(int number)
+{
+    int failed = oclc_enter() || check_number(number);
+    if (!failed) chosen_number = number;
+    return oclc_leave("oclcSetDevice", failed);
 }
 
 const char *oclcDeviceName(void)
 {
-    return oclc_leave("oclcDeviceName", oclc_enter()) ? "" : oclc_device.name;
+    return oclc_leave("oclcDeviceName", oclc_enter()) ? "" : usable[chosen_number].name;
 }
+
+int oclc_require_opencl(void)
+{
+    return oclc_device->backend != &oclc_opencl_backend
+           && oclc_error("it needs OpenCL, and this runs on CUDA; set OPENCLC_DEVICE=opencl");
+}
+
 cl_device_id oclcDevice(void)
 {
-    return oclc_leave("oclcDevice", oclc_enter()) ? NULL : oclc_device.id;
+    int failed = oclc_leave("oclcDevice", oclc_enter() || oclc_require_opencl());
+    return failed ? NULL : (cl_device_id)usable[chosen_number].id;
 }
+
 cl_context oclcContext(void)
 {
-    return oclc_leave("oclcContext", oclc_enter()) ? NULL : oclc_device.context;
+    int failed = oclc_leave("oclcContext", oclc_enter() || oclc_require_opencl());
+    return failed ? NULL : (cl_context)usable[chosen_number].context;
 }

@@ -5,7 +5,7 @@ static long long apply(long long step, long long a, long long b, const oclc_plac
 {
     switch ((oclc_step)step) {
     /* C allows `p[-1]`, so any two pointers into one allocation may overlap. */
-    case OCLC_APART: return places[a].base != places[b].base || !places[a].base;
+    case OCLC_APART: return places[a].serial != places[b].serial || !places[a].serial;
     case OCLC_ADD: return a + b;
     case OCLC_SUBTRACT: return a - b;
     case OCLC_MULTIPLY: return a * b;

@@ -9,11 +9,11 @@ static int create_image(oclcImage *image, const size_t *size, int channels, Oclc
     if (channels != 1 && channels != 2 && channels != 4)
         return oclc_error("an image has 1, 2 or 4 channels, not %d", channels);
     if (size[1]) shape.type = size[2] ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
-    *image = oclc_cl.CreateImage(oclc_device.context, CL_MEM_READ_WRITE, &format, &shape, NULL,
+    *image = oclc_cl.CreateImage((cl_context)oclc_device->context, CL_MEM_READ_WRITE, &format, &shape, NULL,
                                  &status);
     return status
            && oclc_error("%s cannot make an image of %zu x %zu x %zu with this format (%s)",
-                         oclc_device.name, size[0], size[1], size[2], opencl_errstr(status));
+                         oclc_device->name, size[0], size[1], size[2], opencl_errstr(status));
 }
 
 int oclc_check_image(const oclc_param *param, oclcImage image)
@@ -35,8 +35,7 @@ int oclc_check_image(const oclc_param *param, oclcImage image)
 static int transfer(oclcImage image, const void *from, void *to)
 {
     size_t origin[3] = { 0, 0, 0 }, region[3] = { 0, 0, 0 };
-    cl_command_queue queue;
-    cl_event done;
+    void *queue;
     if (!image || (!from && !to))
         return oclc_error("the image or the pointer to its pixels is null");
     if (oclc_queue_of(NULL, &queue)) return 1;
@@ -44,44 +43,44 @@ static int transfer(oclcImage image, const void *from, void *to)
         oclc_cl.GetImageInfo(image, CL_IMAGE_WIDTH + axis, sizeof *region, &region[axis], NULL);
         region[axis] += !region[axis];
     }
-    return oclc_status(from ? oclc_cl.EnqueueWriteImage(queue, image, 0, origin, region, 0, 0, from,
-                                                        0, NULL, &done)
-                            : oclc_cl.EnqueueReadImage(queue, image, 0, origin, region, 0, 0, to, 0,
-                                                       NULL, &done))
-           || oclc_wait(done);
+    return oclc_status(from ? oclc_cl.EnqueueWriteImage((cl_command_queue)queue, image, 0, origin, region, 0, 0, from,
+                                                        0, NULL, NULL)
+                            : oclc_cl.EnqueueReadImage((cl_command_queue)queue, image, 0, origin, region, 0, 0, to, 0,
+                                                       NULL, NULL))
+           || oclc_finish(NULL);
 }
 
 int oclcImageCreate(oclcImage *image, size_t width, size_t height, size_t depth, int channels,
                     OclcChannelType type)
 {
     const size_t size[3] = { width, height, depth };
-    return oclc_leave("oclcImageCreate", oclc_enter() || create_image(image, size, channels, type));
+    return oclc_leave("oclcImageCreate", oclc_enter() || oclc_require_opencl() || create_image(image, size, channels, type));
 }
 
 int oclcImageWrite(oclcImage image, const void *pixels)
 {
-    return oclc_leave("oclcImageWrite", oclc_enter() || transfer(image, pixels, NULL));
+    return oclc_leave("oclcImageWrite", oclc_enter() || oclc_require_opencl() || transfer(image, pixels, NULL));
 }
 
 int oclcImageRead(void *pixels, oclcImage image)
 {
-    return oclc_leave("oclcImageRead", oclc_enter() || transfer(image, NULL, pixels));
+    return oclc_leave("oclcImageRead", oclc_enter() || oclc_require_opencl() || transfer(image, NULL, pixels));
 }
 
 int oclcImageDestroy(oclcImage image)
 {
     return oclc_leave("oclcImageDestroy",
-                      oclc_enter() || (image && oclc_status(oclc_cl.ReleaseMemObject(image))));
+                      oclc_enter() || oclc_require_opencl() || (image && oclc_status(oclc_cl.ReleaseMemObject(image))));
 }
 
 int oclcSamplerCreate(oclcSampler *sampler, int normalized, OclcAddressing addressing,
                       OclcFilter filter)
 {
-    int status = 0, failed = oclc_enter();
+    int status = 0, failed = oclc_enter() || oclc_require_opencl();
     if (!failed && !normalized && addressing >= oclcAddressRepeat)
         failed = oclc_error("repeating needs normalized coordinates");
     if (!failed)
-        *sampler = oclc_cl.CreateSampler(oclc_device.context, normalized != 0, addressing, filter,
+        *sampler = oclc_cl.CreateSampler((cl_context)oclc_device->context, normalized != 0, addressing, filter,
                                          &status);
     return oclc_leave("oclcSamplerCreate", failed || oclc_status(status));
 }
@@ -89,7 +88,7 @@ int oclcSamplerCreate(oclcSampler *sampler, int normalized, OclcAddressing addre
 int oclcSamplerDestroy(oclcSampler sampler)
 {
     /* Not every driver keeps a sampler alive for the launches that use it. */
-    int failed = oclc_enter() || oclc_finish_all();
+    int failed = oclc_enter() || oclc_require_opencl() || oclc_finish(NULL);
     return oclc_leave("oclcSamplerDestroy",
                       failed || (sampler && oclc_status(oclc_cl.ReleaseSampler(sampler))));
 }

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "backend.h"
 #include "opencl.h"
 
 #pragma GCC visibility push(hidden)
@@ -22,16 +23,14 @@ int oclc_leave(const char *function, int failed);
 int oclc_leave_launch(const oclc_kernel *kernel, const oclc_config *config, int failed);
 void oclc_lock(void);
 void oclc_unlock(void);
-__attribute__((format(printf, 1, 2))) int oclc_error(const char *format, ...);
+/* The failure that CUDA's API would report; without `_as`, an invalid value. */
+__attribute__((format(printf, 2, 3))) int oclc_error_as(int failure, const char *format, ...);
+#define oclc_error(...) oclc_error_as(OCLC_INVALID_VALUE, __VA_ARGS__)
 const char *oclc_cause(void);
-/* 0 for OpenCL's success, and else an error that names the status. */
-int oclc_status(int status);
+/* In the API that the caller uses. */
+const char *oclc_allocator_name(void);
 /* Like realloc, with what it adds zeroed. Ends the program if the host is out of memory. */
 void *oclc_grow(void *memory, size_t old_size, size_t new_size);
-
-/* driver.c */
-extern oclc_opencl oclc_cl;
-int oclc_load_drivers(void);
 
 /* The ranking, which the compiler generates from runtime/ranking.py. */
 typedef struct {
@@ -41,62 +40,52 @@ typedef struct {
 
 extern const oclc_rank oclc_ranks[];
 extern const char oclc_probe_source[], oclc_installed_loader[], oclc_installed_cpu_driver[];
-extern const int oclc_probe_answer;
+extern const char oclc_cuda_platform[];
+extern const int oclc_probe_answer, oclc_lists_cuda, oclc_needs_opencl, oclc_oldest_cuda;
 
 /* devices.c */
-typedef struct {
-    cl_device_id id;
-    cl_context context;
+struct oclc_device_info {
+    const oclc_backend *backend;
+    void *id, *context;
     const char *kind;
     char name[256], platform[256], version[256], driver[256], spirv_versions[256];
-    int score, position, is_cpu, is_gpu, has_double;
-    uint32_t units;
+    int score, position, is_cpu, is_gpu, is_nvidia, has_double, has_own_memory, capability;
+    int has_addresses, has_managed;
+    uint32_t units, megahertz;
     size_t max_block, max_block_sizes[8];
     uint64_t memory, max_allocation, local_memory, constant_memory;
-} oclc_device_info;
+    int number; /* Among those that the program can use. */
+    uint64_t bytes_in_use;
+    struct oclc_stream *default_stream; /* Also the head of its list of streams. */
+};
 
-extern oclc_device_info oclc_device;
-int oclc_choose_device(void);
-
-/* probe.c: opens the device's context, and with `must_run` checks that a kernel runs there. */
-int oclc_open_device(oclc_device_info *device, int must_run);
+/* The one that the call in progress acts on: its thread's, unless oclc_switch_to has changed it. */
+extern oclc_device_info *oclc_device;
+int oclc_start_device(void);
+void oclc_switch_to(oclc_device_info *device);
+oclc_device_info *oclc_started_device(int number);
 
 /* streams.c */
 int oclc_start_streams(void);
 /* The stream's queue, ordered after whatever the default stream's rule makes it wait for. */
-int oclc_queue_of(oclcStream stream, cl_command_queue *queue);
-/* Each waits with the lock released. The first also releases the event. */
-int oclc_wait(cl_event event);
-int oclc_finish_all(void);
+int oclc_queue_of(oclcStream stream, void **queue);
+int oclc_timed_queue_of(oclcStream stream, void **queue);
+/* Also switches to the stream's device. */
+int oclc_check_stream(oclcStream stream);
+/* Waits with the lock released. */
+int oclc_finish(oclcStream stream);
 void oclc_finish_at_exit(void);
 
-/* memory.c */
-typedef struct {
-    cl_mem buffer;
-    uint64_t base; /* The allocation's address, which no other ever has; 0 for a null pointer. */
-    size_t offset, size;
-} oclc_place;
-
-/* `role` names the pointer in a message. */
+/* memory.c. `role` names the pointer in a message. */
 int oclc_locate(const void *pointer, const char *role, const char *name, oclc_place *place);
-
-/* pinned.c */
-int oclc_is_pinned(const void *memory, size_t size);
+int oclc_is_allocated(const void *pointer, oclc_place *place);
+int oclc_is_device_pointer(const void *pointer);
+int oclc_locate_storage(oclc_storage *storage, oclc_place *place);
+/* Those that kernels can follow. The result changes whenever the list does. */
+uint64_t oclc_real_addresses(void *const **addresses, size_t *count);
 
 /* images.c */
 int oclc_check_image(const oclc_param *param, oclcImage image);
-
-/* programs.c */
-struct oclc_built_variant {
-    cl_kernel kernel; /* Null if the variant does not build on this device. */
-    const char *form;
-    uint64_t static_local_bytes;
-    int remembers_arguments;
-    uint64_t arguments[]; /* What each was last set to. */
-};
-
-int oclc_build_program(const oclc_device_info *device, cl_program program, const char *options);
-int oclc_build_variant(const oclc_kernel *kernel, oclc_variant *variant);
 
 /* expressions.c */
 typedef struct {
@@ -110,10 +99,25 @@ long long oclc_evaluate(const long long **steps, const oclc_launch_facts *facts)
 /* profile.c */
 int oclc_start_profile(void);
 int oclc_is_profiling(void);
-/* Takes the event over. */
-void oclc_profile_launch(const oclc_kernel *kernel, const oclc_variant *variant, cl_event event,
-                         oclcStream stream, const size_t *size, const size_t *block);
+/* Takes the span over. */
+void oclc_profile_launch(const oclc_call *call, const char *variant, oclc_span span,
+                         oclcStream stream);
 void oclc_write_profile(void);
+
+/* The back ends, and what the files of OpenCL's share. */
+extern const oclc_backend oclc_cuda_backend, oclc_opencl_backend;
+extern oclc_opencl oclc_cl;
+int oclc_load_opencl(void);
+/* 0 for OpenCL's success, and else an error that names the status. */
+int oclc_status(int status);
+int oclc_require_opencl(void);
+size_t oclc_list_opencl(oclc_device_info *devices, size_t room);
+int oclc_open_opencl(oclc_device_info *device, int must_run);
+int oclc_build_program(const oclc_device_info *device, cl_program program, const char *options);
+int oclc_build_opencl(const oclc_program *program, const char *entry,
+                      struct oclc_built_program *built);
+int oclc_create_opencl_kernel(const char *entry, struct oclc_built_variant *built);
+int oclc_launch_opencl(void *queue, const oclc_call *call, oclc_span *span);
 
 #pragma GCC visibility pop
 

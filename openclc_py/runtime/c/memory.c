@@ -1,5 +1,6 @@
 /* Device memory. A device pointer is an address that no host mapping can have, and that is never
-   given out twice, so a host pointer or a freed one is always recognised. */
+   given out twice, so a host pointer or a freed one is always recognised. Only memory that the host
+   shares, or whose address a kernel may find in memory, has its real address. */
 #include "internal.h"
 
 #define FIRST_ADDRESS 0x0880000000000000ULL
@@ -7,22 +8,30 @@
 #define SPACING 0x100000ULL
 
 typedef struct {
-    uint64_t base;
+    uint64_t base, serial, version; /* `serial` is 0 once it is freed. */
     size_t size;
-    cl_mem buffer; /* Null once it is freed. */
+    oclc_memory_kind kind;
+    oclc_buffer buffer;
+    oclc_device_info *device;
 } allocation;
+
+typedef struct symbol {
+    const void *host;
+    oclc_storage *storage;
+    size_t offset, size;
+    struct symbol *next;
+} symbol;
 
 static allocation *allocations; /* In order of address. */
 static size_t allocation_count, allocation_room, freed_count;
-static uint64_t next_address, bytes_in_use;
+static uint64_t next_address, change_count;
+static oclc_memory_kind usual_kind;
+static symbol *symbols;
 
-static int is_device_pointer(const void *pointer)
-{
-    return (uintptr_t)pointer >= FIRST_ADDRESS && (uintptr_t)pointer < LAST_ADDRESS;
-}
+void oclc_use_real_addresses(void) { usual_kind = OCLC_ADDRESSED_MEMORY; }
 
-/* The last allocation that starts at or before the address. */
-static allocation *find_allocation(uint64_t address)
+/* How many start at or before the address. */
+static size_t count_up_to(uint64_t address)
 {
     size_t low = 0, high = allocation_count;
     while (low < high) {
@@ -32,203 +41,228 @@ static allocation *find_allocation(uint64_t address)
         else
             high = middle;
     }
-    return low ? &allocations[low - 1] : NULL;
+    return low;
+}
+
+static allocation *last_before(const void *pointer)
+{
+    size_t count = count_up_to((uintptr_t)pointer);
+    return count && allocations[count - 1].serial ? &allocations[count - 1] : NULL;
+}
+
+static void describe_place(const allocation *found, size_t offset, oclc_place *place)
+{
+    oclc_place described = { found->buffer.handle, found->serial, found->version, offset,
+                             found->size,          found->kind,   found->device };
+    *place = described;
+}
+
+int oclc_is_allocated(const void *pointer, oclc_place *place)
+{
+    allocation *found = last_before(pointer);
+    if (!found || (uintptr_t)pointer - found->base > found->size) return 0;
+    found->version++;
+    describe_place(found, (uintptr_t)pointer - found->base, place);
+    return 1;
+}
+
+int oclc_is_device_pointer(const void *pointer)
+{
+    return (uintptr_t)pointer >= FIRST_ADDRESS && (uintptr_t)pointer < LAST_ADDRESS;
 }
 
 int oclc_locate(const void *pointer, const char *role, const char *name, oclc_place *place)
 {
-    uint64_t address = (uintptr_t)pointer;
-    const allocation *found = find_allocation(address);
-    uint64_t offset = found ? address - found->base : 0;
-    if (found && found->buffer && offset <= found->size) {
-        oclc_place located = { found->buffer, found->base, offset, found->size };
-        *place = located;
-        return 0;
-    }
+    const allocation *found;
+    if (oclc_is_allocated(pointer, place)) return 0;
     if (!pointer) return oclc_error("%s%s is a null pointer", role, name);
-    if (!is_device_pointer(pointer))
-        return oclc_error("%s%s is a host pointer; device memory comes from oclcMalloc", role,
-                          name);
-    if (found && found->buffer && offset - found->size < SPACING / 2)
+    if (!oclc_is_device_pointer(pointer))
+        return oclc_error("%s%s is a host pointer%s; device memory comes from %s", role, name,
+                          usual_kind ? ", or was freed" : "", oclc_allocator_name());
+    found = last_before(pointer);
+    if (found && (uintptr_t)pointer - found->base - found->size < SPACING / 2)
         return oclc_error("%s%s points past the end of its allocation of %zu bytes", role, name,
                           found->size);
     return oclc_error("%s%s points to memory that was freed, or outside any allocation", role,
                       name);
 }
 
-static int check_size(size_t size)
+static void forget_freed(void)
 {
-    return (ptrdiff_t)size < 0 && oclc_error("the size is negative (%td)", (ptrdiff_t)size);
+    size_t kept = 0;
+    for (size_t i = 0; i < allocation_count; i++)
+        if (allocations[i].serial) allocations[kept++] = allocations[i];
+    allocation_count = kept;
+    freed_count = 0;
 }
 
-static int create_buffer(size_t size, cl_mem *buffer)
+static void remember(const allocation *made)
 {
-    cl_command_queue queue;
-    int status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    if (size <= oclc_device.memory - bytes_in_use)
-        *buffer = oclc_cl.CreateBuffer(oclc_device.context, CL_MEM_READ_WRITE, size ? size : 1,
-                                       NULL, &status);
-    /* A GPU's driver finds the memory only at its first use, where a failure would mislead. */
-    if (!status && oclc_device.is_gpu && size >= SPACING && !oclc_queue_of(NULL, &queue)) {
-        status = oclc_cl.EnqueueMigrateMemObjects(
-            queue, 1, buffer, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
-        if (status) oclc_cl.ReleaseMemObject(*buffer);
+    size_t position;
+    /* A real address can come again, and must not be found within what was freed. */
+    if (made->kind && freed_count) forget_freed();
+    if (allocation_count == allocation_room) {
+        allocation_room = 2 * allocation_room + 16;
+        allocations = (allocation *)oclc_grow(allocations, allocation_count * sizeof *made,
+                                              allocation_room * sizeof *made);
     }
-    return status
-           && oclc_error(
-               "out of memory: cannot allocate %zu bytes on %s, which has %llu, of which this "
-               "program holds %llu, and promises %llu in one allocation",
-               size, oclc_device.name, (unsigned long long)oclc_device.memory,
-               (unsigned long long)bytes_in_use, (unsigned long long)oclc_device.max_allocation);
+    position = count_up_to(made->base);
+    memmove(&allocations[position + 1], &allocations[position],
+            (allocation_count++ - position) * sizeof *made);
+    allocations[position] = *made;
 }
 
-static int allocate(size_t size, void **memory)
+static int check_kind(oclc_memory_kind kind)
 {
-    allocation made = { 0, size, NULL };
-    if (check_size(size) || create_buffer(size, &made.buffer)) return 1;
+    if (kind == OCLC_MANAGED_MEMORY && !oclc_device->has_managed)
+        return oclc_error_as(OCLC_NOT_SUPPORTED, "%s has no memory that the host shares%s",
+                             oclc_device->name,
+                             oclc_device->is_nvidia ? " under OpenCL; build with the [cuda] extra"
+                                                    : "");
+    return kind == OCLC_ADDRESSED_MEMORY && !oclc_device->has_addresses
+           && oclc_error_as(OCLC_NOT_SUPPORTED,
+                            "a kernel reads pointers from memory, which %s does not support",
+                            oclc_device->name);
+}
+
+static int allocate(size_t size, oclc_memory_kind kind, void **memory)
+{
+    oclc_device_info *device = oclc_device;
+    allocation made = { 0, 0, 0, size, kind, { NULL, NULL, NULL }, device };
+    int is_devices = kind <= OCLC_ADDRESSED_MEMORY;
+    if ((ptrdiff_t)size < 0)
+        return oclc_error_as(OCLC_OUT_OF_MEMORY, "the size is negative (%td)", (ptrdiff_t)size);
+    if (check_kind(kind)) return 1;
+    /* With a byte more, the end of one allocation is never the start of another. */
+    if ((is_devices && size > device->memory - device->bytes_in_use)
+        || device->backend->allocate(size + (kind || !size), kind, &made.buffer))
+        return oclc_error_as(
+            OCLC_OUT_OF_MEMORY,
+            "out of memory: cannot allocate %zu bytes on %s, which has %llu, of which this "
+            "program holds %llu, and promises %llu in one allocation",
+            size, device->name, (unsigned long long)device->memory,
+            (unsigned long long)device->bytes_in_use, (unsigned long long)device->max_allocation);
     /* Two libraries in one process can each have a copy of this code, so each starts elsewhere. */
     if (!next_address)
         next_address
             = FIRST_ADDRESS + ((uintptr_t)&next_address * 0x9E3779B97F4A7C15ULL >> 52 << 42);
-    if (allocation_count == allocation_room) {
-        allocation_room = 2 * allocation_room + 16;
-        allocations = (allocation *)oclc_grow(allocations, allocation_count * sizeof made,
-                                              allocation_room * sizeof made);
-    }
-    made.base = next_address;
-    allocations[allocation_count++] = made;
+    made.base = kind ? (uintptr_t)made.buffer.address : next_address;
+    made.serial = ++change_count;
+    remember(&made);
     next_address += (size / SPACING + 2) * SPACING;
-    bytes_in_use += size;
+    device->bytes_in_use += is_devices ? size : 0;
     *memory = (void *)(uintptr_t)made.base;
     return 0;
 }
 
-static int release(void *memory)
+static int release(void *memory, int is_pinned)
 {
     oclc_place place;
-    size_t kept = 0;
+    allocation freed, *found;
     if (!memory) return 0;
+    if (is_pinned && (!oclc_is_allocated(memory, &place) || place.kind != OCLC_PINNED_MEMORY))
+        return oclc_error("the argument is not from oclcMallocHost, or was freed");
     if (oclc_locate(memory, "the argument", "", &place)) return 1;
+    if (place.kind == OCLC_PINNED_MEMORY && !is_pinned)
+        return oclc_error("the argument is host memory, which oclcFreeHost frees");
     if (place.offset)
         return oclc_error("the argument points %zu bytes into its allocation", place.offset);
-    oclc_cl.ReleaseMemObject(place.buffer);
-    find_allocation(place.base)->buffer = NULL;
-    bytes_in_use -= place.size;
-    if (++freed_count <= allocation_count / 2) return 0;
-    for (size_t i = 0; i < allocation_count; i++)
-        if (allocations[i].buffer) allocations[kept++] = allocations[i];
-    allocation_count = kept;
-    freed_count = 0;
+    found = last_before(memory);
+    freed = *found;
+    found->serial = 0;
+    change_count++;
+    if (++freed_count > allocation_count / 2) forget_freed();
+    oclc_switch_to(freed.device);
+    /* Only OpenCL's own buffers outlive the commands that use them. */
+    if (freed.kind || freed.device->backend != &oclc_opencl_backend) oclc_finish(NULL);
+    freed.device->backend->release(&freed.buffer, freed.kind);
+    freed.device->bytes_in_use -= freed.kind <= OCLC_ADDRESSED_MEMORY ? freed.size : 0;
     return 0;
 }
 
-static int locate_range(const void *pointer, size_t size, const char *role, oclc_place *place)
+uint64_t oclc_real_addresses(void *const **addresses, size_t *count)
 {
-    if (oclc_locate(pointer, role, "", place)) return 1;
-    return size > place->size - place->offset
-           && oclc_error(
-               "%zu bytes at offset %zu go past the end of %s, an allocation of %zu bytes", size,
-               place->offset, role, place->size);
+    static void **listed;
+    static size_t listed_count;
+    static uint64_t listed_for;
+    uint64_t state = change_count * OCLC_MOST_DEVICES + (uint64_t)oclc_device->number;
+    if (listed_for != state) {
+        listed = (void **)oclc_grow(listed, 0, (allocation_count + 1) * sizeof *listed);
+        listed_count = 0;
+        for (const allocation *each = allocations; each < allocations + allocation_count; each++)
+            if (each->serial && each->kind && each->buffer.handle && each->device == oclc_device)
+                listed[listed_count++] = each->buffer.address;
+    }
+    *addresses = listed;
+    *count = listed_count;
+    return listed_for = state;
 }
 
-static int check_host_side(const void *pointer, const char *role)
+int oclc_locate_storage(oclc_storage *storage, oclc_place *place)
 {
-    if (!pointer) return oclc_error("%s is a null pointer", role);
-    return is_device_pointer(pointer)
-           && oclc_error("%s is a device pointer, but the direction says host", role);
+    void **address = &storage->addresses[oclc_device->number], *queue;
+    const oclc_backend *backend = oclc_device->backend;
+    int is_new = !*address;
+    oclc_rows to = { NULL, 0, 0 }, from = { NULL, (uintptr_t)storage->initial, 0 };
+    if (is_new && allocate(storage->size, usual_kind, address)) return 1;
+    describe_place(last_before(*address), 0, place);
+    to.handle = place->handle;
+    return is_new
+           && (oclc_queue_of(NULL, &queue) || backend->fill(queue, place, 0, storage->size)
+               || (storage->initial_size
+                   && backend->copy(queue, to, from, storage->initial_size, 1)));
 }
 
-static int copy_on_device(void *dst, const void *src, size_t size, cl_command_queue queue)
+void oclc_add_symbol(const void *host, oclc_storage *storage, size_t offset, size_t size)
 {
-    oclc_place to, from;
-    if (locate_range(dst, size, "the destination", &to)
-        || locate_range(src, size, "the source", &from))
-        return 1;
-    if (dst == src) return 0;
-    if (to.base == from.base && to.offset < from.offset + size && from.offset < to.offset + size)
-        return oclc_error("the source and the destination overlap");
-    return oclc_status(oclc_cl.EnqueueCopyBuffer(queue, from.buffer, to.buffer, from.offset,
-                                                 to.offset, size, 0, NULL, NULL));
+    symbol added = { host, storage, offset, size, symbols };
+    symbols = (symbol *)oclc_grow(NULL, 0, sizeof added);
+    *symbols = added;
 }
 
-static int copy(void *dst, const void *src, size_t size, OclcMemcpyDirection direction,
-                oclcStream stream, int may_return_early)
+static int find_symbol(const void *host, void **address, size_t *size)
 {
-    int is_upload = direction == oclcMemcpyHostToDevice, status;
-    const void *host = is_upload ? src : dst;
-    cl_command_queue queue;
-    cl_event done;
+    const symbol *found = symbols;
     oclc_place place;
-    if (!size) return 0;
-    if (check_size(size) || oclc_queue_of(stream, &queue)) return 1;
-    if (direction == oclcMemcpyDeviceToDevice) return copy_on_device(dst, src, size, queue);
-    if (!is_upload && direction != oclcMemcpyDeviceToHost)
-        return oclc_error("%d is not a direction", (int)direction);
-    if (locate_range(is_upload ? dst : src, size, is_upload ? "the destination" : "the source",
-                     &place)
-        || check_host_side(host, is_upload ? "the source" : "the destination"))
-        return 1;
-    status = is_upload ? oclc_cl.EnqueueWriteBuffer(queue, place.buffer, 0, place.offset, size, src,
-                                                    0, NULL, &done)
-                       : oclc_cl.EnqueueReadBuffer(queue, place.buffer, 0, place.offset, size, dst,
-                                                   0, NULL, &done);
-    if (oclc_status(status)) return 1;
-    if (!may_return_early || !oclc_is_pinned(host, size)) return oclc_wait(done);
-    oclc_cl.ReleaseEvent(done);
-    return oclc_status(oclc_cl.Flush(queue));
+    while (found && found->host != host) found = found->next;
+    if (!found) return oclc_error_as(OCLC_INVALID_SYMBOL, "this is no variable of the device");
+    if (oclc_locate_storage(found->storage, &place)) return 1;
+    *address = (char *)found->storage->addresses[oclc_device->number] + found->offset;
+    *size = found->size;
+    return 0;
 }
 
-static int fill(void *dst, int byte, size_t size, oclcStream stream)
+int oclc_find_symbol(const void *host, void **address, size_t *size)
 {
-    unsigned char pattern[16];
-    size_t width = sizeof pattern; /* Drivers fill much faster with a wide pattern. */
-    cl_command_queue queue;
-    oclc_place place;
-    if (!size) return 0;
-    if (check_size(size) || locate_range(dst, size, "the destination", &place)
-        || oclc_queue_of(stream, &queue))
-        return 1;
-    memset(pattern, byte, sizeof pattern);
-    while ((place.offset | size) % width) width /= 2;
-    return oclc_status(oclc_cl.EnqueueFillBuffer(queue, place.buffer, pattern, width, place.offset,
-                                                 size, 0, NULL, NULL));
+    return oclc_leave("a symbol", oclc_enter() || find_symbol(host, address, size));
 }
 
-void *oclcMalloc(size_t size)
+static void *allocated(const char *function, size_t size, oclc_memory_kind kind)
 {
     void *memory = MEM_FAILURE;
-    oclc_leave("oclcMalloc", oclc_enter() || allocate(size, &memory));
+    oclc_leave(function, oclc_enter() || allocate(size, kind, &memory));
     return memory;
 }
 
-int oclcFree(void *memory) { return oclc_leave("oclcFree", oclc_enter() || release(memory)); }
-
-int oclcMemcpy(void *dst, const void *src, size_t size, OclcMemcpyDirection direction)
+void *oclcMalloc(size_t size) { return allocated("oclcMalloc", size, usual_kind); }
+void *oclcMallocHost(size_t size) { return allocated("oclcMallocHost", size, OCLC_PINNED_MEMORY); }
+void *oclcMallocManaged(size_t size)
 {
-    return oclc_leave("oclcMemcpy", oclc_enter() || copy(dst, src, size, direction, NULL, 0));
+    return allocated("oclcMallocManaged", size, OCLC_MANAGED_MEMORY);
 }
 
-int oclcMemcpyAsync(void *dst, const void *src, size_t size, OclcMemcpyDirection direction,
-                    oclcStream stream)
+int oclcFree(void *memory) { return oclc_leave("oclcFree", oclc_enter() || release(memory, 0)); }
+int oclcFreeHost(void *memory)
 {
-    return oclc_leave("oclcMemcpyAsync",
-                      oclc_enter() || copy(dst, src, size, direction, stream, 1));
-}
-
-int oclcMemset(void *dst, int byte, size_t size)
-{
-    return oclc_leave("oclcMemset", oclc_enter() || fill(dst, byte, size, NULL));
-}
-
-int oclcMemsetAsync(void *dst, int byte, size_t size, oclcStream stream)
-{
-    return oclc_leave("oclcMemsetAsync", oclc_enter() || fill(dst, byte, size, stream));
+    return oclc_leave("oclcFreeHost", oclc_enter() || release(memory, 1));
 }
 
 cl_mem oclcBuffer(const void *memory, size_t *offset)
 {
-    oclc_place place = { NULL, 0, 0, 0 };
-    oclc_leave("oclcBuffer", oclc_enter() || oclc_locate(memory, "the argument", "", &place));
+    oclc_place place;
+    memset(&place, 0, sizeof place);
+    oclc_leave("oclcBuffer", oclc_enter() || oclc_require_opencl()
+                                 || oclc_locate(memory, "the argument", "", &place));
     if (offset) *offset = place.offset;
-    return place.buffer;
+    return (cl_mem)place.handle;
 }

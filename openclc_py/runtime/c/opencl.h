@@ -37,6 +37,7 @@ enum {
     CL_DEVICE_MAX_COMPUTE_UNITS = 0x1002,
     CL_DEVICE_MAX_WORK_GROUP_SIZE = 0x1004,
     CL_DEVICE_MAX_WORK_ITEM_SIZES = 0x1005,
+    CL_DEVICE_MAX_CLOCK_FREQUENCY = 0x100C,
     CL_DEVICE_MAX_MEM_ALLOC_SIZE = 0x1010,
     CL_DEVICE_GLOBAL_MEM_SIZE = 0x101F,
     CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE = 0x1020,
@@ -45,11 +46,17 @@ enum {
     CL_DRIVER_VERSION = 0x102D,
     CL_DEVICE_DOUBLE_FP_CONFIG = 0x1032,
     CL_DEVICE_HOST_UNIFIED_MEMORY = 0x1035,
+    CL_DEVICE_SVM_CAPABILITIES = 0x1053,
+    CL_DEVICE_SVM_FINE_GRAIN_BUFFER = 2,
     CL_DEVICE_IL_VERSION = 0x105B,
+    CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV = 0x4000,
+    CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV = 0x4001,
 
     CL_QUEUE_PROFILING_ENABLE = 2,
     CL_MEM_READ_WRITE = 1,
+    CL_MEM_USE_HOST_PTR = 8,
     CL_MEM_ALLOC_HOST_PTR = 16,
+    CL_MEM_SVM_FINE_GRAIN_BUFFER = 1024,
     CL_MAP_READ_WRITE = 3,
     CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED = 2,
     CL_R = 0x10B0,
@@ -64,11 +71,14 @@ enum {
     CL_PROGRAM_BUILD_LOG = 0x1183,
     CL_KERNEL_WORK_GROUP_SIZE = 0x11B0,
     CL_KERNEL_LOCAL_MEM_SIZE = 0x11B2,
+    CL_KERNEL_EXEC_INFO_SVM_PTRS = 0x11B6,
+    CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11D3,
     CL_PROFILING_COMMAND_START = 0x1282,
     CL_PROFILING_COMMAND_END = 0x1283
 };
 
 #define OCLC_QUERY uint32_t, size_t, void *, size_t *
+#define OCLC_RECTANGLE const size_t *, const size_t *, const size_t *, size_t, size_t, size_t, size_t
 #define OCLC_ORDER uint32_t, const cl_event *, cl_event *
 
 /* Each function's result, its name less "cl", and its parameters. */
@@ -80,7 +90,6 @@ enum {
     X(cl_context, CreateContext, void *, uint32_t, const cl_device_id *, void *, void *, int *)    \
     X(int, ReleaseContext, cl_context)                                                             \
     X(cl_command_queue, CreateCommandQueue, cl_context, cl_device_id, uint64_t, int *)             \
-    X(int, RetainCommandQueue, cl_command_queue)                                                   \
     X(int, ReleaseCommandQueue, cl_command_queue)                                                  \
     X(int, Flush, cl_command_queue)                                                                \
     X(int, Finish, cl_command_queue)                                                               \
@@ -103,7 +112,14 @@ enum {
     X(int, ReleaseKernel, cl_kernel)                                                               \
     X(int, WaitForEvents, uint32_t, const cl_event *)                                              \
     X(int, GetEventProfilingInfo, cl_event, OCLC_QUERY)                                            \
-    X(int, RetainEvent, cl_event)                                                                  \
+    X(int, GetEventInfo, cl_event, OCLC_QUERY) \
+    X(void *, SVMAlloc, cl_context, uint64_t, size_t, uint32_t) \
+    X(void, SVMFree, cl_context, void *) \
+    X(int, SetKernelExecInfo, cl_kernel, uint32_t, size_t, const void *) \
+    X(cl_program, CreateProgramWithBinary, cl_context, uint32_t, const cl_device_id *, const size_t *, const char *const *, int *, int *) \
+    X(int, EnqueueReadBufferRect, cl_command_queue, cl_mem, uint32_t, OCLC_RECTANGLE, void *, OCLC_ORDER) \
+    X(int, EnqueueWriteBufferRect, cl_command_queue, cl_mem, uint32_t, OCLC_RECTANGLE, const void *, OCLC_ORDER) \
+    X(int, EnqueueCopyBufferRect, cl_command_queue, cl_mem, cl_mem, OCLC_RECTANGLE, OCLC_ORDER) \
     X(int, ReleaseEvent, cl_event)                                                                 \
     X(int, EnqueueNDRangeKernel, cl_command_queue, cl_kernel, uint32_t, const size_t *,            \
       const size_t *, const size_t *, OCLC_ORDER)                                                  \

@@ -8,7 +8,8 @@ enum { MOST_PENDING = 4096 };
 
 typedef struct {
     const char *kernel, *variant, *form;
-    cl_event event;
+    oclc_device_info *device;
+    oclc_span span;
     uintptr_t stream;
     size_t size[3], block[3];
 } pending_launch;
@@ -36,11 +37,8 @@ int oclc_start_profile(void)
 static void write_launch(const pending_launch *launch)
 {
     uint64_t start = 0, end = 0;
-    oclc_cl.WaitForEvents(1, &launch->event);
-    oclc_cl.GetEventProfilingInfo(launch->event, CL_PROFILING_COMMAND_START, sizeof start, &start,
-                                  NULL);
-    oclc_cl.GetEventProfilingInfo(launch->event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-    oclc_cl.ReleaseEvent(launch->event);
+    oclc_switch_to(launch->device);
+    launch->device->backend->read_span(launch->span, &start, &end);
     if (!written_count) trace_start = start;
     /* Whole nanoseconds with an exponent, since the locale may write a decimal comma. */
     fprintf(trace,
@@ -65,16 +63,15 @@ void oclc_write_profile(void)
     fseek(trace, -(long)strlen(TRACE_END), SEEK_CUR);
 }
 
-void oclc_profile_launch(const oclc_kernel *kernel, const oclc_variant *variant, cl_event event,
-                         oclcStream stream, const size_t *size, const size_t *block)
+void oclc_profile_launch(const oclc_call *call, const char *variant, oclc_span span,
+                         oclcStream stream)
 {
-    pending_launch launch = { kernel->name,
-                              variant->name,
-                              variant->built->form,
-                              event,
-                              (uintptr_t)stream,
-                              { size[0], size[1], size[2] },
-                              { block[0], block[1], block[2] } };
+    pending_launch launch = { call->kernel->name, variant,     call->built->program->form,
+                              oclc_device,        span,        (uintptr_t)stream,
+                              { 0, 0, 0 },        { 1, 1, 1 } };
+    memcpy(launch.size, call->size, sizeof launch.size);
+    if (call->block) memcpy(launch.block, call->block, sizeof launch.block);
     pending[pending_count++] = launch;
     if (pending_count == MOST_PENDING) oclc_write_profile();
+    oclc_switch_to(launch.device);
 }

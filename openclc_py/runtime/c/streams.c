@@ -1,169 +1,195 @@
-/* Streams, with CUDA's rule for the default one, and events. */
+/* Streams, with CUDA's rule for the default one. */
 #include "internal.h"
 
 struct oclc_stream {
-    cl_command_queue queue;
+    void *queue;
+    void *untimed_queue; /* The one it had before. Releasing it could wait. */
     struct oclc_stream *next;
-    cl_command_queue untimed_queue; /* The one it had before. Releasing it could wait. */
-    int has_new_work;               /* Since the default stream last waited for this one. */
-    int is_behind; /* The default stream has work that this one has not waited for. */
+    oclc_device_info *device;
+    void *marker; /* From the latest query. */
+    int has_unmarked_work;
+    int users;        /* Its owner, and each thread that waits for it. */
+    int has_new_work; /* Since the default stream last waited for this one. */
+    int is_behind;    /* The default stream has work that this one has not waited for. */
 };
 
-struct oclc_event {
-    cl_event marker; /* Null until it is recorded. */
-};
-
-static struct oclc_stream default_stream; /* Also the head of the list of streams. */
-
-static int create_queue(cl_command_queue *queue, int is_timed)
+static int order_after(void *queue, void *earlier)
 {
-    int status;
-    *queue = oclc_cl.CreateCommandQueue(oclc_device.context, oclc_device.id,
-                                        is_timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
-    return oclc_status(status);
+    const oclc_backend *backend = oclc_device->backend;
+    void *marker;
+    int failed;
+    if (backend->mark(earlier, &marker, 0)) return 1;
+    failed = backend->wait_on(queue, marker);
+    backend->release_event(marker);
+    return failed;
 }
 
-static int mark(cl_command_queue queue, cl_event *marker)
+int oclc_check_stream(oclcStream stream)
 {
-    return oclc_status(oclc_cl.EnqueueMarkerWithWaitList(queue, 0, NULL, marker))
-           || oclc_status(oclc_cl.Flush(queue));
+    if (!stream) return 0;
+    for (int number = 0; number < OCLC_MOST_DEVICES; number++) {
+        oclc_device_info *device = oclc_started_device(number);
+        for (oclcStream known = device ? device->default_stream : NULL; known; known = known->next)
+            if (known == stream) {
+                if (device != oclc_device) oclc_switch_to(device);
+                return 0;
+            }
+    }
+    return oclc_error_as(OCLC_INVALID_HANDLE, "the stream was destroyed, or never created");
 }
 
-static int order_after(cl_command_queue queue, cl_command_queue earlier)
+int oclc_queue_of(oclcStream stream, void **queue)
 {
-    cl_event marker;
-    int status;
-    if (mark(earlier, &marker)) return 1;
-    status = oclc_cl.EnqueueBarrierWithWaitList(queue, 1, &marker, NULL);
-    oclc_cl.ReleaseEvent(marker);
-    return oclc_status(status);
-}
-
-static int check_stream(oclcStream stream)
-{
-    oclcStream known = default_stream.next;
-    while (known && known != stream) known = known->next;
-    return known != stream && oclc_error("the stream was destroyed, or never created");
-}
-
-int oclc_queue_of(oclcStream stream, cl_command_queue *queue)
-{
+    oclcStream first = oclc_device->default_stream;
     if (stream) {
-        if (check_stream(stream)) return 1;
-        if (stream->is_behind && order_after(stream->queue, default_stream.queue)) return 1;
+        if (oclc_check_stream(stream)) return 1;
+        if (stream->device != first->device)
+            return oclc_error_as(OCLC_INVALID_HANDLE, "the stream belongs to another device");
+        if (stream->is_behind && order_after(stream->queue, first->queue)) return 1;
         stream->is_behind = 0;
-        stream->has_new_work = 1;
+        stream->has_new_work = stream->has_unmarked_work = 1;
         *queue = stream->queue;
         return 0;
     }
-    for (oclcStream other = default_stream.next; other; other = other->next) {
-        if (other->has_new_work && order_after(default_stream.queue, other->queue)) return 1;
+    for (oclcStream other = first->next; other; other = other->next) {
+        if (other->has_new_work && order_after(first->queue, other->queue)) return 1;
         other->has_new_work = 0;
         other->is_behind = 1;
     }
-    *queue = default_stream.queue;
+    first->has_unmarked_work = 1;
+    *queue = first->queue;
     return 0;
 }
 
-/* Keeping times slows every launch, so a stream moves to such a queue only once it must. */
-static int timed_queue_of(oclcStream stream, cl_command_queue *queue)
+/* Under OpenCL, keeping times slows every launch, so a stream moves to such a queue only once it
+   must. */
+int oclc_timed_queue_of(oclcStream stream, void **queue)
 {
-    oclcStream self = stream ? stream : &default_stream;
+    oclcStream self = stream ? stream : oclc_device->default_stream;
     if (oclc_queue_of(stream, queue)) return 1;
-    if (self->untimed_queue || oclc_is_profiling()) return 0;
-    if (create_queue(queue, 1) || order_after(*queue, self->queue)) return 1;
+    if (self->untimed_queue || oclc_is_profiling() || oclc_device->backend->times_any_queue)
+        return 0;
+    if (oclc_device->backend->create_queue(queue, 1) || order_after(*queue, self->queue)) return 1;
     self->untimed_queue = self->queue;
     self->queue = *queue;
     return 0;
 }
 
-int oclc_wait(cl_event event)
+static void stop_using(oclcStream stream)
 {
-    int status;
-    oclc_unlock();
-    status = oclc_cl.WaitForEvents(1, &event);
-    oclc_cl.ReleaseEvent(event);
-    oclc_lock();
-    return oclc_status(status);
+    if (--stream->users) return;
+    stream->device->backend->release_queue(stream->queue);
+    if (stream->untimed_queue) stream->device->backend->release_queue(stream->untimed_queue);
+    if (stream->marker) stream->device->backend->release_event(stream->marker);
+    free(stream);
 }
 
-static int finish(cl_command_queue queue)
+int oclc_finish(oclcStream stream)
 {
-    int status;
-    oclc_cl.RetainCommandQueue(queue);
+    oclc_device_info *device;
+    void *queue;
+    int failed;
+    if (stream ? oclc_check_stream(stream) : oclc_queue_of(NULL, &queue)) return 1;
+    device = oclc_device;
+    stream = stream ? stream : device->default_stream;
+    queue = stream->queue;
+    stream->users++;
+    /* A query that follows must find all of this done. */
+    if (stream->marker) device->backend->release_event(stream->marker);
+    stream->marker = NULL;
+    stream->has_unmarked_work = 0;
     oclc_unlock();
-    status = oclc_cl.Finish(queue);
-    oclc_cl.ReleaseCommandQueue(queue);
+    failed = device->backend->finish(queue);
     oclc_lock();
-    return oclc_status(status);
-}
-
-int oclc_finish_all(void)
-{
-    cl_command_queue queue;
-    return oclc_queue_of(NULL, &queue) || finish(queue);
+    oclc_switch_to(device);
+    stop_using(stream);
+    return failed;
 }
 
 /* Kernels still in flight have output to print, and would crash a driver that is shutting down. */
 static void at_exit(void)
 {
     oclc_lock();
-    oclc_finish_all();
+    for (int number = 0; number < OCLC_MOST_DEVICES; number++)
+        if (oclc_started_device(number)) {
+            oclc_switch_to(oclc_started_device(number));
+            oclc_finish(NULL);
+        }
     oclc_write_profile();
     oclc_unlock();
 }
 
 void oclc_finish_at_exit(void) { atexit(at_exit); }
 
-int oclc_start_streams(void)
+static int create_stream(oclcStream *stream)
 {
-    if (create_queue(&default_stream.queue, oclc_is_profiling())) return 1;
-    oclc_finish_at_exit();
+    oclcStream first = oclc_device->default_stream;
+    void *queue;
+    if (!stream) return oclc_error("the pointer for the result is null");
+    if (oclc_device->backend->create_queue(&queue, oclc_is_profiling())) return 1;
+    *stream = (oclcStream)oclc_grow(NULL, 0, sizeof **stream);
+    (*stream)->queue = queue;
+    (*stream)->device = oclc_device;
+    (*stream)->users = (*stream)->is_behind = 1;
+    if (first) {
+        (*stream)->next = first->next;
+        first->next = *stream;
+    }
     return 0;
 }
 
-int oclcDeviceSynchronize(void)
+int oclc_start_streams(void)
 {
-    return oclc_leave("oclcDeviceSynchronize", oclc_enter() || oclc_finish_all());
-}
-
-cl_command_queue oclcQueue(void)
-{
-    cl_command_queue queue = NULL;
-    oclc_leave("oclcQueue", oclc_enter() || timed_queue_of(NULL, &queue));
-    return queue;
-}
-
-static int create_stream(oclcStream *stream)
-{
-    cl_command_queue queue;
-    if (!stream) return oclc_error("the pointer for the result is null");
-    if (create_queue(&queue, oclc_is_profiling())) return 1;
-    *stream = (oclcStream)oclc_grow(NULL, 0, sizeof **stream);
-    (*stream)->queue = queue;
-    (*stream)->is_behind = 1;
-    (*stream)->next = default_stream.next;
-    default_stream.next = *stream;
+    if (create_stream(&oclc_device->default_stream)) return 1;
+    oclc_finish_at_exit();
     return 0;
 }
 
 static int destroy_stream(oclcStream stream)
 {
-    oclcStream before = &default_stream;
+    oclcStream before;
     if (!stream) return 0;
+    if (oclc_check_stream(stream)) return 1;
     /* Its work goes on, and the default stream must still wait for that. */
-    if (check_stream(stream) || order_after(default_stream.queue, stream->queue)) return 1;
+    before = oclc_device->default_stream;
+    if (order_after(before->queue, stream->queue)) return 1;
     while (before->next != stream) before = before->next;
     before->next = stream->next;
-    oclc_cl.ReleaseCommandQueue(stream->queue);
-    if (stream->untimed_queue) oclc_cl.ReleaseCommandQueue(stream->untimed_queue);
-    free(stream);
+    stop_using(stream);
     return 0;
 }
 
-static int synchronize_stream(oclcStream stream)
+/* A marker takes a moment to come about, so the answer is that of one which an earlier query left,
+   unless there has been more work since. */
+static int query_stream(oclcStream stream, int *is_done)
 {
-    return stream ? check_stream(stream) || finish(stream->queue) : oclc_finish_all();
+    oclcStream self;
+    void *queue;
+    if (oclc_check_stream(stream)) return 1;
+    self = stream ? stream : oclc_device->default_stream;
+    for (oclcStream other = self->next; other && !stream; other = other->next)
+        if (other->has_new_work && oclc_queue_of(NULL, &queue)) return 1;
+    if (self->has_unmarked_work) {
+        if (self->marker) oclc_device->backend->release_event(self->marker);
+        self->marker = NULL;
+        if (oclc_device->backend->mark(self->queue, &self->marker, 0)) return 1;
+        self->has_unmarked_work = 0;
+    }
+    *is_done = 1;
+    return self->marker && oclc_device->backend->is_done(self->marker, is_done);
+}
+
+int oclcDeviceSynchronize(void)
+{
+    return oclc_leave("oclcDeviceSynchronize", oclc_enter() || oclc_finish(NULL));
+}
+
+cl_command_queue oclcQueue(void)
+{
+    void *queue = NULL;
+    oclc_leave("oclcQueue",
+               oclc_enter() || oclc_require_opencl() || oclc_timed_queue_of(NULL, &queue));
+    return (cl_command_queue)queue;
 }
 
 int oclcStreamCreate(oclcStream *stream)
@@ -176,75 +202,9 @@ int oclcStreamDestroy(oclcStream stream)
 }
 int oclcStreamSynchronize(oclcStream stream)
 {
-    return oclc_leave("oclcStreamSynchronize", oclc_enter() || synchronize_stream(stream));
+    return oclc_leave("oclcStreamSynchronize", oclc_enter() || oclc_finish(stream));
 }
-
-static int check_event(const void *event) { return !event && oclc_error("the event is null"); }
-
-static int record_event(oclcEvent event, oclcStream stream)
+int oclcStreamQuery(oclcStream stream, int *is_done)
 {
-    cl_command_queue queue;
-    cl_event marker;
-    if (check_event(event) || timed_queue_of(stream, &queue) || mark(queue, &marker)) return 1;
-    if (event->marker) oclc_cl.ReleaseEvent(event->marker);
-    event->marker = marker;
-    return 0;
-}
-
-static int wait_on_stream(oclcStream stream, oclcEvent event)
-{
-    cl_command_queue queue;
-    if (check_event(event) || oclc_queue_of(stream, &queue)) return 1;
-    return event->marker
-           && oclc_status(oclc_cl.EnqueueBarrierWithWaitList(queue, 1, &event->marker, NULL));
-}
-
-static int wait_on_host(oclcEvent event)
-{
-    if (check_event(event)) return 1;
-    return event->marker
-           && (oclc_status(oclc_cl.RetainEvent(event->marker)) || oclc_wait(event->marker));
-}
-
-static int time_of(oclcEvent event, uint64_t *nanoseconds)
-{
-    if (wait_on_host(event)) return 1;
-    if (!event->marker) return oclc_error("the event was never recorded");
-    return oclc_status(oclc_cl.GetEventProfilingInfo(event->marker, CL_PROFILING_COMMAND_END,
-                                                     sizeof *nanoseconds, nanoseconds, NULL));
-}
-
-int oclcEventCreate(oclcEvent *event)
-{
-    int failed = oclc_enter() || check_event(event);
-    if (!failed) *event = (oclcEvent)oclc_grow(NULL, 0, sizeof **event);
-    return oclc_leave("oclcEventCreate", failed);
-}
-
-int oclcEventDestroy(oclcEvent event)
-{
-    if (event && event->marker) oclc_cl.ReleaseEvent(event->marker);
-    free(event);
-    return 0;
-}
-
-int oclcEventRecord(oclcEvent event, oclcStream stream)
-{
-    return oclc_leave("oclcEventRecord", oclc_enter() || record_event(event, stream));
-}
-int oclcStreamWaitEvent(oclcStream stream, oclcEvent event)
-{
-    return oclc_leave("oclcStreamWaitEvent", oclc_enter() || wait_on_stream(stream, event));
-}
-int oclcEventSynchronize(oclcEvent event)
-{
-    return oclc_leave("oclcEventSynchronize", oclc_enter() || wait_on_host(event));
-}
-
-int oclcEventElapsedTime(float *milliseconds, oclcEvent start, oclcEvent stop)
-{
-    uint64_t from = 0, to = 0;
-    int failed = oclc_enter() || time_of(start, &from) || time_of(stop, &to);
-    if (!failed) *milliseconds = (float)((double)(int64_t)(to - from) / 1e6);
-    return oclc_leave("oclcEventElapsedTime", failed);
+    return oclc_leave("oclcStreamQuery", oclc_enter() || query_stream(stream, is_done));
 }

@@ -1,0 +1,62 @@
+"""Reads nvcc's options as ours, so that a makefile can have `NVCC=openclc`."""
+
+import re
+from collections.abc import Iterator
+
+_SAME = {
+    "output-file": "-o", "compile": "-c", "dc": "-c", "device-c": "-c", "include-path": "-I",
+    "define-macro": "-D", "undefine-macro": "-U", "library": "-l", "library-path": "-L",
+    "optimize": "-O", "debug": "-g", "compiler-bindir": "-ccbin", "pre-include": "-include",
+    "gpu-architecture": "-arch", "gencode": "-arch", "generate-code": "-arch", "ptx": "--emit=ptx",
+    "use-fast-math": "-use_fast_math", "w": "-Xcompiler=-w", "disable-warnings": "-Xcompiler=-w",
+    "MMD": "-MD", "G": "-g", "device-debug": "-g",
+}  # fmt: skip
+# These tune what only NVIDIA's own tools do.
+_IGNORED = re.compile(
+    r"lineinfo|generate-line-info|m64|expt-[\w-]+|extended-lambda|res-usage|resource-usage|keep|MP"
+    r"|Wno-deprecated-gpu-targets|forward-unknown-to-host-(?:compiler|linker)|restrict|src-in-ptx"
+    r"|allow-unsupported-compiler|extra-device-vectorization|compress-all"
+    r"|l(?:cuda|cudart|cudart_static|cudadevrt)"
+)
+_IGNORED_WITH_VALUE = re.compile(
+    r"Xptxas|ptxas-options|Xcudafe|Xfatbin|Xnvlink|code|gpu-code|maxrregcount|rdc|cudart|ftz|t"
+    r"|relocatable-device-code|prec-div|prec-sqrt|default-stream|threads|diag-suppress|machine|m"
+)
+
+
+def without_nvcc_options(arguments: list[str]) -> list[str]:
+    return list(_translated(iter(arguments)))
+
+
+def architecture_of(text: str) -> int:
+    """Of `sm_80` or `arch=compute_80,code=sm_80`. `native` and `all` are left to the driver."""
+    found = re.search(r"(?:sm|compute)_(\d+)", text)
+    if not found and text not in ("native", "all", "all-major"):
+        raise ValueError(text)
+    return int(found[1]) if found else 70
+
+
+def _translated(arguments: Iterator[str]) -> Iterator[str]:
+    for argument in arguments:
+        name, equals, value = argument.lstrip("-").partition("=")
+        if not argument.startswith("-") or _IGNORED.fullmatch(name):
+            yield from [argument] * (not argument.startswith("-"))
+        elif _IGNORED_WITH_VALUE.fullmatch(name):
+            if not equals:
+                next(arguments, "")
+        elif name in ("Xcompiler", "compiler-options", "Xlinker", "linker-options"):
+            flags = value if equals else next(arguments, "")
+            if "linker" in name:
+                yield f"-Wl,{flags}"
+            else:
+                # nvcc takes a list. A comma that no `-` follows is within one of gcc's options.
+                parts = (
+                    flags.split() if flags.startswith("-Wl,") else re.split(r"[ ,]+(?=-)", flags)
+                )
+                yield from (f"-Xcompiler={part.strip()}" for part in parts if part)
+        elif name in _SAME:
+            yield from (_SAME[name], *[value] * bool(equals))
+        elif re.match(r"-(?:f[\w-]|m(?:arch|tune)=|pthread$)", argument) and name != "fmad":
+            yield f"-Xcompiler={argument}"
+        else:
+            yield argument

@@ -1,0 +1,135 @@
+/* CUDA's built-in functions, for clang. One with no body is called by its own name in OpenCL C, or
+   by the name that OCLC_AS gives. parser/c_library.py has those with one signature. */
+#pragma GCC system_header
+
+#define OCLC_AS(name) __device__ __attribute__((annotate(#name)))
+
+#define OCLC_UNARY(f) __device__ double f(double); __device__ float f(float);
+#define OCLC_BINARY(f) __device__ double f(double, double); __device__ float f(float, float);
+OCLC_UNARY(acos) OCLC_UNARY(acosh) OCLC_UNARY(asin) OCLC_UNARY(asinh) OCLC_UNARY(atan)
+OCLC_UNARY(atanh) OCLC_UNARY(cbrt) OCLC_UNARY(ceil) OCLC_UNARY(cos) OCLC_UNARY(cosh)
+OCLC_UNARY(cospi) OCLC_UNARY(erf) OCLC_UNARY(erfc) OCLC_UNARY(exp) OCLC_UNARY(exp2)
+OCLC_UNARY(exp10) OCLC_UNARY(expm1) OCLC_UNARY(fabs) OCLC_UNARY(floor) OCLC_UNARY(lgamma)
+OCLC_UNARY(log) OCLC_UNARY(log2) OCLC_UNARY(log10) OCLC_UNARY(log1p) OCLC_UNARY(logb)
+OCLC_UNARY(rint) OCLC_UNARY(round) OCLC_UNARY(rsqrt) OCLC_UNARY(sin) OCLC_UNARY(sinh)
+OCLC_UNARY(sinpi) OCLC_UNARY(sqrt) OCLC_UNARY(tan) OCLC_UNARY(tanh) OCLC_UNARY(tgamma)
+OCLC_UNARY(trunc)
+OCLC_BINARY(atan2) OCLC_BINARY(copysign) OCLC_BINARY(fdim) OCLC_BINARY(fmax) OCLC_BINARY(fmin)
+OCLC_BINARY(fmod) OCLC_BINARY(hypot) OCLC_BINARY(nextafter) OCLC_BINARY(pow) OCLC_BINARY(remainder)
+
+#define OCLC_REALS(T)                                                                              \
+    __device__ T fma(T, T, T);                                                                     \
+    __device__ T ldexp(T, int);                                                                    \
+    __device__ int ilogb(T);                                                                       \
+    __device__ bool isnan(T);                                                                      \
+    __device__ bool isinf(T);                                                                      \
+    __device__ bool isfinite(T);                                                                   \
+    __device__ bool signbit(T);                                                                    \
+    OCLC_AS(fabs) T abs(T);                                                                        \
+    OCLC_AS(sincos) T oclc_sincos(T, T *);                                                         \
+    OCLC_AS(frexp) T frexp(T, int *);                                                              \
+    OCLC_AS(modf) T modf(T, T *);                                                                  \
+    OCLC_AS(remquo) T remquo(T, T, int *);                                                         \
+    __device__ inline void sincos(T x, T *s, T *c) { *s = oclc_sincos(x, c); }                     \
+    __device__ inline void sincospi(T x, T *s, T *c) { *s = sinpi(x), *c = cospi(x); }             \
+    /* Multiplying is faster than the general power, and nvcc does so too. */                      \
+    __device__ inline T pow(T x, int n)                                                            \
+    {                                                                                              \
+        T product = 1;                                                                             \
+        for (unsigned left = n < 0 ? 0u - n : n; left; left >>= 1, x *= x)                         \
+            if (left & 1) product *= x;                                                            \
+        return n < 0 ? 1 / product : product;                                                      \
+    }
+OCLC_REALS(float)
+OCLC_REALS(double)
+
+OCLC_AS(frexp) float frexpf(float, int *);
+OCLC_AS(modf) float modff(float, float *);
+OCLC_AS(remquo) float remquof(float, float, int *);
+__device__ inline void sincosf(float x, float *s, float *c) { sincos(x, s, c); }
+__device__ inline void sincospif(float x, float *s, float *c) { sincospi(x, s, c); }
+__device__ inline void __sincosf(float x, float *s, float *c) { *s = __sinf(x), *c = __cosf(x); }
+__device__ inline int abs(int x) { return x < 0 ? -x : x; }
+__device__ inline long abs(long x) { return x < 0 ? -x : x; }
+__device__ inline long long abs(long long x) { return x < 0 ? -x : x; }
+
+/* Halley's method, from Winitzki's approximation. `tail` is 1 - |x|, with all of its digits. */
+template <class T> __device__ T oclc_inverse_erf(T x, T tail)
+{
+    T logarithm = tail < T(0.5) ? log(tail * (2 - tail)) : log1p(-x * x);
+    T middle = T(4.3307467507998726) + logarithm / 2;
+    T y = sqrt(-logarithm / T(0.147) / (sqrt(middle * middle - logarithm / T(0.147)) + middle));
+    if (middle < 0) y = sqrt(sqrt(middle * middle - logarithm / T(0.147)) - middle);
+    for (int step = 0; step < 4 && tail > 0; step++) {
+        T error = tail < T(0.5) ? tail - erfc(y) : erf(y) - fabs(x);
+        y -= error / (T(1.1283791670955126) * exp(-y * y) + y * error);
+    }
+    return copysign(tail == 0 ? 1 / tail : y, x);
+}
+#define OCLC_INVERSES(T, f)                                                                        \
+    __device__ inline T erfinv##f(T x) { return oclc_inverse_erf(x, 1 - fabs(x)); }                \
+    __device__ inline T erfcinv##f(T x) { return oclc_inverse_erf(1 - x, x < 1 ? x : 2 - x); }     \
+    __device__ inline T normcdfinv##f(T x) { return T(-1.4142135623730951) * erfcinv##f(2 * x); }
+OCLC_INVERSES(float, f)
+OCLC_INVERSES(double, )
+
+__device__ void __syncthreads();
+__device__ int __syncthreads_count(int);
+__device__ int __syncthreads_and(int);
+__device__ int __syncthreads_or(int);
+__device__ void __threadfence();
+__device__ void __threadfence_block();
+__device__ void __threadfence_system();
+__device__ void __syncwarp(unsigned mask = ~0u);
+__device__ unsigned __activemask();
+__device__ unsigned __ballot_sync(unsigned mask, int vote);
+__device__ int __any_sync(unsigned mask, int vote);
+__device__ int __all_sync(unsigned mask, int vote);
+__device__ unsigned __ballot(int vote);
+__device__ int __any(int vote);
+__device__ int __all(int vote);
+
+#define OCLC_SHUFFLE(T, way, Lane)                                                                 \
+    __device__ T __shfl##way##_sync(unsigned mask, T value, Lane lane, int width = 32);            \
+    __device__ T __shfl##way(T value, Lane lane, int width = 32);
+#define OCLC_SHUFFLES(T)                                                                           \
+    OCLC_SHUFFLE(T, , int) OCLC_SHUFFLE(T, _xor, int)                                              \
+    OCLC_SHUFFLE(T, _up, unsigned) OCLC_SHUFFLE(T, _down, unsigned)
+OCLC_SHUFFLES(int) OCLC_SHUFFLES(unsigned) OCLC_SHUFFLES(long) OCLC_SHUFFLES(unsigned long)
+OCLC_SHUFFLES(long long) OCLC_SHUFFLES(unsigned long long) OCLC_SHUFFLES(float) OCLC_SHUFFLES(double)
+
+/* As templates, they give way to a program's own atomicAdd for doubles. */
+#define OCLC_ATOMIC(name, ...)                                                                     \
+    template <class = void> OCLC_AS(name) __VA_ARGS__;
+#define OCLC_SCOPES(name, T, ...)                                                                  \
+    OCLC_ATOMIC(name, T name(T *, __VA_ARGS__))                                                    \
+    OCLC_ATOMIC(name, T name##_block(T *, __VA_ARGS__))                                            \
+    OCLC_ATOMIC(name, T name##_system(T *, __VA_ARGS__))
+#define OCLC_ATOMICS(T)                                                                            \
+    OCLC_SCOPES(atomicAdd, T, T) OCLC_SCOPES(atomicSub, T, T) OCLC_SCOPES(atomicExch, T, T)        \
+    OCLC_SCOPES(atomicMin, T, T) OCLC_SCOPES(atomicMax, T, T) OCLC_SCOPES(atomicAnd, T, T)         \
+    OCLC_SCOPES(atomicOr, T, T) OCLC_SCOPES(atomicXor, T, T) OCLC_SCOPES(atomicCAS, T, T, T)
+OCLC_ATOMICS(int) OCLC_ATOMICS(unsigned) OCLC_ATOMICS(long long) OCLC_ATOMICS(unsigned long long)
+OCLC_SCOPES(atomicAdd, float, float) OCLC_SCOPES(atomicAdd, double, double)
+OCLC_SCOPES(atomicExch, float, float)
+OCLC_SCOPES(atomicInc, unsigned, unsigned) OCLC_SCOPES(atomicDec, unsigned, unsigned)
+
+template <class T> __device__ T __ldg(const T *p) { return *p; }
+__device__ inline unsigned long __cvta_generic_to_shared(const void *p) { return (unsigned long)p; }
+
+extern "C" {
+__device__ int printf(const char *, ...);
+__device__ void __assert_fail(const char *, const char *, unsigned, const char *);
+}
+
+__device__ inline void *memcpy(void *to, const void *from, unsigned long size)
+{
+    for (unsigned long i = 0; i < size; i++) ((char *)to)[i] = ((const char *)from)[i];
+    return to;
+}
+
+__device__ inline void *memset(void *to, int byte, unsigned long size)
+{
+    for (unsigned long i = 0; i < size; i++) ((char *)to)[i] = (char)byte;
+    return to;
+}

@@ -1,0 +1,81 @@
+/* What both sides of a .cu file have besides the API, and what its launches turn into. */
+#pragma GCC system_header
+
+#ifdef __CUDA__
+extern const __device__ uint3 threadIdx, blockIdx;
+extern const __device__ dim3 blockDim, gridDim;
+extern "C" int cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = 0);
+extern "C" int __cudaPushCallConfiguration(dim3, dim3, size_t = 0, cudaStream_t = 0);
+#define OCLC_ON_DEVICE(name) __attribute__((annotate(#name)))
+#else
+extern const uint3 threadIdx, blockIdx;
+extern const dim3 blockDim, gridDim;
+#define OCLC_ON_DEVICE(name)
+template <class = void> double rsqrt(double x) { return 1 / sqrt(x); }
+template <class = void> float rsqrtf(float x) { return 1 / sqrtf(x); }
+template <class = void> double normcdf(double x) { return erfc(-x * M_SQRT1_2) / 2; }
+template <class = void> float normcdff(float x) { return (float)normcdf(x); }
+#endif
+constexpr int warpSize = 32;
+
+/* As templates, they give way to a program's own. */
+#define OCLC_EXTREMES(T, prefix, lesser, greater)                                                  \
+    template <class = void> __host__ __device__ OCLC_ON_DEVICE(prefix##min) T min(T a, T b) { return lesser; } \
+    template <class = void> __host__ __device__ OCLC_ON_DEVICE(prefix##max) T max(T a, T b) { return greater; }
+#define OCLC_MIXED(T, Other)                                                                       \
+    template <class = void> __host__ __device__ T min(T a, Other b) { return min(a, (T)b); }       \
+    template <class = void> __host__ __device__ T min(Other a, T b) { return min((T)a, b); }       \
+    template <class = void> __host__ __device__ T max(T a, Other b) { return max(a, (T)b); }       \
+    template <class = void> __host__ __device__ T max(Other a, T b) { return max((T)a, b); }
+#define OCLC_INTEGERS(T)                                                                           \
+    OCLC_EXTREMES(T, , b < a ? b : a, b > a ? b : a)                                               \
+    OCLC_EXTREMES(unsigned T, , b < a ? b : a, b > a ? b : a)                                      \
+    OCLC_MIXED(unsigned T, T)
+OCLC_INTEGERS(int)
+OCLC_INTEGERS(long)
+OCLC_INTEGERS(long long)
+OCLC_EXTREMES(float, f, fminf(a, b), fmaxf(a, b))
+OCLC_EXTREMES(double, f, fmin(a, b), fmax(a, b))
+OCLC_MIXED(double, float)
+template <class = void> __host__ __device__ unsigned umin(unsigned a, unsigned b) { return min(a, b); }
+template <class = void> __host__ __device__ unsigned umax(unsigned a, unsigned b) { return max(a, b); }
+
+#ifndef __CUDA__
+/* It lives until the kernel's function has been called, which is in the same expression. */
+struct oclc_cuda_launch {
+    oclc_config config;
+    oclc_cuda_launch *outer;
+
+    static oclc_cuda_launch *&innermost()
+    {
+        static __thread oclc_cuda_launch *launch;
+        return launch;
+    }
+
+    oclc_cuda_launch(const char *file, int line, dim3 grid, dim3 block, size_t bytes = 0,
+                     cudaStream_t stream = 0)
+        : config{ file, line, grid, block, (long long)bytes, stream, 1 }, outer(innermost())
+    {
+        innermost() = this;
+    }
+
+    ~oclc_cuda_launch() { innermost() = outer; }
+};
+
+inline void oclc_cuda_run(const oclc_kernel *kernel, const void **arguments)
+{
+    if (!oclc_cuda_launch::innermost()) {
+        fprintf(stderr, "openclc: error: kernel %s was called without <<<...>>>\n", kernel->name);
+        *oclc_cuda_error() = cudaErrorMissingConfiguration;
+        return;
+    }
+    oclc_called_as("a launch");
+    oclc_launch(kernel, &oclc_cuda_launch::innermost()->config, arguments);
+}
+
+static inline const oclc_kernel *oclc_kernel_at(int definition);
+static const char oclc_unnamed[4096] __attribute__((aligned(16), unused)) = { 0 };
+template <int definition, class... Arguments> struct oclc_instance {};
+template <class T> struct oclc_type {};
+template <long long value> struct oclc_number {};
+#endif

@@ -1,0 +1,36 @@
+"""`-o k.ptx`: one module for other programs to load. Kernels keep the user's own signature."""
+
+from typing import TYPE_CHECKING
+
+from openclc_py.diagnostics import refuse
+from openclc_py.emit.opencl import emit_opencl
+from openclc_py.emit.programs import build_options
+from openclc_py.emit.ptx import Unsupported, compile_ptx, with_own_signatures
+from openclc_py.options import Options
+
+if TYPE_CHECKING:
+    from openclc_py.compiler import Unit
+
+
+def emit_ptx(unit: "Unit", options: Options) -> str:
+    # These have the user's own parameters, and the implied ones.
+    kernels = {
+        name: signature.kernel._replace(
+            params=tuple(p for p in signature.kernel.params if not p.within)
+        )
+        for name, signature in unit.interface.signatures.items()
+    }
+    source = emit_opencl(unit.side)
+    flags = build_options(options, is_cuda=unit.source.is_cuda) + " -DOCLC_WHOLE_GRID"
+    if any(param.within for kernel in unit.table.kernels for param in kernel.params):
+        # OpenCL C 1.2 lets no kernel take a struct with pointers.
+        flags += " -cl-std=CL2.0"
+    try:
+        ptx = compile_ptx(source, flags, kernels, options.architecture)
+    except Unsupported as error:
+        raise refuse(f"cannot make PTX of '{unit.source.path}': {error}") from None
+    ptx = with_own_signatures(ptx, kernels, unit.table.storages)
+    for own, kernel in zip(kernels, unit.table.kernels, strict=False):
+        if unit.source.is_cuda and own != kernel.name:
+            ptx = ptx.replace(f".entry {own}(", f".entry {kernel.name}(")
+    return ptx

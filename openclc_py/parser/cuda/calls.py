@@ -1,0 +1,181 @@
+"""Lowers calls: of the user's functions and methods, and of CUDA's and the compiler's own."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from clang.cindex import CursorKind, TypeKind
+
+from openclc_py.parser import c_library, vocabulary
+from openclc_py.parser.cuda import types
+from openclc_py.parser.cuda.model import Call, Value
+from openclc_py.parser.cuda.objects import refuse_own_copying
+from openclc_py.parser.cuda.spaces import Space, placeholder, unite
+from openclc_py.parser.cuda.types import REFERENCES, Unsupported, canonical, is_pointer, scalar_name
+from openclc_py.parser.cursors import (
+    ClangType,
+    Cursor,
+    annotations_of,
+    evaluate,
+    initialiser_of,
+    operands_of,
+)
+
+if TYPE_CHECKING:
+    from openclc_py.parser.cuda.expressions import Expressions
+
+_METHODS = (CursorKind.CXX_METHOD, CursorKind.CONVERSION_FUNCTION)
+_COMPILERS_OWN = {"popcount": "__popc", "popcountll": "__popcll", "clz": "__clz", "clzll": "__clzll", "ffs": "__ffs", "abs": "labs"}  # fmt: skip
+_FAST = vocabulary.words("sinf cosf tanf expf exp10f logf log2f log10f powf")
+# OpenCL's `long` is C's `long long`, and its `l` before a real means a vector.
+_LENGTH = re.compile(
+    r"(%%)|(%[-+ #0]*\d*(?:\.\d*)?)(?:(?:ll|[zjt])(?=[diouxX])()|[lL](?=[aefgAEFG]))"
+)
+
+
+def passes_by_value(function: Cursor) -> bool:
+    """One like `std::min` may return either argument, and those may be in different spaces."""
+    result = canonical(function.result_type)
+    return function.kind == CursorKind.FUNCTION_DECL and all(
+        _is_constant_number(each)
+        for each in (result, *(canonical(p.type) for p in function.get_arguments()))
+    )
+
+
+def passed_type(function: Cursor, declared: ClangType) -> ClangType:
+    """Of one of a function's parameters, or of its result."""
+    is_reference = canonical(declared).kind in REFERENCES
+    return (
+        canonical(declared).get_pointee()
+        if is_reference and passes_by_value(function)
+        else declared
+    )
+
+
+def parameter_types(function: Cursor) -> list[ClangType]:
+    """As the function's type has them, where an array is a pointer."""
+    return [passed_type(function, each) for each in canonical(function.type).argument_types()]
+
+
+def _is_constant_number(reference: ClangType) -> bool:
+    target = reference.get_pointee()
+    return (
+        reference.kind in REFERENCES and target.is_const_qualified() and bool(scalar_name(target))
+    )
+
+
+class Calls:
+    def __init__(self, expressions: "Expressions") -> None:
+        self.expressions = expressions
+        self.scope = expressions.scope
+        self.program = expressions.scope.program
+
+    def call(self, cursor: Cursor) -> Value:
+        callee, arguments = cursor.referenced, list(cursor.get_arguments())
+        if callee is None or canonical(callee.type).kind != TypeKind.FUNCTIONPROTO:
+            raise Unsupported("a call through a pointer to a function")
+        if callee.kind == CursorKind.CONSTRUCTOR:
+            return self.expressions.objects.construction(cursor)
+        if callee.kind == CursorKind.DESTRUCTOR:
+            raise Unsupported("a destructor")
+        if callee.kind in _METHODS and not callee.is_static_method():
+            return self._of_method(cursor, callee, arguments)
+        if scalar_name(cursor.type) and (number := evaluate(cursor)) is not None:
+            return Value(types.literal(number, cursor.type))
+        if name := self._built_in_name(callee):
+            return self._of_built_in(name, arguments)
+        return self.of_function(callee, arguments)
+
+    def of_function(
+        self, declaration: Cursor, arguments: Sequence[Cursor], this: Value | None = None
+    ) -> Value:
+        callee, caller = self.program.function(declaration), self.scope.function
+        passed = [this] if this else []
+        declared = list(zip(declaration.get_arguments(), parameter_types(declaration), strict=True))
+        for index, (parameter, wanted) in enumerate(declared):
+            is_given = index < len(arguments) and arguments[index].location.file
+            argument = arguments[index] if is_given else initialiser_of(parameter)
+            if canonical(wanted).kind in REFERENCES:
+                passed.append(self._bound(argument, canonical(wanted).get_pointee()))
+            else:
+                passed.append(self.expressions.converted(argument, wanted))
+        copies: dict[Space, Space] = {}
+        for value, spaces in zip(passed, callee.parameters, strict=True):
+            unite(self.program.inference.copied(spaces, copies), value.spaces)
+        result_spaces = self.program.inference.copied(callee.result, copies)
+        caller.captures.update(callee.captures)
+        caller.synchronises |= callee.synchronises
+        caller.follows_pointers |= callee.follows_pointers
+        texts = [value.text for value in passed]
+        for name, capture in callee.captures.items():
+            texts.append("&" * (self.scope.is_kernel and bool(capture.variable)) + name)
+        self.program.calls.append(Call(callee, copies))
+        name = placeholder("c", len(self.program.calls) - 1)
+        result = Value(f"{name}({', '.join(texts)})", result_spaces)
+        is_reference = (
+            canonical(passed_type(declaration, declaration.result_type)).kind in REFERENCES
+        )
+        return result.dereferenced() if is_reference else result
+
+    def _bound(self, argument: Cursor, target: ClangType) -> Value:
+        # Only inside braces is an argument not converted already.
+        if scalar_name(argument.type) != scalar_name(target):
+            return self.expressions.address_of(self.expressions.converted(argument, target), target)
+        return self.expressions.address(argument)
+
+    def _of_method(self, cursor: Cursor, method: Cursor, arguments: list[Cursor]) -> Value:
+        named = operands_of(cursor)[0]
+        if len(arguments) > len(list(method.get_arguments())):
+            owner, *arguments = arguments
+        else:
+            owner = next(iter(operands_of(named)), None)
+        if method.is_default_method() and method.spelling == "operator=":
+            refuse_own_copying(method.semantic_parent.type)
+            place = self._this(owner, named).dereferenced()
+            return Value(f"({place.text} = {self.expressions.value(arguments[0]).text})")
+        return self.of_function(method, arguments, self._this(owner, named))
+
+    def _this(self, owner: Cursor, named: Cursor) -> Value:
+        if owner is None:
+            return self.expressions._cxx_this_expr(named)
+        return (
+            self.expressions.value(owner)
+            if is_pointer(owner.type)
+            else self.expressions.address(owner)
+        )
+
+    def _built_in_name(self, callee: Cursor) -> str:
+        name: str = callee.spelling
+        if name.startswith("__builtin_"):
+            name = name.removeprefix("__builtin_")
+            name = _COMPILERS_OWN.get(name, name)
+        elif not callee.location.is_in_system_header:
+            return ""
+        elif renamed := annotations_of(callee):
+            return str(renamed[0].spelling)
+        elif callee.get_definition() is not None:
+            return ""
+        is_known = name in c_library.DEFINITIONS or vocabulary.is_built_in_function(name)
+        if not is_known and name not in ("__assert_fail", "expect", "assume"):
+            raise Unsupported(f"the function '{callee.spelling}'")
+        return f"__{name}" if self.program.options.fast_math and name in _FAST else name
+
+    def _of_built_in(self, name: str, arguments: list[Cursor]) -> Value:
+        values = [self._exactly_typed(each) for each in arguments]
+        texts = [value.text for value in values]
+        if name in ("expect", "assume"):
+            return Value(f"({texts[0]})")
+        if name == "__assert_fail":
+            failure = '"%s:%u: Assertion `%s\' failed.\\n"'
+            return Value(f"((void)printf({failure}, {texts[1]}, {texts[2]}, {texts[0]}))")
+        if name == "printf":
+            texts[0] = _LENGTH.sub(lambda m: m[1] or m[2] + "l" * (m[3] is not None), texts[0])
+        is_pure = name not in vocabulary.BARRIERS | vocabulary.FENCES | vocabulary.COLLECTIVES
+        self.scope.function.synchronises |= not is_pure or name.startswith("atomic")
+        return Value(f"{name}({', '.join(texts)})")
+
+    def _exactly_typed(self, argument: Cursor) -> Value:
+        """A default argument has no place in the source, and is a number here."""
+        if not argument.location.file:
+            return Value(types.literal(evaluate(argument) or 0, argument.type))
+        return self.expressions.value(argument)

@@ -1,0 +1,399 @@
+"""Lowers expressions. Each conversion that C++ implies is written out."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from clang.cindex import CursorKind, TypeKind
+
+from openclc_py.diagnostics import refuse
+from openclc_py.parser.cuda import types
+from openclc_py.parser.cuda.calls import Calls
+from openclc_py.parser.cuda.model import Value
+from openclc_py.parser.cuda.names import member_name
+from openclc_py.parser.cuda.objects import Objects
+from openclc_py.parser.cuda.scope import Scope
+from openclc_py.parser.cuda.spaces import Conflict, Space, Spaces, unite
+from openclc_py.parser.cuda.types import Unsupported, canonical, is_pointer, scalar_name
+from openclc_py.parser.cursors import (
+    ARRAYS,
+    ClangType,
+    Cursor,
+    evaluate,
+    identity,
+    location_of,
+    operands_of,
+    unary_operator,
+)
+from openclc_py.parser.vocabulary import CUDA_IDS
+
+_CONSTRUCTS = {
+    "LAMBDA_EXPR": "a lambda",
+    "CXX_NEW_EXPR": "new",
+    "CXX_DELETE_EXPR": "delete",
+    "CXX_THROW_EXPR": "an exception",
+    "CXX_DYNAMIC_CAST_EXPR": "dynamic_cast",
+    "CXX_TYPEID_EXPR": "typeid",
+    "StmtExpr": "a statement expression",
+}
+_CUDA_SPACES = {"local": "shared", "private": "a thread's own"}
+_CASTS = (
+    CursorKind.CSTYLE_CAST_EXPR,
+    CursorKind.CXX_STATIC_CAST_EXPR,
+    CursorKind.CXX_REINTERPRET_CAST_EXPR,
+    CursorKind.CXX_CONST_CAST_EXPR,
+    CursorKind.CXX_FUNCTIONAL_CAST_EXPR,
+)
+
+
+class MixedSpaces(Exception):
+    """Holds the refusal, for when no other home for `__constant__` variables avoids it."""
+
+
+@contextmanager
+def at(cursor: Cursor) -> Iterator[None]:
+    """Gives an error its place, unless something within has done so."""
+    try:
+        yield
+    except Unsupported as error:
+        if location := location_of(cursor):
+            raise refuse(f"{error} is not supported in device code", location) from None
+        raise
+    except Conflict as error:
+        if not location_of(cursor):
+            raise
+        first, second = sorted(_CUDA_SPACES.get(name, name) for name in error.args)
+        message = (
+            f"a pointer would point to both {first} and {second} memory, which one that comes from"
+            " the host cannot; use a pointer, or a struct, for each"
+        )
+        raise MixedSpaces(refuse(message, location_of(cursor))) from None
+
+
+class Expressions:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.types = scope.types
+        self.calls = Calls(self)
+        self.objects = Objects(self)
+        self._addresses: list[Space] = []
+        """Of the pointers that became integers, one of which an integer may become again."""
+
+    def value(self, cursor: Cursor) -> Value:
+        kind = cursor.kind
+        with at(cursor):
+            method = self._cast if kind in _CASTS else getattr(self, f"_{kind.name.lower()}", None)
+            if method is None:
+                return self._constant(cursor)
+            return method(cursor)
+
+    def converted(self, cursor: Cursor, target: ClangType) -> Value:
+        with at(cursor):
+            source, target = canonical(cursor.type), canonical(target)
+            if scalar_name(source) and scalar_name(target) not in ("", "void", "bool"):
+                is_literal = cursor.kind in (
+                    CursorKind.INTEGER_LITERAL,
+                    CursorKind.FLOATING_LITERAL,
+                )
+                if is_literal and scalar_name(target) in ("float", "double", "long", "ulong"):
+                    number = evaluate(cursor) or 0
+                    if isinstance(number, int) and number < 1 << 24:
+                        return Value(types.literal(number, target))
+            return self.convert(self.value(cursor), source, target)
+
+    def convert(self, value: Value, source: ClangType, target: ClangType) -> Value:
+        if source.kind in ARRAYS and target.kind not in ARRAYS:
+            value = Value(
+                value.text,
+                (value.home or self.scope.private, *value.spaces),
+                None,
+                value.is_primary,
+            )
+            is_exact = is_pointer(target) and _same(source.element_type, target.get_pointee())
+            if is_exact:
+                return value
+        elif _same(source, target) or (types.is_record(source) and source.kind == target.kind):
+            if types.is_record(source) and not types.is_same_record(source, target):
+                raise Unsupported("inheritance")
+            return value
+        if types.is_record(source) and target.kind != TypeKind.VOID:
+            raise Unsupported("an implied conversion inside braces")
+        if target.kind == TypeKind.BOOL:
+            return Value(f"({value.tight} != 0)")
+        spaces = self.types.new_spaces(target)
+        if spaces and value.spaces:
+            # `void *` has one level, and says nothing of those below it.
+            unite(spaces, value.spaces)
+        elif spaces and value.text != "0":
+            self.scope.function.follows_pointers = True
+            for address in self._addresses:
+                unite(spaces, (address,))
+        elif value.spaces and target.kind != TypeKind.VOID:
+            self._addresses.append(value.spaces[0])
+        return Value(
+            f"({self.types.declare(target, '', spaces)}){value.tight}", spaces, None, False
+        )
+
+    def address(self, cursor: Cursor) -> Value:
+        """A pointer to what a reference would bind to, which may be a new temporary."""
+        with at(cursor):
+            operands, kind = operands_of(cursor), cursor.kind
+            is_wrapper = (
+                kind in (CursorKind.PAREN_EXPR, CursorKind.UNEXPOSED_EXPR) or kind in _CASTS
+            )
+            if is_wrapper and operands and _same(operands[-1].type, cursor.type):
+                # `float(x)` reads `x`, and a cast to a reference does not.
+                if kind not in _CASTS or _is_object(operands[-1]) or not scalar_name(cursor.type):
+                    return self.address(operands[-1])
+            elif kind == CursorKind.CONDITIONAL_OPERATOR:
+                # What is read stands inside a conversion, and makes the result a mere value.
+                if not scalar_name(cursor.type) or all(_is_object(each) for each in operands[1:]):
+                    condition = self.value(operands[0])
+                    first, second = map(self.address, operands[1:])
+                    choice = self._choice(condition, first, second, cursor.type, is_address=True)
+                    return Value(choice.tight, choice.spaces)
+            elif _changes_its_first_operand(cursor):
+                target = self.address(operands[0])
+                return Value(
+                    f"({self.value(cursor).text}, {_repeatable(target.text)})", target.spaces
+                )
+            return self.address_of(self.value(cursor), cursor.type)
+
+    def object(self, cursor: Cursor) -> Value:
+        """What is to be changed. C++ has more kinds of such expression than C."""
+        inner = _unwrapped(cursor)
+        if inner.kind == CursorKind.MEMBER_REF_EXPR and (owner := operands_of(inner)):
+            if types.is_record(owner[0].type) and self._is_indirect(owner[0]):
+                return self.member(self.object(owner[0]), inner.referenced)
+        return (
+            self.address(inner).dereferenced() if self._is_indirect(inner) else self.value(cursor)
+        )
+
+    def _is_indirect(self, cursor: Cursor) -> bool:
+        inner = _unwrapped(cursor)
+        return inner.kind == CursorKind.CONDITIONAL_OPERATOR or _changes_its_first_operand(inner)
+
+    def address_of(self, value: Value, clang_type: ClangType) -> Value:
+        if value.home is not None:
+            return Value(f"&{value.tight}", (value.home, *value.spaces), None, False)
+        copy = self.scope.temporary(clang_type, value.spaces)
+        return Value(
+            f"({copy.text} = {value.text}, &{copy.text})", (self.scope.private, *value.spaces)
+        )
+
+    def _constant(self, cursor: Cursor) -> Value:
+        if scalar_name(cursor.type) and (number := evaluate(cursor)) is not None:
+            return Value(types.literal(number, cursor.type))
+        raise Unsupported(_CONSTRUCTS.get(cursor.kind.name, "this kind of expression"))
+
+    def _string_literal(self, cursor: Cursor) -> Value:
+        return Value(cursor.spelling, (), self.scope.program.inference.new("constant"))
+
+    def _cxx_null_ptr_literal_expr(self, cursor: Cursor) -> Value:
+        return Value("0")
+
+    _gnu_null_expr = _cxx_null_ptr_literal_expr
+
+    def _cxx_this_expr(self, cursor: Cursor) -> Value:
+        if self.scope.this is None:
+            raise Unsupported("a default value that uses another member")
+        return self.scope.this
+
+    def _paren_expr(self, cursor: Cursor) -> Value:
+        inner = self.value(operands_of(cursor)[0])
+        return inner._replace(text=inner.tight, is_primary=True)
+
+    def _unexposed_expr(self, cursor: Cursor) -> Value:
+        """Nearly always a conversion. With no operand, it is a type's zero."""
+        operands = operands_of(cursor)
+        if len(operands) == 1:
+            return self.converted(operands[0], cursor.type)
+        if not operands and not scalar_name(cursor.type):
+            return self.objects.zero(cursor.type)
+        return self._constant(cursor)
+
+    def _cast(self, cursor: Cursor) -> Value:
+        operand, target = operands_of(cursor)[-1], canonical(cursor.type)
+        value, source = self.value(operand), canonical(operand.type)
+        # An operand that is read stands inside a conversion, so a bare object is cast to a reference.
+        is_object = value.home is not None and _unwrapped(operand).kind != CursorKind.UNEXPOSED_EXPR
+        if is_object and target.kind != TypeKind.VOID and not _same(source, target):
+            pointer = self.address_of(value, source)
+            spaces = (pointer.spaces[0], *self.types.new_spaces(target))
+            unite(spaces, pointer.spaces)
+            cast = f"({self.types.pointer_to(cursor.type, '', spaces)}){pointer.text}"
+            return Value(cast, spaces, None, False).dereferenced()
+        value = self.convert(value, source, target)
+        return value._replace(text=value.tight, is_primary=True)
+
+    def _decl_ref_expr(self, cursor: Cursor) -> Value:
+        # A template's parameter holds its argument.
+        if not cursor.spelling and (operands := operands_of(cursor)):
+            return self.value(operands[-1])
+        return self._named(cursor, cursor.referenced)
+
+    def _named(self, cursor: Cursor, declaration: Cursor) -> Value:
+        if declaration.kind == CursorKind.ENUM_CONSTANT_DECL:
+            return Value(types.literal(declaration.enum_value, cursor.type))
+        if declaration.kind not in (CursorKind.VAR_DECL, CursorKind.PARM_DECL):
+            is_function = canonical(declaration.type).kind == TypeKind.FUNCTIONPROTO
+            raise Unsupported("a pointer to a function" if is_function else "a structured binding")
+        if identity(declaration) not in self.scope.variables:
+            if ids := _id_function(declaration):
+                axes = ", ".join(f"(uint){ids}({axis})" for axis in range(3))
+                return Value(f"(({self.types.declare(cursor.type, '', ())}){{ {axes} }})")
+            if scalar_name(cursor.type) and (number := evaluate(cursor)) is not None:
+                return Value(types.literal(number, cursor.type))
+        return self.scope.find(declaration)
+
+    def _member_ref_expr(self, cursor: Cursor) -> Value:
+        member, operands = cursor.referenced, operands_of(cursor)
+        if member.kind != CursorKind.FIELD_DECL:
+            return self._named(cursor, member)
+        is_named = operands and operands[0].kind == CursorKind.DECL_REF_EXPR
+        if is_named and operands[0].spelling and (ids := _id_function(operands[0].referenced)):
+            return Value(f"(uint){ids}({'xyz'.index(member.spelling)})", is_primary=False)
+        owner = self.value(operands[0]) if operands else self._cxx_this_expr(cursor)
+        if not operands or is_pointer(operands[0].type):
+            owner = owner.dereferenced()
+        value = self.member(owner, member)
+        return value.dereferenced() if canonical(member.type).kind in types.REFERENCES else value
+
+    def member(self, owner: Value, member: Cursor) -> Value:
+        if not member.spelling.isidentifier():
+            return owner
+        text = f"{owner.tight}.{member_name(member.spelling)}"
+        return Value(text, self.types.member_spaces(member), owner.home)
+
+    def _array_subscript_expr(self, cursor: Cursor) -> Value:
+        base, index = map(self.value, operands_of(cursor))
+        base, index = (base, index) if base.spaces else (index, base)
+        return Value(f"{base.tight}[{index.text}]", base.spaces[1:], base.spaces[0])
+
+    def _unary_operator(self, cursor: Cursor) -> Value:
+        operator, (operand,) = unary_operator(cursor), operands_of(cursor)
+        if operator == "&":
+            return self.address(operand)
+        value = self.object(operand) if operator[-2:] in ("++", "--") else self.value(operand)
+        if operator == "*":
+            return value.dereferenced()
+        if operator.startswith("p"):
+            return Value(f"{value.tight}{operator[1:]}", value.spaces, None, False)
+        return Value(f"{operator}{value.tight}", value.spaces, None, False)
+
+    def _binary_operator(self, cursor: Cursor) -> Value:
+        operator, operands = cursor.spelling, operands_of(cursor)
+        if operator in (".*", "->*", "<=>"):
+            raise Unsupported(f"the operator {operator}")
+        is_assignment = _changes_its_first_operand(cursor)
+        left = self.object(operands[0]) if is_assignment else self.value(operands[0])
+        right = self.value(operands[1])
+        if operator == ",":
+            return Value(f"({left.text}, {right.text})", right.spaces)
+        unite(left.spaces, right.spaces)
+        spaces = (left.spaces or right.spaces) if is_pointer(cursor.type) else ()
+        if (
+            cursor.kind == CursorKind.COMPOUND_ASSIGNMENT_OPERATOR
+            and scalar_name(cursor.type) == "bool"
+        ):
+            operation = f"{_repeatable(left.text)} {operator[:-1]} {right.tight}"
+            return Value(f"{left.text} = ({operation}) != 0", (), None, False)
+        return Value(f"{left.text} {operator} {right.text}", spaces, None, False)
+
+    _compound_assignment_operator = _binary_operator
+
+    def _conditional_operator(self, cursor: Cursor) -> Value:
+        condition, first, second = map(self.value, operands_of(cursor))
+        declared = canonical(cursor.type)
+        if declared.kind not in ARRAYS:
+            return self._choice(
+                condition, first, second, declared if is_pointer(declared) else None
+            )
+        first, second = (self.address_of(each, declared) for each in (first, second))
+        return self._choice(condition, first, second, declared, is_address=True).dereferenced()
+
+    def _choice(
+        self,
+        condition: Value,
+        first: Value,
+        second: Value,
+        declared: ClangType,
+        *,
+        is_address: bool = False,
+    ) -> Value:
+        """Pointers to a `declared`, or of that type, may be to different spaces."""
+        spaces: Spaces = ()
+        texts = [first.text, second.tight]
+        if declared is not None:
+            spaces = (
+                *[self.scope.program.inference.new()] * is_address,
+                *self.types.new_spaces(declared),
+            )
+            spell = self.types.pointer_to if is_address else self.types.declare
+            texts = [f"({spell(declared, '', spaces)}){each.tight}" for each in (first, second)]
+            unite(spaces, first.spaces)
+            unite(spaces, second.spaces)
+        return Value(f"{condition.text} ? {texts[0]} : {texts[1]}", spaces, None, False)
+
+    def _call_expr(self, cursor: Cursor) -> Value:
+        return self.calls.call(cursor)
+
+    def _init_list_expr(self, cursor: Cursor) -> Value:
+        return self.objects.from_list(cursor, cursor.type)
+
+    def _compound_literal_expr(self, cursor: Cursor) -> Value:
+        return self.objects.from_list(operands_of(cursor)[-1], cursor.type)
+
+
+def _id_function(declaration: Cursor) -> str:
+    is_cudas = declaration.spelling in CUDA_IDS and declaration.location.is_in_system_header
+    return CUDA_IDS[declaration.spelling] if is_cudas else ""
+
+
+def _same(first: ClangType, second: ClangType) -> bool:
+    """Apart from their own qualifiers, and a `const` on what they point to."""
+    first, second = canonical(first), canonical(second)
+    if first.kind == second.kind == TypeKind.POINTER:
+        first, second = first.get_pointee(), second.get_pointee()
+        is_plain = types.depth_of(first) == 0 and canonical(first).kind not in ARRAYS
+        return first == second or (
+            is_plain
+            and first.is_volatile_qualified() == second.is_volatile_qualified()
+            and first.is_const_qualified() <= second.is_const_qualified()
+            and _same(first, second)
+        )
+    if first.kind in ARRAYS and second.kind in ARRAYS:
+        return _same(first.element_type, second.element_type)
+    if name := scalar_name(first):
+        return name == scalar_name(second)
+    return first == second or types.is_same_record(first, second)
+
+
+def _is_object(cursor: Cursor) -> bool:
+    inner = _unwrapped(cursor)
+    if inner.kind == CursorKind.UNEXPOSED_EXPR:
+        # An object can gain `const`, which a number that is read never has.
+        return bool(inner.type.is_const_qualified())
+    kinds = (CursorKind.DECL_REF_EXPR, CursorKind.ARRAY_SUBSCRIPT_EXPR, CursorKind.MEMBER_REF_EXPR)
+    is_dereference = inner.kind == CursorKind.UNARY_OPERATOR and unary_operator(inner) == "*"
+    return (
+        inner.kind in (*kinds, CursorKind.CALL_EXPR, CursorKind.CONDITIONAL_OPERATOR)
+        or is_dereference
+    )
+
+
+def _unwrapped(cursor: Cursor) -> Cursor:
+    return _unwrapped(operands_of(cursor)[0]) if cursor.kind == CursorKind.PAREN_EXPR else cursor
+
+
+def _changes_its_first_operand(cursor: Cursor) -> bool:
+    """In C++ such an expression is that operand, and in C only its value."""
+    if cursor.kind == CursorKind.UNARY_OPERATOR:
+        return unary_operator(cursor) in ("++", "--")
+    is_plain = cursor.kind == CursorKind.BINARY_OPERATOR and cursor.spelling == "="
+    return is_plain or cursor.kind == CursorKind.COMPOUND_ASSIGNMENT_OPERATOR
+
+
+def _repeatable(text: str) -> str:
+    if any(effect in text for effect in ("++", "--", "= ", "\0c", "atomic")):
+        raise Unsupported("a second effect within this assignment")
+    return text

@@ -1,0 +1,254 @@
+"""From a CUDA file to its device code as OpenCL C, and to what its host code must know of that."""
+
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import takewhile
+from typing import NamedTuple
+
+from clang.cindex import CursorKind, TemplateArgumentKind
+
+from openclc_py.diagnostics import Diagnostic, Location, Refusal, refuse
+from openclc_py.options import Options
+from openclc_py.parser import cursors
+from openclc_py.parser.cuda.expressions import MixedSpaces, at
+from openclc_py.parser.cuda.names import identifier, member_name, unused, variable_name
+from openclc_py.parser.cuda.program import Program
+from openclc_py.parser.cuda.reading import read_cuda
+from openclc_py.parser.cuda.types import Unsupported, is_pointer, scalar_name
+from openclc_py.parser.cursors import Cursor, has_attribute, location_of
+from openclc_py.parser.source import Source
+from openclc_py.runtime.table import Storage
+
+_MOST_FRAMES = 20_000
+_TEMPLATE_PARAMETERS = {
+    CursorKind.TEMPLATE_TYPE_PARAMETER: "oclc_type<{}>",
+    CursorKind.TEMPLATE_NON_TYPE_PARAMETER: "oclc_number<(long long)({})>",
+}
+
+
+class Instance(NamedTuple):
+    """A kernel that is compiled. A template has one for each set of arguments."""
+
+    name: str
+    device_name: str
+    """The same, unless that is a keyword in OpenCL C."""
+    key: tuple[str, ...]
+    """The template's arguments, as C++ types."""
+    launch_bounds: tuple[int, ...]
+    follows_pointers: bool
+    bool_pointers: set[str]
+    """The parameters that OpenCL C knows only as pointers to bytes."""
+
+
+class Definition(NamedTuple):
+    """A `__global__` function as it was written."""
+
+    name: str
+    location: Location | None
+    parameters: tuple[str, ...]
+    key: tuple[str, ...]
+    """The template's parameters, as C++ types."""
+    instances: list[Instance]
+
+
+class Symbol(NamedTuple):
+    """A `__constant__` or `__device__` variable that host code can name."""
+
+    qualified_name: str
+    storage: str
+    member: str
+    offset: int
+    size: int
+
+
+class Lowered(NamedTuple):
+    text: str
+    definitions: list[Definition]
+    storages: tuple[Storage, ...]
+    symbols: list[Symbol]
+    constants: dict[str, int | float]
+    host_errors: list[Diagnostic]
+
+    @property
+    def instances(self) -> list[Instance]:
+        return [instance for each in self.definitions for instance in each.instances]
+
+
+def lower_cuda(source: Source, options: Options, system_folders: Sequence[str]) -> Lowered:
+    reading = read_cuda(source, options, system_folders)
+    if reading.errors:
+        raise Refusal(*reading.errors)
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _MOST_FRAMES))
+    constants = _constants(reading.declarations)
+    # In global memory, `__constant__` variables can share a pointer with a kernel's arguments.
+    for constant_space in ("constant", "global"):
+        program = Program(options, constant_space)
+        try:
+            symbols = _symbols(program, reading.declarations)
+            definitions = _kernels(program, reading.declarations, constants)
+        except MixedSpaces as error:
+            refusal = error.args[0]
+            continue
+        except RecursionError:
+            raise refuse(f"the device code of '{source.path}' nests too deeply") from None
+        storages = tuple(block.storage for block in program.variables.blocks)
+        text = program.text(source.path)
+        return Lowered(text, definitions, storages, symbols, constants, reading.host_errors)
+    raise refusal
+
+
+def _symbols(program: Program, declarations: list[Cursor]) -> list[Symbol]:
+    symbols = {}
+    for each in declarations:
+        kinds = (CursorKind.CUDACONSTANT_ATTR, CursorKind.CUDADEVICE_ATTR)
+        is_variable = each.kind == CursorKind.VAR_DECL and each.is_definition()
+        if is_variable and any(has_attribute(each, kind) for kind in kinds):
+            if has_attribute(each, CursorKind.CUDASHARED_ATTR):
+                continue
+            with at(each):
+                variable, name = program.variables.of(each), _qualified(each)
+            symbols[name] = Symbol(name, variable.block.name, variable.name, *variable[2:4])
+    return list(symbols.values())
+
+
+def _qualified(declaration: Cursor) -> str:
+    parent = declaration.semantic_parent
+    if parent is None:
+        return ""
+    is_named = declaration.spelling.isidentifier() and declaration.kind != CursorKind.LINKAGE_SPEC
+    return _qualified(parent) + f"::{declaration.spelling}" * is_named
+
+
+def _kernels(
+    program: Program, declarations: list[Cursor], constants: dict[str, int | float]
+) -> list[Definition]:
+    found = [
+        each
+        for each in declarations
+        if each.kind in (CursorKind.FUNCTION_DECL, CursorKind.FUNCTION_TEMPLATE)
+        and each.is_definition()
+        and has_attribute(each, CursorKind.CUDAGLOBAL_ATTR)
+    ]
+    # An instance has the very place of its template.
+    templates = {e.location.int_data: e for e in found if e.kind == CursorKind.FUNCTION_TEMPLATE}
+    written = [e for e in found if templates.get(e.location.int_data, e) is e]
+    definitions = {each.location.int_data: _definition(each) for each in written}
+    taken: set[str] = set()
+    problems: list[Diagnostic] = []
+    compiled = {cursors.identity(e): e for e in found if e.kind == CursorKind.FUNCTION_DECL}
+    for each in compiled.values():
+        template = templates.get(each.location.int_data)
+        arguments = _template_arguments(each)
+        is_overloaded = not arguments and sum(w.spelling == each.spelling for w in written) > 1
+        details = [p.type.spelling for p in each.get_arguments()] if is_overloaded else arguments
+        name = unused(identifier(" ".join([each.spelling, *details])), taken)
+        try:
+            with at(each):
+                kernel = program.add_kernel(each, member_name(name))
+                key = _key(template, arguments) if template else ()
+        except Refusal as refusal:
+            problems += refusal.diagnostics
+            continue
+        instance = Instance(
+            name,
+            kernel.name,
+            key,
+            _launch_bounds(each, constants),
+            kernel.follows_pointers,
+            _bool_pointers(each),
+        )
+        definitions[each.location.int_data].instances.append(instance)
+    if problems:
+        raise Refusal(*dict.fromkeys(problems))
+    return list(definitions.values())
+
+
+def _definition(function: Cursor) -> Definition:
+    parameters = [c for c in function.get_children() if c.kind == CursorKind.PARM_DECL]
+    with at(function):
+        if "..." in function.type.spelling:
+            raise Unsupported("a kernel with a parameter pack")
+        is_template = function.kind == CursorKind.FUNCTION_TEMPLATE
+        key = _key(function, None) if is_template else ()
+    names = tuple(parameter.spelling for parameter in parameters)
+    return Definition(function.spelling, location_of(function), names, key, [])
+
+
+def _key(template: Cursor, arguments: list[str] | None) -> tuple[str, ...]:
+    """A parameter with no name cannot be used, and so makes no other kernel."""
+    parameters = [
+        c
+        for c in template.get_children()
+        if c.kind.name.startswith("TEMPLATE_") and c.kind.name.endswith("_PARAMETER")
+    ]
+    key = []
+    for parameter, argument in zip(
+        parameters, arguments or [p.spelling for p in parameters], strict=False
+    ):
+        if parameter.spelling and (parameter.kind not in _TEMPLATE_PARAMETERS or not argument):
+            raise Unsupported("a kernel's template argument that is no type or integer")
+        if parameter.spelling:
+            key.append(_TEMPLATE_PARAMETERS[parameter.kind].format(argument))
+    return tuple(key)
+
+
+def _template_arguments(function: Cursor) -> list[str]:
+    arguments = []
+    for index in range(function.get_num_template_arguments()):
+        kind, spelling = None, ""
+        with suppress(ValueError):
+            kind = function.get_template_argument_kind(index)
+        if kind == TemplateArgumentKind.TYPE:
+            spelling = function.get_template_argument_type(index).get_canonical().spelling
+        elif kind == TemplateArgumentKind.INTEGRAL:
+            spelling = _integer_argument(function, index)
+        arguments.append(spelling.replace("(anonymous namespace)::", ""))
+    return arguments
+
+
+def _integer_argument(function: Cursor, index: int) -> str:
+    """libclang extends the sign of any value, so that `true` is -1."""
+    template = function.specialized_template
+    parameters = [c for c in template.get_children() if c.kind.name.endswith("_PARAMETER")]
+    name = scalar_name(parameters[index].type)
+    if name == "bool" or (name.startswith("u") and name != "ulong"):
+        return str(function.get_template_argument_unsigned_value(index))
+    return str(function.get_template_argument_value(index))
+
+
+def _bool_pointers(kernel: Cursor) -> set[str]:
+    pointers = (each for each in kernel.get_arguments() if is_pointer(each.type))
+    return {
+        variable_name(each.spelling)
+        for each in pointers
+        if scalar_name(each.type.get_canonical().get_pointee()) == "bool"
+    }
+
+
+def _launch_bounds(kernel: Cursor, constants: dict[str, int | float]) -> tuple[int, ...]:
+    """libclang has them only as text. They are a hint, so what is more than arithmetic is left."""
+    found = re.search(r"launch_bounds\((.*?)\)\)\) ", cursors.printed(kernel))
+    text = re.sub(r"\b(\d+)[UL]+\b", r"\1", found[1] if found else "")
+    text = re.sub(r"[A-Za-z_][\w:]*", lambda m: str(constants.get(m[0].rpartition(":")[2])), text)
+    if not re.fullmatch(r"(?:[\d ()+*/,-]|<<|>>)+", text):
+        return ()
+    numbers = eval(f"[{text.replace('/', '//')}]", {})
+    return tuple(takewhile(bool, numbers[:2]))
+
+
+def _constants(declarations: list[Cursor]) -> dict[str, int | float]:
+    constants = {}
+    for each in declarations:
+        if each.kind == CursorKind.ENUM_DECL:
+            members = (m for m in each.get_children() if m.kind == CursorKind.ENUM_CONSTANT_DECL)
+            constants.update({member.spelling: member.enum_value for member in members})
+        elif each.kind == CursorKind.VAR_DECL and each.type.is_const_qualified():
+            value = cursors.evaluate(each) if scalar_name(each.type) else None
+            if value is not None and each.semantic_parent.kind not in (
+                CursorKind.STRUCT_DECL,
+                CursorKind.CLASS_DECL,
+            ):
+                constants[each.spelling] = value
+    return constants

@@ -1,0 +1,124 @@
+"""Has libclang read a CUDA file as a device would, with the host compiler's own headers."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from clang import cindex
+from clang.cindex import CursorKind
+
+from openclc_py.diagnostics import Diagnostic, Location, refuse
+from openclc_py.options import Options
+from openclc_py.parser import c_library
+from openclc_py.parser.cursors import Cursor, has_attribute
+from openclc_py.parser.source import Source
+from openclc_py.toolchain import clang
+from openclc_py.toolchain.host import cuda_macros
+
+_LIBRARY = os.path.join(clang.CUDA_FOLDER, "openclc_cuda_library.h")
+_SCOPES = (
+    CursorKind.NAMESPACE,
+    CursorKind.LINKAGE_SPEC,
+    CursorKind.STRUCT_DECL,
+    CursorKind.CLASS_DECL,
+)
+_FUNCTIONS = (
+    CursorKind.FUNCTION_DECL,
+    CursorKind.FUNCTION_TEMPLATE,
+    CursorKind.CXX_METHOD,
+    CursorKind.CONSTRUCTOR,
+    CursorKind.DESTRUCTOR,
+)
+_DEVICE_ATTRIBUTES = (CursorKind.CUDAGLOBAL_ATTR, CursorKind.CUDADEVICE_ATTR)
+_ABOUT_THE_DEVICE = re.compile("global function|__global__|__device__|kernel")
+# nvcc takes these, at most with a warning.
+_LENIENCE = ("c++11-narrowing", "register", "reserved-user-defined-literal", "invalid-offsetof")
+
+
+class Reading(NamedTuple):
+    declarations: list[Cursor]
+    """The user's, out of their namespaces, and with each instance of a template."""
+    errors: list[Diagnostic]
+    host_errors: list[Diagnostic]
+    """Those inside host functions, which only the host compiler can judge."""
+
+
+def read_cuda(source: Source, options: Options, system_folders: Sequence[str]) -> Reading:
+    flags = ["-x", "cuda", "--cuda-device-only", "-nocudainc", "-nocudalib", "-nostdinc"]
+    flags += ["--cuda-path=/nonexistent", "--cuda-gpu-arch=sm_70", "-ferror-limit=0"]
+    flags += ["-U__CUDA_ARCH__", f"-D__CUDA_ARCH__={max(options.architecture, 70) * 10}"]
+    flags += [
+        "-std=gnu++17",
+        *(f for f in options.host_flags if re.match(r"-std=\w+\+\+|-[DU]", f)),
+    ]
+    flags += ["-w", *(f"-Wno-{name}" for name in _LENIENCE), *cuda_macros()]
+    flags += ["-I", clang.CUDA_FOLDER, *options.preprocessor_flags]
+    # A compiler's own headers are for that compiler alone, but it may have some that clang lacks.
+    own = [f for f in system_folders if os.path.exists(os.path.join(f, "stdarg.h"))]
+    before = system_folders[: system_folders.index(own[0])] if own else system_folders
+    for folder in dict.fromkeys(
+        [*before, clang.headers(), *(f for f in system_folders if f not in own), *own]
+    ):
+        flags += ["-isystem", folder]
+    flags += ["-include", _LIBRARY, "-include", "cuda_runtime.h"]
+    texts = [(source.path, source.text.encode(errors="surrogateescape")), (_LIBRARY, _library())]
+    try:
+        # Only an index of this kind lists the instances of templates.
+        unit = cindex.Index.create(excludeDecls=True).parse(source.path, flags, texts)
+    except cindex.TranslationUnitLoadError:
+        raise refuse(f"clang cannot read '{source.path}' with these options") from None
+    declarations = list(_declarations_in(unit.cursor))
+    reading = Reading(declarations, [], [])
+    for found in unit.diagnostics:
+        if found.severity >= cindex.Diagnostic.Error:
+            is_hosts = not _ABOUT_THE_DEVICE.search(found.spelling) and _is_in_host_function(
+                found, declarations
+            )
+            (reading.host_errors if is_hosts else reading.errors).extend(_described(found))
+    return reading
+
+
+def _library() -> bytes:
+    """Declares the functions that the OpenCL C side takes from its library by name."""
+    signatures = (re.match(r"static (.*?\))", text) for text in c_library.DEFINITIONS.values())
+    plain = "".join(
+        f"__attribute__((device)) {s[1]};\n"
+        for s in signatures
+        if s and not re.search(r"\*|make_", s[1])
+    )
+    for name, spelling in (
+        ("long", "long long"),
+        ("ulong", "unsigned long long"),
+        ("uint", "unsigned"),
+    ):
+        plain = re.sub(rf"\b{name}\b", spelling, plain)
+    return f"#pragma clang system_header\n{plain}".encode()
+
+
+def _declarations_in(scope: Cursor) -> Iterator[Cursor]:
+    for cursor in scope.get_children():
+        if not cursor.location.is_in_system_header:
+            yield cursor
+            if cursor.kind in _SCOPES:
+                yield from _declarations_in(cursor)
+
+
+def _is_in_host_function(found: Any, declarations: list[Cursor]) -> bool:
+    """An error in a library's template counts as being where that is used."""
+    places = [each.location for each in (found, *found.children) if each.location.file]
+    at = next((place for place in places if not place.is_in_system_header), None)
+    if at is None:
+        return found.severity < cindex.Diagnostic.Fatal
+    for function in declarations:
+        if function.kind in _FUNCTIONS and function.is_definition() and at in function.extent:
+            return not any(has_attribute(function, kind) for kind in _DEVICE_ATTRIBUTES)
+    return False
+
+
+def _described(found: Any) -> Iterator[Diagnostic]:
+    notes = [note for note in found.children if not note.location.is_in_system_header]
+    for each in (found, *notes[:3]):
+        at = each.location
+        location = Location(at.file.name, at.line, at.column) if at.file else None
+        yield Diagnostic(each.spelling, location, "error" if each is found else "note")

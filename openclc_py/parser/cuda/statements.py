@@ -1,0 +1,226 @@
+"""Lowers statements. Each keeps its line and column."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from clang.cindex import CursorKind, StorageClass
+
+from openclc_py.parser import cursors
+from openclc_py.parser.cuda import types
+from openclc_py.parser.cuda.calls import passed_type
+from openclc_py.parser.cuda.expressions import Expressions, at
+from openclc_py.parser.cuda.objects import refuse_destructor
+from openclc_py.parser.cuda.scope import Scope
+from openclc_py.parser.cuda.spaces import unite
+from openclc_py.parser.cuda.types import REFERENCES, Unsupported, canonical, scalar_name
+from openclc_py.parser.cursors import Cursor, evaluate, has_attribute, initialiser_of, location_of
+from openclc_py.parser.tokens import c_string, closing, outermost, resume_at, tokens_of
+
+_CONSTRUCTS = {"CXX_FOR_RANGE_STMT": "a range-based for loop", "CXX_TRY_STMT": "an exception"}
+_UNROLL = re.compile(r"\s*#pragma (nounroll|unroll)(?: ?\((\d+)\))?")
+
+
+class _LoopHead(NamedTuple):
+    pragma: str
+    has_parts: tuple[bool, ...]
+
+
+class Statements:
+    def __init__(self, scope: Scope, definition: Cursor) -> None:
+        self.scope = scope
+        self.definition = definition
+        self.expressions = Expressions(scope)
+        self.depth = 0
+        self.loop_count = 0
+
+    def statement(self, cursor: Cursor) -> str:
+        with at(cursor):
+            if cursor.kind.is_expression():
+                text = f"{self.expressions.value(cursor).text};"
+            elif method := getattr(self, f"_{cursor.kind.name.lower()}", None):
+                text = method(cursor, [*cursor.get_children()])
+            else:
+                raise Unsupported(_CONSTRUCTS.get(cursor.kind.name, "this kind of statement"))
+        start = cursors.users_location(cursor.extent.start)
+        return resume_at(start) + text if start and not text.startswith("\n") else text
+
+    def _body(self, cursor: Cursor) -> str:
+        """One statement can become several."""
+        if cursor.kind == CursorKind.COMPOUND_STMT:
+            return self.statement(cursor)
+        return " " + self._compound_stmt(cursor, [cursor])
+
+    def _compound_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        self.depth += 1
+        text = "".join(map(self.statement, children))
+        self.depth -= 1
+        end = cursors.users_location(cursor.extent.end)
+        if end and cursor.kind == CursorKind.COMPOUND_STMT:
+            text += resume_at(end._replace(column=max(end.column - 1, 1)))
+        return f"{{{text} }}" if text[-1:] in ";}" else f"{{{text}}}"
+
+    def _unexposed_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        """A statement with an attribute or a pragma."""
+        return self.statement(children[-1])
+
+    def _null_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        return ";"
+
+    def _break_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        return "break;"
+
+    def _continue_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        return "continue;"
+
+    def _goto_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        return f"goto label_{children[0].spelling};"
+
+    def _label_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        return f"label_{cursor.spelling}: ;{self.statement(children[0])}"
+
+    def _case_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        if len(children) > 2:
+            raise Unsupported("a range of cases")
+        value = types.literal(evaluate(children[0]) or 0, children[0].type)
+        return f"case {value}: ;{self.statement(children[1])}"
+
+    def _default_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        return f"default: ;{self.statement(children[0])}"
+
+    def _return_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        result = passed_type(self.definition, self.definition.result_type)
+        if not children:
+            return "return;"
+        if scalar_name(result) == "void":
+            return f"{self.expressions.value(children[0]).text}; return;"
+        if canonical(result).kind in REFERENCES:
+            value = self.expressions.address(children[0])
+        else:
+            value = self.expressions.converted(children[0], result)
+        unite(self.scope.function.result, value.spaces)
+        return f"return {value.text};"
+
+    def _declared_first(self, children: list[Cursor]) -> tuple[str, list[Cursor]]:
+        """The declarations in a condition's parentheses, and the children that follow."""
+        count = next(i for i, child in enumerate(children) if child.kind.is_expression())
+        self.depth += 1
+        declared = [
+            self._variable(each) if each.kind == CursorKind.VAR_DECL else self.statement(each)
+            for each in reversed(children[:count])
+        ]
+        self.depth -= 1
+        return "".join(declared), children[count:]
+
+    def _if_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        declared, (condition, *branches) = self._declared_first(children)
+        if scalar_name(condition.type) != "bool" or len(branches) > 2:
+            declared += self.statement(condition)
+            condition, *branches = branches
+        text = f"if ({self.expressions.value(condition).text})"
+        text += " else".join(map(self._body, branches))
+        return f"{{ {declared} {text} }}" if declared else text
+
+    def _switch_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        declared, (value, body) = self._declared_first(children)
+        text = f"switch ({self.expressions.value(value).text}){self._body(body)}"
+        return f"{{ {declared} {text} }}" if declared else text
+
+    def _while_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        declared, (condition, body) = self._declared_first(children)
+        test = self.expressions.value(condition)
+        if declared:
+            return f"for (;;) {{ {declared} if (!{test.tight}) break;{self._body(body)} }}"
+        return f"while ({test.text}){self._body(body)}"
+
+    def _do_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        return f"do{self._body(children[0])} while ({self.expressions.value(children[1]).text});"
+
+    def _for_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        head = self._loop_heads[self.loop_count]
+        self.loop_count += 1
+        if len(children) != sum(head.has_parts) + 1:
+            raise Unsupported("a declaration in a for loop's condition")
+        first, condition, step = (children.pop(0) if has else None for has in head.has_parts)
+        self.depth += 1
+        start = self.statement(first).rpartition("\n")[2].strip() if first else ";"
+        self.depth -= 1
+        rest = "; ".join(self.expressions.value(e).text if e else "" for e in (condition, step))
+        is_simple = start.count(";") == 1
+        text = f"for ({start if is_simple else ';'} {rest}){self._body(children[0])}"
+        if head.pragma and (location := location_of(cursor)):
+            text = (
+                f"{resume_at(location._replace(column=1))}{head.pragma}{resume_at(location)}{text}"
+            )
+        return text if is_simple else f"{{ {start} {text} }}"
+
+    @cached_property
+    def _loop_heads(self) -> list[_LoopHead]:
+        """libclang leaves out a loop's pragma, and does not say which of its parts are missing."""
+        tokens, heads = tokens_of(cursors.printed(self.definition)), []
+        for index, token in enumerate(tokens):
+            if token.text == "for":
+                inside = outermost(tokens, index + 2, end := closing(tokens, index + 1))
+                ends = [index + 1, *(i for i in inside if tokens[i].text == ";"), end]
+                hint = _UNROLL.match(tokens[index - 1].text)
+                pragma = f"#pragma {hint[1]} {hint[2] or ''}".strip() if hint else ""
+                heads.append(_LoopHead(pragma, tuple(ends[i + 1] > ends[i] + 1 for i in range(3))))
+        return heads
+
+    def _decl_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        if any(child.kind == CursorKind.UNEXPOSED_DECL for child in children):
+            raise Unsupported("a structured binding")
+        # A local class has been printed with its methods, whose loops are not this function's.
+        for child in children:
+            if child.kind in (CursorKind.STRUCT_DECL, CursorKind.CLASS_DECL):
+                self.loop_count += sum(t.text == "for" for t in tokens_of(cursors.printed(child)))
+        variables = [child for child in children if child.kind == CursorKind.VAR_DECL]
+        return " ".join(filter(None, map(self._variable, variables))) or ";"
+
+    def _variable(self, variable: Cursor) -> str:
+        with at(variable):
+            if has_attribute(variable, CursorKind.CUDASHARED_ATTR):
+                is_dynamic = variable.storage_class == StorageClass.EXTERN
+                is_array = canonical(variable.type).kind in cursors.ARRAYS
+                is_own = is_array if is_dynamic else self.scope.is_kernel and self.depth == 1
+                return self.scope.add_shared(variable) if is_own else ""
+            if variable.storage_class in (StorageClass.STATIC, StorageClass.EXTERN):
+                return ""
+            return " ".join(self._private_variable(variable))
+
+    def _private_variable(self, variable: Cursor) -> Iterator[str]:
+        declared, value = variable.type, initialiser_of(variable)
+        refuse_destructor(declared)
+        place, objects = self.scope.add(variable, declared), self.expressions.objects
+        text = self.scope.types.declare(declared, place.text, place.spaces)
+        self.scope.function.synchronises |= "volatile" in text
+        if aligned := re.search(r"align(?:ed|as)\((\d+)\)", cursors.printed(variable)[:200]):
+            text += f" __attribute__((aligned({aligned[1]})))"
+        callee = value.referenced if value and value.kind == CursorKind.CALL_EXPR else None
+        if callee and callee.kind == CursorKind.CONSTRUCTOR:
+            extent = value.extent
+            is_bare = extent.end.offset - extent.start.offset == len(variable.spelling)
+            if not callee.is_default_method() or (is_bare and not list(value.get_children())):
+                yield f"{text};"
+                given = None if callee.is_default_method() else value
+                yield from (f"{step};" for step in objects.steps(place, declared, given))
+                return
+        yield f"{text} = {objects.initial(value, declared, place.spaces)};" if value else f"{text};"
+
+    def _asm_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        template, groups, clobbers = cursors.assembly_parts(cursor)
+        self.scope.function.synchronises = True
+        if not template.strip():
+            return "__threadfence_block();" if "memory" in clobbers else ";"
+        parts = [c_string(template)]
+        for operands, is_input in zip(groups, (False, True), strict=True):
+            texts = []
+            for constraint, operand in operands:
+                value = self.expressions.value(operand)
+                is_address = is_input and value.spaces
+                text = f"oclc_generic_address({value.text})" if is_address else value.text
+                texts.append(f"{c_string(constraint)}({text})")
+            parts.append(", ".join(texts))
+        parts.append(", ".join(map(c_string, clobbers)))
+        return f"__asm__{' volatile' * cursors.is_volatile_assembly(cursor)}({' : '.join(parts)});"

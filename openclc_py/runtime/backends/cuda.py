@@ -1,0 +1,154 @@
+"""The CUDA back end: memory, streams, events and graphs."""
+
+import ctypes
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from openclc_py.errors import DeviceError
+from openclc_py.runtime import lifetime, table
+from openclc_py.runtime.backends.cuda_driver import (
+    LEGACY_STREAM,
+    Context,
+    Event,
+    Owned,
+    Queue,
+    checked,
+    cu,
+    status_name,
+)
+from openclc_py.runtime.backends.cuda_kernels import BuiltProgram, CudaGeometry
+from openclc_py.runtime.backends.interface import Bytes, Command, enqueue_all
+from openclc_py.runtime.properties import Properties
+
+_NOT_READY = cu.CUresult.CUDA_ERROR_NOT_READY
+_NON_BLOCKING, _UNTIMED, _PORTABLE = 1, 2, 1
+_FILLS = {1: cu.cuMemsetD8Async, 2: cu.cuMemsetD16Async, 4: cu.cuMemsetD32Async}
+
+
+class Backend:
+    DriverError: type[Exception] = DeviceError
+    times_any_queue = True
+    works_in_host_memory = False
+    launches_per_batch = 128
+    geometry = CudaGeometry
+
+    def __init__(self, device: int, properties: Properties, context: None = None) -> None:
+        self.device = device
+        self.properties = properties
+        self.context = Context(device)
+        self.call = self.context.call
+        self.default_queue = self.adopt(LEGACY_STREAM)
+
+    def build(
+        self, program: table.Program, kernels: dict[str, table.Kernel], *, use_cache: bool = True
+    ) -> BuiltProgram:
+        return BuiltProgram(self, program, kernels)
+
+    def batch(self, commands: Sequence[Command]) -> Command:
+        # The collector may free memory meanwhile, which only this mode allows.
+        queue, mode = self.new_queue(), cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
+        self.call(cu.cuStreamBeginCapture, queue.handle, mode)
+        try:
+            enqueue_all(commands, queue)
+        finally:
+            graph = self._own(self.call(cu.cuStreamEndCapture, queue.handle), cu.cuGraphDestroy)
+        ready = self._own(self.call(cu.cuGraphInstantiate, graph.handle, 0), cu.cuGraphExecDestroy)
+        return lambda queue: self.call(cu.cuGraphLaunch, ready.handle, queue.handle)
+
+    def adopt(self, stream: int) -> Queue:
+        return Queue(self.context, cu.CUstream(stream or LEGACY_STREAM), None)
+
+    def new_queue(self, *, is_timed: bool = False) -> Queue:
+        return Queue(self.context, self.call(cu.cuStreamCreate, _NON_BLOCKING), cu.cuStreamDestroy)
+
+    def flush(self, queue: Queue) -> None:
+        """The driver holds nothing back."""
+
+    def mark(self, queue: Queue, *, is_timed: bool = False) -> Event:
+        handle = self.call(cu.cuEventCreate, 0 if is_timed else _UNTIMED)
+        event = Event(self.context, handle, cu.cuEventDestroy)
+        self.call(cu.cuEventRecord, handle, queue.handle)
+        return event
+
+    def wait_on(self, queue: Queue, event: Event) -> None:
+        self.call(cu.cuStreamWaitEvent, queue.handle, event.handle, 0)
+
+    def is_done(self, event: Event) -> bool:
+        return self._is_ready(*cu.cuEventQuery(event.handle))
+
+    def is_idle(self, queue: Queue) -> bool:
+        return self._is_ready(*self.context.attempt(cu.cuStreamQuery, queue.handle))
+
+    def block_until(self, event: Event) -> None:
+        cu.cuEventSynchronize(event.handle)
+
+    def seconds_between(self, start: Event, end: Event) -> float:
+        return float(self.call(cu.cuEventElapsedTime, start.handle, end.handle)) / 1e3
+
+    @cached_property
+    def first_event(self) -> Event:
+        """A profile's times count from it."""
+        event = self.mark(self.new_queue(), is_timed=True)
+        event.wait()
+        return event
+
+    def allocate(self, size: int) -> tuple[Owned, int]:
+        buffer = Owned(self.context, self.call(cu.cuMemAlloc, size), cu.cuMemFree)
+        return buffer, buffer.int_ptr
+
+    def pinned(self, queue: Queue, size: int) -> Bytes:
+        block = self._own(self.call(cu.cuMemHostAlloc, size, _PORTABLE), cu.cuMemFreeHost)
+        memory: Any = (ctypes.c_uint8 * size).from_address(block.int_ptr)
+        memory.owner = block
+        return np.frombuffer(memory, np.uint8)
+
+    def write(self, queue: Queue, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any:
+        size = memoryview(host).nbytes
+        self.call(cu.cuMemcpyHtoDAsync, buffer.int_ptr + offset, host, size, queue.handle)
+        return self.call(cu.cuStreamSynchronize, queue.handle) if blocks else self.mark(queue)
+
+    def read(self, queue: Queue, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any:
+        size = memoryview(host).nbytes
+        self.call(cu.cuMemcpyDtoHAsync, host, buffer.int_ptr + offset, size, queue.handle)
+        return self.call(cu.cuStreamSynchronize, queue.handle) if blocks else self.mark(queue)
+
+    def send(self, queue: Queue, buffer: Any, offset: int, data: bytes) -> None:
+        """The driver copies memory that is not pinned before it returns."""
+        arguments = buffer.int_ptr + offset, data, len(data), queue.handle
+        if cu.cuMemcpyHtoDAsync(*arguments)[0]:
+            self.call(cu.cuMemcpyHtoDAsync, *arguments)
+
+    def copy(
+        self, queue: Queue, to: Any, to_offset: int, source: Any, offset: int, size: int
+    ) -> None:
+        places = to.int_ptr + to_offset, source.int_ptr + offset
+        self.call(cu.cuMemcpyAsync, *places, size, queue.handle)
+
+    def fill(self, queue: Queue, buffer: Any, offset: int, size: int, pattern: bytes) -> None:
+        while len(pattern) > 4 and pattern[: len(pattern) // 2] * 2 == pattern:
+            pattern = pattern[: len(pattern) // 2]
+        start, count = buffer.int_ptr + offset, size // len(pattern)
+        if function := _FILLS.get(len(pattern)):
+            self.call(function, start, int.from_bytes(pattern, "little"), count, queue.handle)
+            return
+        for index, word in enumerate(memoryview(pattern).cast("I")):
+            column = start + 4 * index, len(pattern), word, 1, count
+            self.call(cu.cuMemsetD2D32Async, *column, queue.handle)
+
+    def _own(self, handle: Any, release: Any) -> Owned:
+        lifetime.driver_objects.add(owned := Owned(self.context, handle, release))
+        return owned
+
+    def _is_ready(self, status: Any) -> bool:
+        if status and status != _NOT_READY:
+            cause = status_name(status)
+            raise DeviceError(f"{self.properties.name} failed while it ran a command: {cause}")
+        return not status
+
+
+def device_of_address(address: int) -> int:
+    ordinal = cu.CUpointer_attribute.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
+    return int(checked(*cu.cuPointerGetAttribute(ordinal, address)))

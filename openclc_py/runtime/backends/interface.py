@@ -1,0 +1,104 @@
+"""What the runtime asks of a driver.
+
+Queues, buffers and events are the back end's own objects. A buffer has an `int_ptr`, which is what
+a kernel gets. A method that enqueues takes the queue first.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from openclc_py.runtime import table
+from openclc_py.runtime.properties import Geometry, KernelLimits, Properties
+
+Bytes = NDArray[np.uint8]
+Command = Callable[[Any], Any]
+"""Enqueues something on the queue that it is given."""
+Arguments = tuple[Any, ...]
+"""Each parameter's position, then its bytes; or for `local` memory, their number."""
+
+
+class Refused(Exception):
+    """The driver did not take a launch. The message is its status."""
+
+
+class Kernel(Protocol):
+    """Holds its arguments between calls, so callers take the device's lock."""
+
+    limits: KernelLimits
+
+    def enqueue(
+        self, queue: Any, geometry: Geometry, arguments: Arguments, hidden: tuple[int, ...]
+    ) -> None: ...
+
+    def enqueue_timed(self, queue: Any, *launch: Any) -> Callable[[], tuple[int, int]]:
+        """Gives what waits for the launch, and then has its start and end in nanoseconds."""
+
+    def frozen(self, geometry: Geometry, arguments: Arguments, hidden: tuple[int, ...]) -> Command:
+        """The launch with its arguments set once, to be enqueued many times."""
+
+
+class Program(Protocol):
+    form: str
+
+    def kernel(self, described: table.Kernel, variant: table.Variant) -> Kernel: ...
+
+
+class Backend(Protocol):
+    properties: Properties
+    context: Any
+    DriverError: type[Exception]
+    default_queue: Any
+    """`None` if any new queue will do."""
+    times_any_queue: bool
+    launches_per_batch: int
+    """How many a graph's replay should enqueue at once."""
+
+    @property
+    def works_in_host_memory(self) -> bool: ...
+
+    def build(
+        self, program: table.Program, kernels: dict[str, table.Kernel], *, use_cache: bool = True
+    ) -> Program:
+        """`kernels` has the kernel of each entry point."""
+
+    def geometry(
+        self, size: tuple[int, ...], block: tuple[int, ...] | None, offset: tuple[int, ...] | None
+    ) -> Geometry: ...
+
+    def batch(self, commands: Sequence[Command]) -> Command: ...
+
+    def new_queue(self, *, is_timed: bool = False) -> Any: ...
+    def flush(self, queue: Any) -> None: ...
+    def mark(self, queue: Any, *, is_timed: bool = False) -> Any: ...
+    def wait_on(self, queue: Any, event: Any) -> Any: ...
+    def is_done(self, event: Any) -> bool: ...
+    def block_until(self, event: Any) -> None: ...
+    def seconds_between(self, start: Any, end: Any) -> float: ...
+
+    def is_idle(self, queue: Any) -> bool | None:
+        """`None` if only an event can tell."""
+
+    def allocate(self, size: int) -> tuple[Any, int]:
+        """A buffer, and an address for it that overlaps no other's."""
+
+    def pinned(self, queue: Any, size: int) -> Bytes: ...
+    def copy(
+        self, queue: Any, to: Any, to_offset: int, source: Any, offset: int, size: int
+    ) -> Any: ...
+    def fill(self, queue: Any, buffer: Any, offset: int, size: int, pattern: bytes) -> Any: ...
+
+    def write(self, queue: Any, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any:
+        """Unless it `blocks`, it gives an event with a `wait()`. So does `read`."""
+
+    def read(self, queue: Any, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any: ...
+
+    def send(self, queue: Any, buffer: Any, offset: int, data: bytes) -> Any:
+        """A write that does not wait. Gives an event to keep until it is done, if `data` must be."""
+
+
+def enqueue_all(commands: Sequence[Command], queue: Any) -> None:
+    for command in commands:
+        command(queue)

@@ -1,0 +1,150 @@
+/* Builds a variant from the first form that OpenCL's driver takes, and enqueues it. */
+#include "internal.h"
+
+int oclc_build_program(const oclc_device_info *device, cl_program program, const char *options)
+{
+    cl_device_id id = (cl_device_id)device->id;
+    int status = oclc_cl.BuildProgram(program, 1, &id, options, NULL, NULL);
+    size_t size = 0;
+    char *log;
+    if (!status) return 0;
+    oclc_cl.GetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    log = (char *)oclc_grow(NULL, 0, size + 1);
+    oclc_cl.GetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    oclc_error_as(OCLC_DRIVER_FAILURE, "%s cannot build it (%s)\n%s", device->name,
+                  opencl_errstr(status), log);
+    free(log);
+    return 1;
+}
+
+static int takes_spirv(const oclc_program *program)
+{
+    char version[32];
+    if (!program->spirv_size || !oclc_cl.CreateProgramWithIL) return 0;
+    snprintf(version, sizeof version, "SPIR-V_%d.%d", program->spirv[6], program->spirv[5]);
+    return strstr(oclc_device->spirv_versions, version) != NULL;
+}
+
+/* A driver can accept a program and still lack its kernel. */
+static int adopt(struct oclc_built_program *built, cl_program handle, const char *form,
+                 const char *options, const char *entry)
+{
+    int status, failed = oclc_build_program(oclc_device, handle, options);
+    cl_kernel kernel = failed ? NULL : oclc_cl.CreateKernel(handle, entry, &status);
+    if (failed || oclc_status(status)) {
+        oclc_cl.ReleaseProgram(handle);
+        return 1;
+    }
+    oclc_cl.ReleaseKernel(kernel);
+    built->handle = handle;
+    built->form = form;
+    return 0;
+}
+
+int oclc_build_opencl(const oclc_program *program, const char *entry,
+                      struct oclc_built_program *built)
+{
+    cl_context context = (cl_context)oclc_device->context;
+    cl_device_id id = (cl_device_id)oclc_device->id;
+    int is_pocl
+        = oclc_device->is_cpu && strstr(oclc_device->platform, "Portable Computing Language");
+    const char *workaround = is_pocl ? program->pocl_options : "";
+    size_t ptx_size = strlen(program->ptx);
+    char options[256];
+    cl_program handle;
+    int status;
+    if (ptx_size && oclc_device->is_nvidia) {
+        handle = oclc_cl.CreateProgramWithBinary(context, 1, &id, &ptx_size, &program->ptx, NULL,
+                                                 &status);
+        if (!status && !adopt(built, handle, "ptx", "", entry)) return 0;
+    }
+    if (!*workaround && takes_spirv(program)) {
+        handle = oclc_cl.CreateProgramWithIL(context, program->spirv, program->spirv_size, &status);
+        if (!status && !adopt(built, handle, "spirv", program->options, entry)) return 0;
+    }
+    snprintf(options, sizeof options, "%s %s", program->options, workaround);
+    handle = oclc_cl.CreateProgramWithSource(context, program->source_count, program->sources, NULL,
+                                             &status);
+    return oclc_status(status) || adopt(built, handle, "source", options, entry);
+}
+
+int oclc_create_opencl_kernel(const char *entry, struct oclc_built_variant *built)
+{
+    cl_device_id id = (cl_device_id)oclc_device->id;
+    int status;
+    cl_kernel kernel = oclc_cl.CreateKernel((cl_program)built->program->handle, entry, &status);
+    if (oclc_status(status)) return 1;
+    oclc_cl.GetKernelWorkGroupInfo(kernel, id, CL_KERNEL_LOCAL_MEM_SIZE,
+                                   sizeof built->static_local_bytes, &built->static_local_bytes,
+                                   NULL);
+    oclc_cl.GetKernelWorkGroupInfo(kernel, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof built->max_block,
+                                   &built->max_block, NULL);
+    built->kernel = kernel;
+    return 0;
+}
+
+/* Most arguments are those of the launch before, and the driver keeps them. */
+static int set_if_changed(struct oclc_built_variant *built, unsigned index, uint64_t key,
+                          size_t size, const void *value)
+{
+    if (built->remembers_arguments && built->arguments[index] == key) return 0;
+    built->arguments[index] = key;
+    return oclc_cl.SetKernelArg((cl_kernel)built->kernel, index, size, value);
+}
+
+static int set_arguments(const oclc_call *call)
+{
+    struct oclc_built_variant *built = call->built;
+    cl_kernel kernel = (cl_kernel)built->kernel;
+    unsigned count = call->kernel->param_count;
+    size_t hidden_size = call->hidden_count * sizeof *call->hidden;
+    int status = 0;
+    for (unsigned i = 0; i < count && !status; i++) {
+        const oclc_param *param = &call->kernel->params[i];
+        const oclc_place *place = &call->places[i];
+        const void *argument = call->arguments[i];
+        uint64_t bits = 0;
+        if (param->kind == OCLC_GLOBAL_PARAM || param->kind == OCLC_CONSTANT_PARAM) {
+            status = set_if_changed(built, i, place->serial, sizeof place->handle, &place->handle);
+        } else if (param->kind == OCLC_LOCAL_PARAM) {
+            memcpy(&bits, argument, sizeof bits);
+            status = set_if_changed(built, i, bits, bits ? bits : 1, NULL);
+        } else if (param->kind == OCLC_VALUE_PARAM && param->size <= sizeof bits) {
+            memcpy(&bits, argument, param->size);
+            status = set_if_changed(built, i, bits, param->size, argument);
+        } else {
+            status = oclc_cl.SetKernelArg(kernel, i, param->size ? param->size : sizeof(void *),
+                                          argument);
+        }
+    }
+    if (!status && hidden_size
+        && (!built->remembers_arguments || memcmp(&built->arguments[count], call->hidden, hidden_size))) {
+        memcpy(&built->arguments[count], call->hidden, hidden_size);
+        status = oclc_cl.SetKernelArg(kernel, count, hidden_size, call->hidden);
+    }
+    built->remembers_arguments = !status;
+    return oclc_status(status);
+}
+
+/* A GPU's driver must hear of the memory that a kernel can reach without an argument. */
+static int declare_addresses(struct oclc_built_variant *built)
+{
+    void *const *addresses;
+    size_t count;
+    uint64_t state = oclc_real_addresses(&addresses, &count);
+    if (!count || state == built->known_addresses) return 0;
+    built->known_addresses = state;
+    return oclc_status(oclc_cl.SetKernelExecInfo((cl_kernel)built->kernel,
+                                                 CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                                 count * sizeof *addresses, addresses));
+}
+
+int oclc_launch_opencl(void *queue, const oclc_call *call, oclc_span *span)
+{
+    if (set_arguments(call)
+        || (call->kernel->follows_pointers && !oclc_device->is_cpu && declare_addresses(call->built)))
+        return 1;
+    return oclc_status(oclc_cl.EnqueueNDRangeKernel(
+        (cl_command_queue)queue, (cl_kernel)call->built->kernel, call->dimensions, NULL, call->size,
+        call->block, 0, NULL, span ? (cl_event *)&span->end : NULL));
+}
