@@ -10,8 +10,9 @@ import pyopencl.array
 from common import medians, seconds
 
 import openclc_py as oc
+from openclc_py.runtime.devices import under_opencl
 
-queue = cl.CommandQueue(cl.Context([oc.device().handle]))
+queue = cl.CommandQueue(cl.Context([under_opencl(oc.device()).handle]))
 makers = {"openclc": oc.array, "pyopencl": lambda host: cl.array.to_device(queue, host)}
 waits = {"openclc": oc.synchronize, "pyopencl": queue.finish}
 if "NVIDIA" in oc.device().platform and find_spec("cupy"):

@@ -1,19 +1,23 @@
 """The cost of a launch from Python, with three arrays and a scalar that change every time."""
 
 import itertools
+from importlib.util import find_spec
 
 import numpy as np
 import pyopencl as cl
 from common import medians, seconds
 
 import openclc_py as oc
+from openclc_py.runtime.devices import under_opencl
 
 SOURCE = """kernel void add(global const float *a, global const float *b, global float *c, int n)
 { int i = get_global_id(0); if (i < n) c[i] = a[i] + b[i]; }"""
+CUDA_SOURCE = """extern "C" __global__ void add(const float *a, const float *b, float *c, int n)
+{ int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) c[i] = a[i] + b[i]; }"""
 ITEMS, LAUNCHES = 256, 500
 
 add = oc.compile(SOURCE).add
-context = cl.Context([oc.device().handle])
+context = cl.Context([under_opencl(oc.device()).handle])
 queue = cl.CommandQueue(context)
 program = cl.Program(context, SOURCE).build()
 plain, typed, preset = (cl.Kernel(program, "add") for _ in range(3))
@@ -80,6 +84,26 @@ def graph_replay():
     graph.replay()
 
 
+def cupy_raw_kernel():
+    for a, b, c, n in cupys:
+        raw((1,), (ITEMS,), (a, b, c, np.int32(n)))
+
+
+def cupy_with_plain_integers():
+    for a, b, c, n in cupys:
+        raw((1,), (ITEMS,), (a, b, c, n))
+
+
+def brackets_on_cupy_arrays():
+    for a, b, c, n in cupys:
+        add[1, ITEMS](a, b, c, n)
+
+
+def graph_replay_until_done():
+    graph.replay()
+    oc.synchronize()
+
+
 def timed(loop):
     def measure():
         queue.finish()
@@ -90,7 +114,13 @@ def timed(loop):
 
 
 loops = [bare_enqueue, pyopencl_call, pyopencl_with_dtypes, brackets, brackets_on_slices]
-loops += [brackets_with_a_new_grid, over, clcall, graph_replay]
+loops += [brackets_with_a_new_grid, over, clcall, graph_replay, graph_replay_until_done]
+if oc.device().backend == "cuda" and find_spec("cupy"):
+    import cupy
+
+    raw = cupy.RawKernel(CUDA_SOURCE, "add")
+    cupys = rotations([cupy.zeros(ITEMS, np.float32) for _ in range(4)])
+    loops += [cupy_raw_kernel, cupy_with_plain_integers, brackets_on_cupy_arrays]
 print(f"{oc.device()}, microseconds a launch")
 for name, cost in medians({loop.__name__: timed(loop) for loop in loops}, 61).items():
     print(f"  {name.replace('_', ' '):26} {cost:6.2f}")

@@ -8,6 +8,7 @@ from pathlib import Path
 from common import OPENCLC, medians, output_of, seconds
 
 import openclc_py as oc
+from openclc_py.runtime.devices import under_opencl
 from openclc_py.runtime.installation import cpu_driver
 
 SOURCE = "kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }"
@@ -20,7 +21,7 @@ assert x.get()[0] == 2
 THEIRS = f"""
 import numpy as np, pyopencl as cl, warnings
 warnings.simplefilter("ignore")
-platform = next(p for p in cl.get_platforms() if p.name == {oc.device().platform!r})
+platform = next(p for p in cl.get_platforms() if p.name == {under_opencl(oc.device()).platform!r})
 context = cl.Context(platform.get_devices()[:1])
 queue, x = cl.CommandQueue(context), np.ones(256, np.float32)
 buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=x)

@@ -26,6 +26,13 @@ if TYPE_CHECKING:
     from openclc_py.parser.cuda.lowering import Lowered
 
 
+# Lowered CUDA passes over `const`, which C++ has enforced already.
+_STRICT_POINTERS = (
+    "error=incompatible-pointer-types",
+    "no-incompatible-pointer-types-discards-qualifiers",
+)
+
+
 class Unit(NamedTuple):
     """One file's compiled device code. Its programs have no SPIR-V or PTX yet."""
 
@@ -62,7 +69,7 @@ def compile_cuda_device_code(
         lowered = lower_cuda(source, options, host.system_folders)
         if without_host and lowered.host_errors:
             raise Refusal(*lowered.host_errors)
-        options = options._replace(cl_std="CL1.2", warnings=("no-everything",))
+        options = options._replace(cl_std="CL1.2", warnings=_STRICT_POINTERS)
         side = select_device_side(Preprocessed(lowered.text).tokens, cpp_host=False)
         widest = options._replace(cl_std="CL2.0") if "generic " in lowered.text else options
         interface, _ = _checked(side, widest, host.macros if without_host else None)

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 import tempfile
@@ -18,6 +19,17 @@ def pytest_configure(config):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def on_opencl_if_marked(request):
+    if not request.node.get_closest_marker("opencl"):
+        yield
+        return
+    import openclc_py as oc
+
+    with oc.device("opencl") if oc.device().backend == "cuda" else contextlib.nullcontext():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -34,7 +34,7 @@ class _Python(NamedTuple):
 def build_hostless(
     source: Source, output: str, options: Options, *, is_pycl: bool = False
 ) -> Product:
-    """`output` is `python`, `stubs`, `opencl`, `spirv`, `ptx`, or `code` for `loading` to execute."""
+    """`output` is `python`, `stubs`, one of `_DEVICE_ONLY`, or `code` for `loading` to execute."""
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         device_text, python = None, None
         if is_pycl or suffix_of(source.path) == ".pycl":

@@ -29,7 +29,7 @@ _LISTS = {
     "widths": _WIDTHS,
     "anywidth": ["", *_WIDTHS],
     "shared": ["global", "local"],
-    "writable": ["global", "local", ""],
+    "writable": ["", "global", "local"],
     "readable": ["global", "local", "constant", ""],
 }
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|([A-Z]+|f))")

@@ -22,6 +22,7 @@ def emit_ptx(unit: "Unit", options: Options) -> str:
     }
     source = emit_opencl(unit.side)
     flags = build_options(options, is_cuda=unit.source.is_cuda) + " -DOCLC_WHOLE_GRID"
+    flags += "" if options.fuses else " -ffp-contract=off"
     if any(param.within for kernel in unit.table.kernels for param in kernel.params):
         # OpenCL C 1.2 lets no kernel take a struct with pointers.
         flags += " -cl-std=CL2.0"

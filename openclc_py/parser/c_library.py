@@ -1,11 +1,12 @@
-"""Device definitions for the names of the C library and of CUDA's maths, taken where they are used."""
+"""Device definitions for the names of the C library and of CUDA's maths, taken where used."""
 
 from openclc_py.parser.vocabulary import BINARY_MATHS, UNARY_MATHS
 
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
 
 _ROUNDINGS = {"rn": "rte", "rz": "rtz", "ru": "rtp", "rd": "rtn"}
-_CUDA_TYPES = {"float": "float", "double": "double", "int": "int", "uint": "uint", "ll": "long", "ull": "ulong"}  # fmt: skip
+_CUDA_TYPES = {name: name for name in ("float", "double", "int", "uint")}
+_CUDA_TYPES |= {"ll": "long", "ull": "ulong"}
 _REALS = {"f": "float", "": "double"}
 
 # Each is a function's head, and the value that it returns.
@@ -70,7 +71,7 @@ _CUDA = {
     "uint __umulhi(uint x, uint y)": "mul_hi(x, y)",
     "long __mul64hi(long x, long y)": "mul_hi(x, y)",
     "ulong __umul64hi(ulong x, ulong y)": "mul_hi(x, y)",
-    "int __mul24(int x, int y)": "(uint)((int)((uint)x << 8) >> 8) * (uint)((int)((uint)y << 8) >> 8)",
+    "int __mul24(int x, int y)": "(uint)((x << 8) >> 8) * (uint)((y << 8) >> 8)",
     "uint __umul24(uint x, uint y)": "(x & 0xFFFFFF) * (y & 0xFFFFFF)",
     "int __hadd(int x, int y)": "hadd(x, y)",
     "int __rhadd(int x, int y)": "rhadd(x, y)",

@@ -106,7 +106,7 @@ class CudaPass(NamedTuple):
 
 def preprocess_cuda(given: Input, compiler: HostCompiler, *, without_host: bool) -> CudaPass:
     """For the host. libclang reads the device side itself, with the same system headers."""
-    flags = [*given.flags, *cuda_macros(), "-include", "cuda_runtime.h", "-Wp,-v"]
+    flags = [*given.flags, *cuda_macros(), "-include", "cuda_runtime.h", "-v"]
     result = given.restored(compiler.preprocess(given.path, [*flags, *["-dD"] * without_host]))
     diagnostics = place(result.diagnostics, given.source)
     if has_errors(diagnostics):

@@ -44,7 +44,7 @@ class Parameter:
             return
         expected = f"{name} ({' or '.join(dtypes.describe(wanted.base) for wanted in choices)})"
         if name.startswith(_CUDA_VECTOR):
-            choices = [np.dtype((choices[0][0], (len(choices[0]),)))]
+            choices = [np.dtype((choices[0][0], (len(choices[0].names or ()),)))]
         if choices[0].shape:
             width = self.param.size // choices[0].base.itemsize
             if shape[-1:] == (width,) and any(native == wanted.base for wanted in choices):

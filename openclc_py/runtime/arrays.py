@@ -271,7 +271,7 @@ def array(values: Any, dtype: DTypeLike | None = None) -> Array:
 
 
 def asarray(values: Any) -> Array:
-    """`values` on a device: with no copy, if it is on one already, as pyopencl's, CuPy's or torch's."""
+    """`values` on a device: with no copy, if it is pyopencl's, CuPy's or PyTorch's."""
     if is_pyopencl_array(values):
         from openclc_py.runtime.interop import from_pyopencl
 

@@ -1,6 +1,6 @@
 """Images and samplers."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -59,7 +59,7 @@ class Image:
             )
         self._size = extent[::-1]
         device = under_opencl(current_stream().device)
-        self._api: Any = device.driver_api
+        self._api = cast(Any, device.driver_api)
         try:
             handle = self._api.image(self._size, channels, channel_types[self.dtype.name])
         except self._api.DriverError as error:

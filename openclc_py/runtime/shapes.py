@@ -64,8 +64,8 @@ class Config:
         if kernel.needs_double and not device.has_double:
             return f"it uses double, which {device.name} does not support"
         if kernel.needs_nvidia and not device.is_nvidia:
-            where = kernel.needs_nvidia
-            return f"it has inline PTX ({where}), which only NVIDIA's GPUs run, and this is {device.name}"
+            limit = f"which only NVIDIA's GPUs run, and this is {device.name}"
+            return f"it has inline PTX ({kernel.needs_nvidia}), {limit}"
         if block is None:
             needed = "it needs an explicit block, as in kernel[grid, block], because it "
             return kernel.needs_block and needed + kernel.needs_block

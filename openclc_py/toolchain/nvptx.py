@@ -12,11 +12,13 @@ _PTX_VERSIONS = {
     70: 63, 72: 63, 75: 63, 80: 70, 86: 71, 87: 74, 89: 78, 90: 80, 100: 86, 103: 88, 110: 90,
     120: 87, 121: 88,
 }  # fmt: skip
+_OWN_SPELLINGS = {"-cl-denorms-are-zero": "-fdenormal-fp-math-f32=preserve-sign,preserve-sign"}
 _EXTENSIONS = "+cl_khr_fp64,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics"
 
 
 def to_ir(source: str, flags: list[str], architecture: int) -> Result:
     """Not yet optimized. `flags` are those that a driver would build the source with."""
+    flags = [_OWN_SPELLINGS.get(flag, flag) for flag in flags]
     is_cpp = any("++" in flag for flag in flags)
     language = ["-x", "clcpp" if is_cpp else "cl", *flags, f"-cl-ext={_EXTENSIONS}"]
     base = ["-include", os.path.join(headers(), "opencl-c-base.h")]

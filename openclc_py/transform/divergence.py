@@ -15,7 +15,7 @@ from openclc_py.parser.typer import Symbol
 from openclc_py.parser.types import Number, Pointer
 from openclc_py.transform.pointers import Flow
 
-_OWN_IDS = ("get_local_id", "get_global_id", "get_local_linear_id", "get_global_linear_id")
+OWN_IDS = ("get_local_id", "get_global_id", "get_local_linear_id", "get_global_linear_id")
 _Awaited = frozenset[object]
 """The labels, and the ends of `if` statements, at which the missing work-items come back."""
 
@@ -35,10 +35,16 @@ class Divergence:
         """The `if` statements and loops that they may not all go through in one way."""
         self.varying = set(self._reached_by_address(function))
         self._is_plain = cache(self._is_plain_function)
+        self.body = function.body
+        self.split(set())
+
+    def split(self, branches: set[Node]) -> None:
+        """Count these `if` statements among those that split a group, with all that follows."""
+        self.splitting |= branches
         count = -1
         while count != len(self.varying):
             count = len(self.varying)
-            self._visit(function.body, frozenset())
+            self._visit(self.body, frozenset())
 
     def _visit(self, node: Node, awaited: _Awaited) -> _Awaited:
         if isinstance(node, c_ast.Label):
@@ -51,7 +57,7 @@ class Divergence:
         elif isinstance(node, c_ast.Goto):
             return awaited | {node.name} if awaited else awaited
         elif isinstance(node, c_ast.If):
-            if self._evaluate(node.cond, awaited):
+            if self._evaluate(node.cond, awaited) or node in self.splitting:
                 self.splitting.add(node)
                 awaited |= {node}
             branches = filter(None, (node.iftrue, node.iffalse))
@@ -91,7 +97,7 @@ class Divergence:
         name = called_name(node)
         if definition := self.typer.definition_called_by(node):
             return self._is_plain(definition)
-        if name in _OWN_IDS or name in vocabulary.COLLECTIVES or node.name in self.typer.symbols:
+        if name in OWN_IDS or name in vocabulary.COLLECTIVES or node.name in self.typer.symbols:
             return False
         families = (vocabulary.ATOMIC, vocabulary.GROUP_FUNCTION, vocabulary.VECTOR_ACCESS)
         return not any(family.fullmatch(name) for family in families)

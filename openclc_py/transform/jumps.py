@@ -50,6 +50,8 @@ class Straightener:
         self.numbers = itertools.count(1)
         self.loops: set[Node] = set()
         """The endless loops that were made here."""
+        self.tests: set[Node] = set()
+        """The `if` statements that stand for their conditions."""
 
     def body_of(self, function: Node, result: str = "") -> Node:
         """`result` names the variable that gets what the function returns."""
@@ -118,6 +120,7 @@ class Straightener:
         )
         leave = block(c_ast.Goto(inner.on_break, coord=loop.coord))
         test = [c_ast.If(negated(loop.cond), leave, None, coord=loop.coord)] if loop.cond else []
+        self.tests.update(test)
         body = [self._block(loop.stmt, inner), label(inner.on_continue)]
         step = [loop.next] if getattr(loop, "next", None) else []
         parts = [*body, *test] if isinstance(loop, c_ast.DoWhile) else [*test, *body, *step]

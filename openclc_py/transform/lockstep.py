@@ -52,6 +52,14 @@ def in_lockstep(kernel: Node, shared: list[Node], written: list[bool], flows: Fl
     meetings = [node for node in walk(function) if is_meeting(node)]
     if not flattener.adds_meetings and divergence.partial.isdisjoint(meetings):
         return None
+    # PoCL 7 crashes on barriers that any branch can skip, other than a loop's own test.
+    skipping = {
+        node
+        for node in walk(function)
+        if isinstance(node, c_ast.If)
+        and any(is_meeting(part) or isinstance(part, c_ast.Goto) for part in walk(node))
+    }
+    divergence.split(skipping - flattener.straightener.tests)
     predicator = _Predicator(divergence)
     body = predicator.block(function.body, frozenset()).block_items
     start = [declaration("int", _WAITING, _number(0))]

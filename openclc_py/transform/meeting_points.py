@@ -137,11 +137,11 @@ class Flattener:
             yield node
         elif isinstance(node, c_ast.If):
             before: list[Node] = []
-            condition = self._hoisted(node.cond, before)
-            branches = [
+            node.cond = self._hoisted(node.cond, before)
+            node.iftrue, node.iffalse = [
                 each and self._statement_as_block(each) for each in (node.iftrue, node.iffalse)
             ]
-            yield from (*before, c_ast.If(condition, *branches, coord=node.coord))
+            yield from (*before, node)
         elif isinstance(node, c_ast.Decl):
             before = []
             node.init = self._hoisted(node.init, before)
@@ -248,7 +248,7 @@ class Flattener:
             settled = c_ast.Constant("int", str(int(node.op == "||")))
             values = [c_ast.BinaryOp("!=", node.right, c_ast.Constant("int", "0")), settled]
             values = values[::-1] if node.op == "||" else values
-        before.append(c_ast.If(condition, *map(branch, values), coord=node.coord))
+        before.append(c_ast.If(condition, branch(values[0]), branch(values[1]), coord=node.coord))
         self.typer.typed[kept := c_ast.ID(name)] = self.typer.typed[node]
         return kept if is_kept else c_ast.Constant("int", "0")
 

@@ -14,12 +14,14 @@ from openclc_py.parser.typer import Typer
 from openclc_py.parser.types import Pointer
 from openclc_py.runtime.table import Kernel, Param
 from openclc_py.transform import access_order
+from openclc_py.transform.access_order import NO_OPTIMIZATION_OPTION
 from openclc_py.transform.accesses import AccessAnalysis, Region, accesses_in
 from openclc_py.transform.constant_memory import move_constant_parameters
 from openclc_py.transform.contraction import fuse_multiply_adds
 from openclc_py.transform.entry import Entry, make_entry
 from openclc_py.transform.features import Features
 from openclc_py.transform.lockstep import MOST_WORK_ITEMS, in_lockstep
+from openclc_py.transform.loop_counters import counts_in_divergent_loop
 from openclc_py.transform.meeting_points import refuse_at
 from openclc_py.transform.pointers import ANYWHERE, Flows
 from openclc_py.transform.reblock import reblock
@@ -101,18 +103,23 @@ class _Planner:
             if not kernel.required_block:
                 helpers = Features.of(shared)
                 entries[:0] = filter(None, [reblock(e, features, helpers) for e in entries])
-        entries = self.keep_order(entries, features, events)
-        reached = [node for each in shared for node in each.nodes]
-        if portable := self.lockstep(function, [*reached, *copies], params, features):
+        reached = [*(node for each in shared for node in each.nodes), *copies]
+        portable = self.lockstep(function, reached, params, features)
+        if portable or features.inline_ptx:
+            entries = [each._replace(guards=(ON_NVIDIA, *each.guards)) for each in entries]
+        elif features.has_barrier and self.has_counter_at_risk(function, reached):
+            entries = [each._replace(pocl_options=NO_OPTIMIZATION_OPTION) for each in entries]
+        else:
+            entries = self.keep_order(entries, features, events)
+        if portable:
             declaration.portable = [*copies, clone(portable)]
-            entry = make_entry(portable, params, is_cpp=False)
-            entry = entry._replace(rewrites=("lockstep",), guards=(ELSEWHERE,))
-            together = features._replace(built_ins=features.built_ins | {"barrier"})
-            entries = [each._replace(guards=(ON_NVIDIA, *each.guards)) for each in entries]
-            entries += self.keep_order([entry], together, self.analysis.of_kernel(portable))
             kernel = kernel._replace(max_block=kernel.max_block or MOST_WORK_ITEMS)
-        elif features.inline_ptx:
-            entries = [each._replace(guards=(ON_NVIDIA, *each.guards)) for each in entries]
+            # Where a work-item waits is just such a counter as PoCL gets wrong.
+            entries.append(
+                make_entry(portable, params, is_cpp=False)._replace(
+                    rewrites=("lockstep",), guards=(ELSEWHERE,), pocl_options=NO_OPTIMIZATION_OPTION
+                )
+            )
         kernel = kernel._replace(
             needs_nvidia=features.inline_ptx,
             params=params,
@@ -135,6 +142,13 @@ class _Planner:
             if isinstance(node, Verbatim) and _MEETING.search(node.name):
                 raise refuse_at(function, "code that the optimizer cannot represent")
         return in_lockstep(function, reached, [param.written for param in params], self.flows)
+
+    def has_counter_at_risk(self, kernel: Node, reached: list[Node]) -> bool:
+        return any(
+            counts_in_divergent_loop(function, self.typer, is_kernel=function is kernel)
+            for function in (kernel, *reached)
+            if isinstance(function, c_ast.FuncDef)
+        )
 
     def describe_params(
         self, params: tuple[Param, ...], function: Node, events: Region | None
@@ -177,7 +191,7 @@ class _Planner:
                 if not features.has_barrier:
                     entry = entry._replace(body=[call(access_order.MARK), *entry.body])
                 elif events is None:
-                    entry = entry._replace(pocl_options=access_order.NO_OPTIMIZATION_OPTION)
+                    entry = entry._replace(pocl_options=NO_OPTIMIZATION_OPTION)
                 else:
                     self.stores_to_mark |= stores
             ordered.append(entry)

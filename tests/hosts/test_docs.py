@@ -11,7 +11,7 @@ PROGRAMS = [
     pytest.param(language, text, id=f"{page.name} {index}")
     for page in PAGES
     for index, (language, text) in enumerate(
-        re.findall(r"(?ms)^```(c|python|pycl)\n(.*?)^```", page.read_text())
+        re.findall(r"(?ms)^```(c|cuda|python|pycl)\n(.*?)^```", page.read_text())
     )
 ]
 
@@ -22,7 +22,9 @@ def test_program(language, text):
     if language == "python":
         result = run(sys.executable, write("app.py", text))
     else:
-        result = openclc("run", write("app.cl" if language == "c" else "app.pycl", text))
+        result = openclc(
+            "run", write({"c": "app.cl", "cuda": "app.cu", "pycl": "app.pycl"}[language], text)
+        )
     assert result.stdout.startswith("Passed")
 
 

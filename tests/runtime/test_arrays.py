@@ -135,6 +135,7 @@ def test_values_are_never_wrapped_or_guessed():
     assert records.get().tolist() == [(0, 0), (1, 2.5)]
 
 
+@pytest.mark.opencl
 def test_pyopencl_works_on_our_memory():
     x = oc.array(np.arange(10, dtype=np.int32))
     shared = x[4:].to_pyopencl()
@@ -157,6 +158,7 @@ def test_pyopencl_works_on_our_memory():
     assert oc.zeros(10, np.int32).get().sum() == 0 and shared.get()[0] == 16
 
 
+@pytest.mark.opencl
 def test_our_kernels_work_on_pyopencls_memory():
     add = oc.compile(ADD).add
     queue = cl.CommandQueue(context := cl.Context([oc.device().handle]))
@@ -173,6 +175,7 @@ def test_our_kernels_work_on_pyopencls_memory():
         add.over(1)(theirs[::2], theirs, theirs)
 
 
+@pytest.mark.opencl
 def test_two_views_of_one_pyopencl_buffer_are_known_to_overlap():
     twice = oc.compile(
         "kernel void k(global const int *a, global int *b) { *b += *a; *b += *a; }"

@@ -14,8 +14,10 @@ import pyopencl as cl
 import pyopencl.array
 import pytest
 from helpers import python
+from stalling import stalling
 
 import openclc_py as oc
+from openclc_py.runtime.devices import under_opencl
 
 pytestmark = pytest.mark.device
 
@@ -28,23 +30,18 @@ kernel void spin(global uint *x, ulong rounds) { uint v = *x; while (rounds--) v
 
 @pytest.fixture(scope="module")
 def mod():
-    return oc.compile(SOURCE)
+    module = oc.compile(SOURCE)
+    # CUDA's driver waits for every stream before it loads a kernel, even for a stalled one.
+    module.append[1, 1](number(), 0)
+    module.copy[1, 1](number(), number())
+    module.spin[1, 1](oc.zeros(1, np.uint32), 1)
+    return module
 
 
 @pytest.fixture
 def stalled():
-    """A stream that runs nothing until the returned function is called."""
-    stream = oc.Stream()
-    gate = cl.UserEvent(stream._queue.context)
-    cl.enqueue_barrier(stream._queue, [gate])
-    opened = []
-
-    def release():
-        if not opened:
-            opened.append(gate.set_status(cl.command_execution_status.COMPLETE))
-
-    yield stream, release
-    release()
+    with stalling(oc.Stream()) as stream_and_release:
+        yield stream_and_release
 
 
 def number(value=0):
@@ -79,10 +76,11 @@ def test_synchronize_covers_a_dropped_stream(mod):
     x = oc.zeros(1, np.uint32)
     with oc.Stream() as stream:
         mod.spin[1, 1](x, 50_000_000)
-    last, x._memory.stream = stream.record().handle, None
+    last, x._memory.stream = stream.record(), None
+    last.stream = oc.current_stream()
     del stream
     oc.synchronize()
-    assert last.command_execution_status == cl.command_execution_status.COMPLETE
+    assert last.is_done
 
 
 def test_events_order_and_time(mod, stalled):
@@ -161,7 +159,7 @@ def test_the_current_stream_belongs_to_a_thread_or_a_task():
 
 
 def test_a_launch_runs_where_its_arrays_are(mod):
-    context = cl.Context([oc.device().handle])
+    context = cl.Context([under_opencl(oc.device()).handle])
     elsewhere = oc.Stream(cl.CommandQueue(context)).device
     with elsewhere:
         far = number(1)
@@ -219,6 +217,7 @@ def test_small_numpy_inputs_do_not_block(mod, stalled):
     assert x.get()[0] == 4
 
 
+@pytest.mark.opencl
 def test_pyopencl_waits_for_a_launch_on_any_of_its_queues(mod, stalled):
     (stream, release), queue = stalled, oc.Stream().queue
     x = cl.array.to_device(queue, np.ones(1, np.int32))
@@ -229,6 +228,7 @@ def test_pyopencl_waits_for_a_launch_on_any_of_its_queues(mod, stalled):
     assert x.with_queue(oc.Stream().queue).get()[0] == 7
 
 
+@pytest.mark.opencl
 def test_memory_is_shared_with_several_queues(mod, stalled):
     (stream, release), x = stalled, number(1)
     first = x.to_pyopencl()
@@ -241,6 +241,7 @@ def test_memory_is_shared_with_several_queues(mod, stalled):
     assert first.get()[0] == second.get()[0] == 23
 
 
+@pytest.mark.opencl
 def test_an_adopted_context_is_not_kept(mod):
     def use_one():
         context = cl.Context([oc.device().handle])

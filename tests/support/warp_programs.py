@@ -48,7 +48,12 @@ class Kernel:
             {cuda}
             *own = a + b * 3 + c * 5;
         }}"""
-        lines = ["a, b, c = t * 7 + g, t ^ 21, 0", *python, "return (a + b * 3 + c * 5) & MASK", "yield"]
+        lines = [
+            "a, b, c = t * 7 + g, t ^ 21, 0",
+            *python,
+            "return (a + b * 3 + c * 5) & MASK",
+            "yield",
+        ]
         exec("def twin(t, g, n):\n" + "\n".join(indented(lines)), scope := {"MASK": MASK})
         self.twin = scope["twin"]
 
@@ -74,7 +79,10 @@ class Kernel:
 
     def statement(self, level, loop, depth):
         pick = self.random.choice
-        kind = pick(["plain", "plain", "meet", "meet", "jump"] + ["if", "loop", "loop", "switch"] * bool(depth))
+        kind = pick(
+            ["plain", "plain", "meet", "meet", "jump"]
+            + ["if", "loop", "loop", "switch"] * bool(depth)
+        )
         target, source = pick("abc"), pick("abc")
         if kind == "meet" and level < THREAD:
             operation = pick([*COLLECTIVES, *[EXCHANGE] * 4 * (level == BLOCK)])
@@ -90,13 +98,17 @@ class Kernel:
             if jump != "return":
                 return f"if ({test} % 3 == 0) {jump};", [f"if {twin} % 3 == 0: {jump}"]
             if level < THREAD:
-                return f"if ({test} % 5 == 0) {{ *own = a; return; }}", [f"if {twin} % 5 == 0: return a"]
+                return f"if ({test} % 5 == 0) {{ *own = a; return; }}", [
+                    f"if {twin} % 5 == 0: return a"
+                ]
         if kind in ("if", "loop", "switch"):
             inner = self.random.randint(level, THREAD)
             return getattr(self, f"_{kind}")(inner, loop, depth - 1, *self.number(inner))
         if self.random.random() < 0.4:
             return f"{target}++;", [f"{target} = ({target} + 1) & MASK"]
-        return f"{target} = {target} * 3 + {source};", [f"{target} = ({target} * 3 + {source}) & MASK"]
+        return f"{target} = {target} * 3 + {source};", [
+            f"{target} = ({target} * 3 + {source}) & MASK"
+        ]
 
     def _if(self, level, loop, depth, test, twin):
         (first, lines), (second, others) = (self.statements(level, loop, depth) for _ in range(2))

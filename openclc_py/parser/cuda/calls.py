@@ -25,7 +25,14 @@ if TYPE_CHECKING:
     from openclc_py.parser.cuda.expressions import Expressions
 
 _METHODS = (CursorKind.CXX_METHOD, CursorKind.CONVERSION_FUNCTION)
-_COMPILERS_OWN = {"popcount": "__popc", "popcountll": "__popcll", "clz": "__clz", "clzll": "__clzll", "ffs": "__ffs", "abs": "labs"}  # fmt: skip
+_COMPILERS_OWN = {
+    "popcount": "__popc",
+    "popcountll": "__popcll",
+    "clz": "__clz",
+    "clzll": "__clzll",
+    "ffs": "__ffs",
+    "abs": "labs",
+}
 _FAST = vocabulary.words("sinf cosf tanf expf exp10f logf log2f log10f powf")
 # OpenCL's `long` is C's `long long`, and its `l` before a real means a vector.
 _LENGTH = re.compile(

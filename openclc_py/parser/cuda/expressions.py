@@ -161,9 +161,9 @@ class Expressions:
     def object(self, cursor: Cursor) -> Value:
         """What is to be changed. C++ has more kinds of such expression than C."""
         inner = _unwrapped(cursor)
-        if inner.kind == CursorKind.MEMBER_REF_EXPR and (owner := operands_of(inner)):
-            if types.is_record(owner[0].type) and self._is_indirect(owner[0]):
-                return self.member(self.object(owner[0]), inner.referenced)
+        owner = operands_of(inner) if inner.kind == CursorKind.MEMBER_REF_EXPR else []
+        if owner and types.is_record(owner[0].type) and self._is_indirect(owner[0]):
+            return self.member(self.object(owner[0]), inner.referenced)
         return (
             self.address(inner).dereferenced() if self._is_indirect(inner) else self.value(cursor)
         )
@@ -214,7 +214,7 @@ class Expressions:
     def _cast(self, cursor: Cursor) -> Value:
         operand, target = operands_of(cursor)[-1], canonical(cursor.type)
         value, source = self.value(operand), canonical(operand.type)
-        # An operand that is read stands inside a conversion, so a bare object is cast to a reference.
+        # What is read stands inside a conversion, so a bare object is cast to a reference.
         is_object = value.home is not None and _unwrapped(operand).kind != CursorKind.UNEXPOSED_EXPR
         if is_object and target.kind != TypeKind.VOID and not _same(source, target):
             pointer = self.address_of(value, source)
@@ -355,7 +355,7 @@ def _same(first: ClangType, second: ClangType) -> bool:
     if first.kind == second.kind == TypeKind.POINTER:
         first, second = first.get_pointee(), second.get_pointee()
         is_plain = types.depth_of(first) == 0 and canonical(first).kind not in ARRAYS
-        return first == second or (
+        return bool(first == second) or (
             is_plain
             and first.is_volatile_qualified() == second.is_volatile_qualified()
             and first.is_const_qualified() <= second.is_const_qualified()
@@ -365,7 +365,7 @@ def _same(first: ClangType, second: ClangType) -> bool:
         return _same(first.element_type, second.element_type)
     if name := scalar_name(first):
         return name == scalar_name(second)
-    return first == second or types.is_same_record(first, second)
+    return bool(first == second) or types.is_same_record(first, second)
 
 
 def _is_object(cursor: Cursor) -> bool:
@@ -390,7 +390,7 @@ def _changes_its_first_operand(cursor: Cursor) -> bool:
     if cursor.kind == CursorKind.UNARY_OPERATOR:
         return unary_operator(cursor) in ("++", "--")
     is_plain = cursor.kind == CursorKind.BINARY_OPERATOR and cursor.spelling == "="
-    return is_plain or cursor.kind == CursorKind.COMPOUND_ASSIGNMENT_OPERATOR
+    return bool(is_plain or cursor.kind == CursorKind.COMPOUND_ASSIGNMENT_OPERATOR)
 
 
 def _repeatable(text: str) -> str:

@@ -29,7 +29,8 @@ def lower_function(
 ) -> None:
     """Fills in `function`."""
     scope = Scope(program, function, is_kernel=is_kernel)
-    statements, declared, first = Statements(scope, definition), [], []
+    statements, declared = Statements(scope, definition), []
+    first: list[str] = []
     if definition.type.is_function_variadic():
         raise Unsupported("a function with a variable number of arguments")
     if definition.kind in _WITH_OBJECT and not definition.is_static_method():
@@ -75,7 +76,8 @@ def lower_function(
     head = program.types.declare(result, head, function.result)
     opening, _, rest = body.partition("{")
     start = " ".join(["{", *scope.temporaries, *first])
-    function.text = f"{resume_at(function.location._replace(column=1))}{'kernel' if is_kernel else 'static'} {head}{opening}{start}{rest}"
+    place = resume_at(function.location._replace(column=1))
+    function.text = f"{place}{'kernel' if is_kernel else 'static'} {head}{opening}{start}{rest}"
 
 
 def _settle_argument(scope: Scope, passed: ClangType) -> None:

@@ -88,7 +88,7 @@ def _position(lowered: Lowered, name: Token, counts: Counter[str]) -> int:
 
 
 def _function_at(tokens: list[Token], mark: int) -> tuple[Token | None, int, set[str]]:
-    """The name, the body's brace and the specifiers of the function that has a mark, if one does."""
+    """The name, the body's brace and the specifiers of the function with this mark, if any."""
     start = mark
     while start and tokens[start - 1].kind in ("name", "string"):
         start -= 1

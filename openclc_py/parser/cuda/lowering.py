@@ -118,7 +118,7 @@ def _qualified(declaration: Cursor) -> str:
     if parent is None:
         return ""
     is_named = declaration.spelling.isidentifier() and declaration.kind != CursorKind.LINKAGE_SPEC
-    return _qualified(parent) + f"::{declaration.spelling}" * is_named
+    return _qualified(parent) + (f"::{declaration.spelling}" if is_named else "")
 
 
 def _kernels(

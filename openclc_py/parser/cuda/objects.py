@@ -91,7 +91,7 @@ class Objects:
         callee = value.referenced if value and value.kind == CursorKind.CALL_EXPR else None
         is_construction = callee is not None and callee.kind == CursorKind.CONSTRUCTOR
         arguments = list(value.get_arguments()) if is_construction else []
-        if value is None or (is_construction and declared.kind in ARRAYS and not arguments):
+        if value is None or (is_construction and declared.kind in ARRAYS):
             yield from self.default_steps(place, declared)
         elif callee and is_construction and not callee.is_default_method():
             this = self.expressions.address_of(place, declared)

@@ -71,7 +71,8 @@ class Program:
             printer.add(kernel, kernel.name, {})
         records = self.types.records.values()
         declarations = [f"typedef uchar {BOOL};", *(f"{each.name};" for each in records)]
-        declarations += [each.definition for each in (*records, *self.variables.blocks)]
+        declarations += [each.definition for each in records]
+        declarations += [each.definition for each in self.variables.blocks]
         declarations = [printer.filled(each, "", {}) for each in declarations]
         start = resume_at(Location(path, 1, 1))
         return "".join([*(start + each for each in declarations), *printer.functions, "\n"])

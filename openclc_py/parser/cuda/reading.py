@@ -109,7 +109,7 @@ def _is_in_host_function(found: Any, declarations: list[Cursor]) -> bool:
     places = [each.location for each in (found, *found.children) if each.location.file]
     at = next((place for place in places if not place.is_in_system_header), None)
     if at is None:
-        return found.severity < cindex.Diagnostic.Fatal
+        return bool(found.severity < cindex.Diagnostic.Fatal)
     for function in declarations:
         if function.kind in _FUNCTIONS and function.is_definition() and at in function.extent:
             return not any(has_attribute(function, kind) for kind in _DEVICE_ATTRIBUTES)

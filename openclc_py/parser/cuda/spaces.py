@@ -1,7 +1,7 @@
 """Infers the address spaces that CUDA's pointers do not state.
 
 Each pointer in a type gets a `Space`, and whatever makes two pointers meet unites theirs. What a
-function leaves open, each call settles for itself, and the function is printed once for each result.
+function leaves open, each call settles for itself, and the function is printed for each result.
 Pointers that meet objects in several spaces are `generic`.
 """
 

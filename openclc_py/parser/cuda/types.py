@@ -169,10 +169,9 @@ class Types:
                 raise Unsupported("a lambda")
             name = "Unnamed" if declaration.is_anonymous() else identifier(declaration.displayname)
             is_vector = declaration.location.is_in_system_header and _VECTOR.fullmatch(name)
+            name = unused(f"cuda_{name}" if is_vector else member_name(name), self._taken)
             keyword = "union" if declaration.kind == CursorKind.UNION_DECL else "struct"
-            self._tags[key] = (
-                f"{keyword} {unused(f'cuda_{name}' if is_vector else member_name(name), self._taken)}"
-            )
+            self._tags[key] = f"{keyword} {name}"
         # A struct can point to one that contains it, so a target waits for its turn.
         if is_target and self._depth:
             self._pointed_to.append(clang_type)
@@ -215,8 +214,7 @@ class Types:
                 text += f" __attribute__((packed, aligned({alignment})))"
             members.append(f"{text};")
             end, widest = offset + size, max(widest, alignment)
+        body = f"{{ {' '.join(members) or 'char unused;'} }}"
         # Vectors are how CUDA code moves any type in wide loads.
         attributes = f" __attribute__((aligned({record.get_align()}), may_alias))"
-        return f"{{ {' '.join(members) or 'char unused;'} }}" + attributes * (
-            record.get_align() > widest
-        )
+        return body + attributes if record.get_align() > widest else body

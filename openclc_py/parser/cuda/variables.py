@@ -154,11 +154,11 @@ def _source_of(value: Cursor, declared: ClangType) -> Cursor:
 
 
 def _bytes_of(number: float, declared: ClangType) -> bytes:
-    name, size = scalar_name(declared), declared.get_size()
+    name, size = scalar_name(declared), int(declared.get_size())
     if name in ("float", "double"):
         return struct.pack(name[0], number)
     whole = int(number != 0) if name == "bool" else int(number)
-    return (whole % (1 << 8 * size)).to_bytes(size, "little")
+    return (whole & ((1 << 8 * size) - 1)).to_bytes(size, "little")
 
 
 def _put(data: bytearray, offset: int, part: bytes) -> None:

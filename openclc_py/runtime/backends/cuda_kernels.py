@@ -48,12 +48,12 @@ class CudaGeometry(Geometry):
         ]
 
 
-def _dividing_block(size: tuple[int, ...]) -> list[int]:
+def _dividing_block(size: tuple[int, ...]) -> tuple[int, ...]:
     block, room = [], 256
     for length, most in zip(size, (256, 256, 64), strict=False):
         block.append(next(side for side in range(min(room, most), 0, -1) if length % side == 0))
         room //= block[-1]
-    return block
+    return tuple(block)
 
 
 class BuiltProgram:

@@ -96,7 +96,7 @@ class Backend(Protocol):
     def read(self, queue: Any, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any: ...
 
     def send(self, queue: Any, buffer: Any, offset: int, data: bytes) -> Any:
-        """A write that does not wait. Gives an event to keep until it is done, if `data` must be."""
+        """A write that does not wait. If `data` must be kept, it gives an event that does so."""
 
 
 def enqueue_all(commands: Sequence[Command], queue: Any) -> None:

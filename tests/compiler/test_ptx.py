@@ -1,0 +1,92 @@
+"""PTX, as far as it can be judged with no GPU. tests/nvidia/ runs it."""
+
+import re
+import shutil
+from pathlib import Path
+
+import built_ins
+import pytest
+from helpers import ADD, TESTS, need, openclc, run, write
+
+from openclc_py.emit.library import library
+from openclc_py.parser import vocabulary
+from openclc_py.runtime.installation import has_cuda_extra
+
+SHARING = """
+__constant__ float weights[2] = { 1, 2 };
+__device__ int calls;
+extern "C" __global__ void __launch_bounds__(64 * 2, 3) kernel(const float *__restrict__ x, float *y, int n) {
+    extern __shared__ float s[];
+    s[threadIdx.x] = x[threadIdx.x] / weights[n];
+    __syncthreads();
+    y[atomicAdd(&calls, 1)] = __shfl_down_sync(~0u, s[0], 1);
+}
+"""
+
+
+@pytest.fixture(autouse=True)
+def with_the_extra():
+    need(has_cuda_extra(), "the cuda extra")
+
+
+def ptx_of(name, source, *flags):
+    openclc(write(name, source), *flags, "-o", "k.ptx")
+    # NVIDIA's assembler is no dependency, but is the best judge where it is installed.
+    if assembler := shutil.which("ptxas"):
+        run(assembler, "-arch=sm_90", "k.ptx")
+    return Path("k.ptx").read_text()
+
+
+def parameters(ptx, kernel):
+    return re.search(rf"\.visible \.entry {kernel}\((.*?)\)", ptx, re.S)[1].count(".param")
+
+
+def test_opencl_keeps_its_signature():
+    ptx = ptx_of("k.cl", ADD)
+    assert parameters(ptx, "add") == 3 and "envreg" not in ptx and ".func" not in ptx
+
+
+def test_cuda_keeps_its_signature():
+    ptx = ptx_of("k.cu", SHARING, "-arch=sm_80")
+    assert parameters(ptx, "kernel") == 3 and ".target sm_80" in ptx
+    assert "oclc_constants[8] = {0, 0, 128, 63, 0, 0, 0, 64}" in ptx
+    for part in (
+        "ld.const",
+        "ld.global.nc",
+        "shfl.sync.down",
+        "div.rn.f32",
+        ".maxntid 128",
+        ".minnctapersm 3",
+    ):
+        assert part in ptx
+
+
+def test_fast_maths_is_only_on_request():
+    source = "__global__ void k(float *x) { *x = expf(x[1]) / x[2] + x[3] * x[4]; }"
+    exact, fast = ptx_of("k.cu", source), ptx_of("k.cu", source, "--use_fast_math", "--fmad=false")
+    assert "div.rn" in exact and "div.rn" not in fast
+    assert "fma" in exact and "fma" not in fast
+
+
+def test_the_library_has_every_built_in():
+    named = vocabulary.WORK_ITEM_FUNCTIONS | vocabulary.FLOAT_FUNCTIONS | vocabulary.RELATIONS
+    named |= (
+        vocabulary.FIRST_ARGUMENT_FUNCTIONS | vocabulary.NUMBER_FUNCTIONS | vocabulary.REDUCTIONS
+    )
+    assert [name for name in named if not library("ptx").definition_of(name)] == []
+
+
+@pytest.mark.parametrize(("t", "n"), [("float", ""), ("double", "3"), ("char", "4"), ("ulong", "")])
+def test_built_ins_leave_nothing_undefined(t, n):
+    assert ".extern" not in ptx_of("k.cl", built_ins.source(t, n))
+
+
+@pytest.mark.parametrize("name", ["local_memory.cl", "constant_memory.cl", "printing.cl"])
+def test_an_executable_needs_opencl_only_for_images(name):
+    assert "oclc_lacks_ptx" not in openclc(TESTS / "programs" / name, "--emit", "c").stdout
+    assert "oclc_lacks_ptx" in openclc(TESTS / "programs" / "images.cl", "--emit", "c").stdout
+
+
+def test_images_have_no_ptx():
+    write("k.cl", "kernel void k(read_only image2d_t image) {}")
+    assert "images and samplers need OpenCL" in openclc("k.cl", "-o", "k.ptx", status=1).stderr
