@@ -23,7 +23,9 @@ def compare(source, builds, rounds, **variables):
     with tempfile.TemporaryDirectory() as folder:
         for index, (name, (compiler, _)) in enumerate(builds.items()):
             command = [*compiler, HERE / source, "-o", f"{folder}/{index}"]
-            samples[name]["compiling"] += [1e3 * seconds(lambda c=command: output_of(*c)) for _ in range(3)]
+            samples[name]["compiling"] += [
+                1e3 * seconds(lambda c=command: output_of(*c)) for _ in range(3)
+            ]
         for _ in range(rounds):
             for index, (name, (_, device)) in enumerate(builds.items()):
                 environment, lines = os.environ | variables | {"OPENCLC_DEVICE": device}, []
@@ -40,7 +42,11 @@ def compare(source, builds, rounds, **variables):
         print(f"{label:14}", *(f"{t:13.4f} {t / statistics.median(first):7.3f}x" for t in times))
 
 
-compare("as_written.cu", {"nvcc": (NVCC, ""), "openclc -O0": ([*OPENCLC, "-O0"], "cuda"), "openclc": (OPENCLC, "cuda")}, 3)
+compare(
+    "as_written.cu",
+    {"nvcc": (NVCC, ""), "openclc -O0": ([*OPENCLC, "-O0"], "cuda"), "openclc": (OPENCLC, "cuda")},
+    3,
+)
 compare(
     "tiny_launches.cu",
     {

@@ -20,6 +20,7 @@ from openclc_py.parser.tree import build_tree
 from openclc_py.runtime.table import Table
 from openclc_py.toolchain import clang
 from openclc_py.toolchain.host import HostCompiler
+from openclc_py.transform.features import Features
 from openclc_py.transform.variants import plan_kernels
 
 if TYPE_CHECKING:
@@ -66,7 +67,11 @@ def compile_cuda_device_code(
     from openclc_py.parser.cuda.lowering import lower_cuda
 
     with placing(source):
-        lowered = lower_cuda(source, options, host.system_folders)
+        lowered = lower_cuda(
+            source,
+            options._replace(defines=(*host.library_macros, *options.defines)),
+            host.system_folders,
+        )
         if without_host and lowered.host_errors:
             raise Refusal(*lowered.host_errors)
         options = options._replace(cl_std="CL1.2", warnings=_STRICT_POINTERS)
@@ -83,12 +88,13 @@ def _checked(
 ) -> tuple[Interface, list[Diagnostic]]:
     """Has clang judge the code and describe it. Also gives any warnings."""
     text = side.text_for_compiler()
+    has_inline_ptx = bool(Features.of(side.declarations).inline_ptx)
     built_ins = "".join(library("cuda").definitions_for(text, side.helper_names))
-    checked = clang.check(built_ins + text, options)
+    checked = clang.check(built_ins + text, options, has_inline_ptx=has_inline_ptx)
     if "parameters may not contain pointers" in checked.messages:
         # Only OpenCL C 1.2 forbids it, and drivers never see such a parameter.
         options = options._replace(cl_std="CL2.0")
-        checked = clang.check(built_ins + text, options)
+        checked = clang.check(built_ins + text, options, has_inline_ptx=has_inline_ptx)
     diagnostics = list(explain_device(checked.diagnostics, side))
     if has_errors(diagnostics):
         raise Refusal(*diagnostics)

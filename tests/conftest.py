@@ -1,4 +1,3 @@
-import contextlib
 import os
 import shutil
 import tempfile
@@ -22,14 +21,13 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def on_opencl_if_marked(request):
-    if not request.node.get_closest_marker("opencl"):
-        yield
-        return
-    import openclc_py as oc
+def on_opencl_if_marked(request, monkeypatch):
+    if request.node.get_closest_marker("opencl"):
+        from openclc_py.runtime import devices, streams
 
-    with oc.device("opencl") if oc.device().backend == "cuda" else contextlib.nullcontext():
-        yield
+        twin = devices.under_opencl(devices.device())
+        monkeypatch.setattr(devices, "_default", lambda: twin)
+        monkeypatch.setattr(streams, "_default_stream", lambda: twin.default_stream)
 
 
 @pytest.fixture(scope="session")

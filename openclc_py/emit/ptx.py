@@ -8,10 +8,12 @@ import re
 from collections.abc import Mapping, Sequence
 
 from openclc_py.emit.library import library
+from openclc_py.emit.vector_formats import without_vector_formats
 from openclc_py.runtime.table import CUDA_ONLY, EXACT_OPTION, Kernel, Storage
 from openclc_py.toolchain import nvptx
 
 _DEFINITION = re.compile(r"^define (?:dso_local |internal )?(.*? @\"?([^(\"]+).*?#\d+)", re.M)
+_OPENCLS_SPACES = re.compile(r"\.ptr \.(?:shared|const) \.align \d+")
 _ENTRY = re.compile(r"^(?:\.visible )?\.entry (\S+?)\((.*?)\)(.*?^\}\n)", re.M | re.S)
 
 
@@ -23,7 +25,7 @@ def compile_ptx(source: str, options: str, kernels: Mapping[str, Kernel], archit
     """`kernels` has each entry point's kernel."""
     if any(p.kind in ("image", "sampler") for kernel in kernels.values() for p in kernel.params):
         raise Unsupported("images and samplers need OpenCL")
-    whole = "".join(library("ptx").definitions_for(source)) + source
+    whole = "".join(library("ptx").definitions_for(source)) + without_vector_formats(source)
     result = nvptx.to_ir(whole, options.split(), architecture)
     if result.succeeded:
         ir = _adapted(result.output, kernels)
@@ -55,6 +57,9 @@ def for_both_drivers(ptx: str, kernels: Mapping[str, Kernel]) -> str:
                 declarations.append(f".const .align 256 .b8 oclc_constants[{param.size}];")
                 found = f" {CUDA_ONLY} mov.u{{0}} {{1}}, oclc_constants;"
                 body = _after_load(body, f"{name}_param_{position}", found)
+        body = _without_offsets(body, name, kernels[name])
+        # CUDA refuses a parameter in these spaces, so for it the words become a comment.
+        params = _OPENCLS_SPACES.sub(rf"{CUDA_ONLY}/*\n\t\g<0> {CUDA_ONLY}*/\n\t", params)
         grid = f"{',' * bool(params.strip())} .param .align 8 .b8 oclc_grid[40]"
         return f".visible .entry {name}({params.rstrip()}\n\t{CUDA_ONLY} {grid}\n){body}"
 
@@ -85,7 +90,8 @@ def with_own_signatures(
             load = rf"ld\.param\.\w(\d+)(\s+%\w+, )\[{re.escape(name)}_param_{position}\]"
             body = re.sub(load, rf"mov.u\1\2{symbol}", body)
             del kept[position]
-        return f".visible .entry {name}({','.join(kept).rstrip()}\n){body}"
+        listed = ",".join(kept).rstrip()
+        return f".visible .entry {name}({listed}\n){body}"
 
     return _declaring(_ENTRY.sub(adapted, ptx), [*dict.fromkeys(declarations)])
 
@@ -94,6 +100,18 @@ def _declaring(ptx: str, declarations: list[str]) -> str:
     header, separator, rest = ptx.partition(".address_size 64\n")
     used = [each for each in declarations if re.findall(r"oclc_\w+", each)[0] in rest]
     return header + separator + "".join(f"{each}\n" for each in used) + rest
+
+
+def _without_offsets(body: str, entry: str, kernel: Kernel) -> str:
+    """CUDA's back ends add each offset to its pointer, and pass zeros."""
+    count = sum(p.kind in ("global", "constant") and not p.is_implied for p in kernel.params)
+
+    def zeroed(load: re.Match[str]) -> str:
+        registers = re.findall(r"%\w+", load[1])[: max(count - int(load[2] or 0) // 8, 0)]
+        return load[0] + f" {CUDA_ONLY}" + "".join(f" mov.b64 {each}, 0;" for each in registers)
+
+    hidden = f"{re.escape(entry)}_param_{len(kernel.params)}"
+    return re.sub(rf"ld\.param\.(?:v2\.)?b64\s+(.*), \[{hidden}(?:\+(\d+))?\];", zeroed, body)
 
 
 def _after_load(body: str, param: str, template: str) -> str:

@@ -1,17 +1,20 @@
 """Replaces the built-in functions that LLVM's SPIR-V back end, or PoCL, gets wrong.
 
 In SPIR-V, `any` and `all` are invalid. The rest pass the validator: conversions between integers
-mistake the source's sign, `vloada_half3` has the stride of `vload_half3`, and
-`async_work_group_copy` gets a 32-bit stride, which drivers cannot link.
+and `mad_sat` mistake the sign, `vloada_half3` has the stride of `vload_half3`, and
+`async_work_group_copy` gets a 32-bit stride, which drivers cannot link. Intel's driver
+saturates NaN to the greatest `uint`.
 """
 
 import re
 from typing import NamedTuple
 
+from openclc_py.emit.library import library
 from openclc_py.emit.render import render
 from openclc_py.parser.vocabulary import VECTOR_SIZES
 
 ONLY_FOR_POCL = "#ifdef POCL_DEVICE_ADDRESS_BITS\n"
+_OVERLOAD = "static inline __attribute__((overloadable))"
 _SIGNED = {"char": 8, "short": 16, "int": 32, "long": 64}
 _RANGES = {name: (-(1 << bits - 1), (1 << bits - 1) - 1) for name, bits in _SIGNED.items()} | {
     f"u{name}": (0, (1 << bits) - 1) for name, bits in _SIGNED.items()
@@ -29,6 +32,10 @@ class _Conversion(NamedTuple):
 
 def with_sound_built_ins(source: str) -> str:
     conversions = _conversions_in(source)
+    if re.search(r"\bmad_sat\b", source):
+        own = "".join(library("ptx").definitions_for("mad_sat()", ["mul_hi"])[1:])
+        renamed = f"#define mad_sat oclc_sound_mad_sat\n{own}".replace("OCLC_FN", _OVERLOAD)
+        source = renamed + source
     called = set(re.findall(r"\b(any|all|vloada_half3|async_work_group_copy)\s*\(", source))
     if not conversions and not called:
         return source

@@ -1,6 +1,7 @@
 """What libclang can tell of a cursor, and its Python bindings do not offer."""
 
 import ctypes
+import re
 from functools import cache
 from typing import Any
 
@@ -127,7 +128,14 @@ def assembly_parts(statement: Cursor) -> tuple[str, list[list[tuple[str, Cursor]
         return cindex._CXString.from_result(constraint), cindex.Cursor.from_result(value, statement)
 
     operands = [[operand(name, index) for index in count(name)] for name in ("Output", "Input")]
-    return text("Template"), operands, [text("Clobber", index) for index in count("Clobber")]
+    # libclang has the template as LLVM spells it.
+    template = re.sub(r"%|\$\$|\$\{:uid\}|\$(\d+)|\$\{(\d+):(\w)\}", _as_written, text("Template"))
+    return template, operands, [text("Clobber", index) for index in count("Clobber")]
+
+
+def _as_written(part: re.Match[str]) -> str:
+    operand = f"%{part[3] or ''}{part[1] or part[2]}"
+    return {"%": "%%", "$$": "$", "${:uid}": "%="}.get(part[0], operand)
 
 
 def is_volatile_assembly(statement: Cursor) -> bool:

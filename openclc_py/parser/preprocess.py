@@ -101,6 +101,8 @@ class CudaPass(NamedTuple):
     seen: Preprocessed
     warnings: list[Diagnostic]
     system_folders: list[str]
+    library_macros: list[str]
+    """zig configures its C++ library on the command line."""
     macros: dict[str, str]
 
 
@@ -116,7 +118,13 @@ def preprocess_cuda(given: Input, compiler: HostCompiler, *, without_host: bool)
     users = {clang.CUDA_FOLDER, *compiler.options.includes}
     seen = Preprocessed(result.output)
     macros = _macros(seen, compiler.options) if without_host else {}
-    return CudaPass(seen, diagnostics, [each for each in folders if each not in users], macros)
+    return CudaPass(
+        seen,
+        diagnostics,
+        [each for each in folders if each not in users],
+        re.findall(r"-D (_LIBCPP\w+(?:=\S*)?)", result.messages),
+        macros,
+    )
 
 
 def _macros(seen: Preprocessed, options: Options) -> dict[str, str]:

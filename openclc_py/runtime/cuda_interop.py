@@ -5,7 +5,6 @@ They enqueue their own work unseen, so shared memory has their streams as homes,
 
 import ctypes
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,13 @@ from openclc_py.errors import DeviceError
 from openclc_py.runtime import devices
 from openclc_py.runtime.arrays import Array
 from openclc_py.runtime.memory import Allocation
-from openclc_py.runtime.streams import Stream
+from openclc_py.runtime.streams import Stream, chosen_stream
 
 _DLPACK_KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
 _ALIGNMENT = 128
 _LEGACY_STREAM = 1
+_MOST_VIEWS = 256
+_views: dict[object, Array] = {}
 
 
 class _Tensor(ctypes.Structure):
@@ -47,6 +48,11 @@ class _Borrowed:
     def __init__(self, address: int, owner: object) -> None:
         self.int_ptr = address
         self.owner = owner
+
+
+class _BorrowedStream(Stream):
+    def __del__(self) -> None:
+        """None of our work is on it, and its handle may not outlast this."""
 
 
 def from_cuda(foreign: Any) -> tuple[Array, bool]:
@@ -79,9 +85,47 @@ def from_cuda(foreign: Any) -> tuple[Array, bool]:
     return Array(memory, address - base, shape, dtype), is_read_only
 
 
+def quick_views(arguments: tuple[Any, ...]) -> list[Any] | None:
+    """The arguments with PyTorch's and CuPy's arrays as ours, or `None` if there are none.
+
+    These views own nothing, and are kept for the next launch on the same memory.
+    """
+    views, is_changed = list(arguments), False
+    for position, foreign in enumerate(arguments):
+        if (key_of := _KEYS.get(type(foreign).__module__)) and (key := key_of(foreign)):
+            if (stream := chosen_stream.get()) and stream.is_recording:
+                return None
+            if key not in _views:
+                if len(_views) >= _MOST_VIEWS:
+                    _views.clear()
+                _views[key] = view = from_cuda(foreign)[0]
+                view._memory.handle.owner = None
+            views[position], is_changed = _views.get(key, foreign), True
+    return views if is_changed else None
+
+
+def _torch_key(tensor: Any) -> object:
+    if not getattr(tensor, "is_cuda", False) or tensor.requires_grad or not tensor.is_contiguous():
+        return None
+    device = tensor.get_device()
+    stream = sys.modules["torch"]._C._cuda_getCurrentRawStream(device)
+    return tensor.data_ptr(), device, stream, tensor.shape, tensor.dtype
+
+
+def _cupy_key(array: Any) -> object:
+    if not getattr(array, "_c_contiguous", False):
+        return None
+    device = (memory := array.data).device_id
+    stream = sys.modules["cupy"].cuda.get_current_stream(device)
+    return memory.ptr, device, stream.ptr, array.shape, array.dtype
+
+
+_KEYS = {"torch": _torch_key, "cupy": _cupy_key}
+
+
 def array_interface(array: Array) -> dict[str, Any]:
     """The interface has no word for the stream that its reader will use, so each may be it."""
-    _share(array, [_LEGACY_STREAM, *_current_streams(array.device.handle)])
+    _share(array, [*_current_streams(array.device.handle)])
     described = {"shape": array.shape, "typestr": array.dtype.str, "descr": array.dtype.descr}
     address = array._start if array.size else 0
     return described | {"data": (address, False), "stream": _LEGACY_STREAM, "version": 3}
@@ -104,22 +148,34 @@ class _Disguise:
 
 
 def _share(array: Array, streams: list[int | None]) -> None:
-    with array.device.lock:
-        for stream in streams:
-            _stream_of(array.device, stream).share(array._memory)
+    """A stream that may be destroyed at any time is no home, and only waits for the array once."""
+    device = array.device
+    lasting = [None, 0, _LEGACY_STREAM, *_current_streams(device.handle)]
+    with device.lock:
+        _stream_of(device, _LEGACY_STREAM).share(array._memory)
+        for handle in streams:
+            stream = _stream_of(device, handle)
+            (stream.share if handle in lasting else stream.take_over)(array._memory)
 
 
-def _current_streams(ordinal: int) -> Iterator[int]:
+def _current_streams(ordinal: int) -> dict[int, object]:
+    """By their handles."""
+    streams = {}
     if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
-        yield torch.cuda.current_stream(ordinal).cuda_stream
+        stream = torch.cuda.current_stream(ordinal)
+        streams[stream.cuda_stream] = stream
     if cupy := sys.modules.get("cupy"):
-        yield cupy.cuda.get_current_stream(ordinal).ptr
+        stream = cupy.cuda.get_current_stream(ordinal)
+        streams[stream.ptr] = stream
+    return streams
 
 
 def _stream_of(device: Any, handle: int | None) -> Stream:
-    queue = device.driver_api.adopt(handle)
-    stream = next((each for each in device.streams if each._queue == queue), None)
-    stream = stream or Stream.on(device, queue)
+    stream: Stream = device.default_stream
+    if handle not in (None, 0, _LEGACY_STREAM):
+        queue = device.driver_api.adopt(handle, _current_streams(device.handle).get(handle or 0))
+        found = (each for each in device.streams if each._queue == queue)
+        stream = next(found, None) or _BorrowedStream.on(device, queue)
     stream.is_shared = True
     return stream
 

@@ -17,7 +17,7 @@ from openclc_py.runtime import installation, lifetime, ranking, table
 from openclc_py.runtime.backends import opencl_loader
 from openclc_py.runtime.backends.interface import Backend, Refused
 from openclc_py.runtime.memory import Allocation, Pool
-from openclc_py.runtime.properties import Properties
+from openclc_py.runtime.properties import Geometry, Properties
 from openclc_py.runtime.streams import Stream, chosen_stream
 
 _KINDS = ("cpu", "gpu", "accelerator")
@@ -131,8 +131,7 @@ class Device(Properties):
         built = api.build(program, {variant.entry: kernel}, use_cache=False)
         try:
             queue, memory = api.new_queue(), Allocation(self, *api.allocate(len(answer)))
-            geometry = api.geometry((1,), (1,), None)
-            built.kernel(kernel, variant).enqueue(queue, geometry, (0, memory.raw), ())
+            built.kernel(kernel, variant).bind(Geometry((1,), (1,), None), ())(queue, memory)
             api.read(queue, memory.handle, 0, answer)
         except (api.DriverError, Refused) as error:
             raise DeviceError(f"a test kernel does not run: {error}") from None

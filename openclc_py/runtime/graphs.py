@@ -26,16 +26,10 @@ class _Recorder(Stream):
     def submit(
         self, memories: Iterable[Allocation], command: Callable[..., Any], *arguments: Any
     ) -> None:
-        self._keep(memories, lambda queue: command(queue, *arguments))
-
-    def launch(self, memories: Iterable[Allocation], kernel: Any, *arguments: Any) -> None:
-        self._keep(memories, kernel.frozen(*arguments))
-
-    def _keep(self, memories: Iterable[Allocation], command: Command) -> None:
         for memory in memories:
             self.check_device(memory)
         self.memories.update(memories)
-        self.commands.append(command)
+        self.commands.append(lambda queue: command(queue, *arguments))
 
     def refuse_if_recording(self, what: str) -> NoReturn:
         raise Error(f"{what} cannot be recorded in a graph, where nothing runs until replay()")

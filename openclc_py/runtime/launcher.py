@@ -9,11 +9,12 @@ from openclc_py.errors import DeviceError, LaunchError
 from openclc_py.runtime import lifetime, profile, table, values
 from openclc_py.runtime.arguments import Conversion, Parameter
 from openclc_py.runtime.arrays import Array
-from openclc_py.runtime.backends.interface import Program, Refused
+from openclc_py.runtime.backends.interface import Enqueue, Program, Refused
+from openclc_py.runtime.cuda_interop import quick_views
 from openclc_py.runtime.devices import Device
 from openclc_py.runtime.properties import Geometry, KernelLimits
 from openclc_py.runtime.shapes import Config, spelled
-from openclc_py.runtime.specialise import launcher_source, planner_source
+from openclc_py.runtime.specialise import is_direct, launcher_source, planner_source
 from openclc_py.runtime.streams import chosen_stream, current_stream, recorder_or
 from openclc_py.runtime.variables import make_storage
 
@@ -52,7 +53,7 @@ class Programs:
 class Step:
     """One variant, as one shape of launch would run it on one device."""
 
-    __slots__ = ("device", "geometry", "hidden", "index", "kernel")
+    __slots__ = ("device", "enqueue", "geometry", "hidden", "index", "kernel")
 
     def __init__(
         self, index: int, device: Device, geometry: Geometry, hidden: tuple[int, ...]
@@ -62,6 +63,7 @@ class Step:
         self.geometry = geometry
         self.hidden = hidden
         self.kernel: Any = None
+        self.enqueue: Enqueue | None = None
 
 
 Plan = list[Step | None]
@@ -75,6 +77,7 @@ class Launcher:
         self.programs = programs
         self.parameters = [Parameter(param, kernel, structs) for param in kernel.params]
         self.passed = [i for i, param in enumerate(kernel.params) if param in kernel.passed]
+        self.is_direct = is_direct(kernel)
         self.lone_local = next(
             (
                 p.name
@@ -137,11 +140,14 @@ class Launcher:
         return kernels[index]
 
     def _convert(self, config: Config, launch: Bound, *given: Any) -> None:
+        # Other libraries' arrays are as common as ours, and then nothing else needs converting.
+        if self.is_direct and (views := quick_views(given)):
+            return launch(*views)
         conversion = Conversion(
             self.parameters, dict(zip(self.passed, given, strict=True)), config.stream
         )
         launch(*(argument for _, argument in sorted(conversion.arguments.items())))
-        conversion.finish()
+        return conversion.finish()
 
     def _make_plan(self, config: Config, device: Device) -> Plan:
         plan: Plan = [None] * len(self.kernel.variants)
@@ -170,7 +176,7 @@ class Launcher:
                 sides = option[0] or block
                 whole = _rounded_up(size[:count], option[0]) if option[0] else size[:count]
                 self._check_grid(whole, sides, config.offset, device)
-                geometry = device.driver_api.geometry(whole, sides and sides[:count], config.offset)
+                geometry = Geometry(whole, sides and sides[:count], config.offset)
             plan[index], previous = Step(index, device, geometry, option[1]), option
         return plan
 
@@ -198,7 +204,7 @@ class Launcher:
             plan[step.index] = None
             return
         self._check_local(step, 0, kernel)
-        step.kernel = kernel
+        step.kernel, step.enqueue = kernel, kernel.bind(step.geometry, step.hidden)
 
     def _check_local(self, step: Step, dynamic_bytes: int, kernel: Any = None) -> None:
         needed, device = dynamic_bytes + (kernel or step.kernel).limits.local_bytes, step.device

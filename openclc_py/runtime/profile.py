@@ -67,15 +67,17 @@ class _TracedKernel:
         self.variant = variant
         self.limits = built.limits
 
-    def frozen(self, *arguments: Any) -> Callable[[Any], None]:
-        return lambda queue: self.enqueue(queue, *arguments)
+    def bind(self, geometry: Geometry, hidden: tuple[int, ...]) -> Callable[..., None]:
+        timed = self.built.bind_timed(geometry, hidden)
 
-    def enqueue(self, queue: Any, geometry: Geometry, *arguments: Any) -> None:
-        span = self.built.enqueue_timed(queue, geometry, *arguments)
-        with _lock:
-            self.trace.pending.append((self, hash(queue) & 0x7FFFFFFF, geometry, span))
-            if len(self.trace.pending) >= _MOST_PENDING:
-                self.trace.write()
+        def enqueue(queue: Any, *arguments: Any) -> None:
+            span = timed(queue, *arguments)
+            with _lock:
+                self.trace.pending.append((self, hash(queue) & 0x7FFFFFFF, geometry, span))
+                if len(self.trace.pending) >= _MOST_PENDING:
+                    self.trace.write()
+
+        return enqueue
 
 
 def is_wanted() -> bool:

@@ -50,17 +50,9 @@ pack_words = _WordPackers()
 """By their count, the function that packs 64-bit words."""
 
 
-class Geometry:
+class Geometry(NamedTuple):
     """A launch as the driver gets it."""
 
-    __slots__ = ("block", "offset", "size")
-
-    def __init__(
-        self,
-        size: tuple[int, ...],
-        block: tuple[int, ...] | None,
-        offset: tuple[int, ...] | None,
-    ) -> None:
-        self.size = size
-        self.block = block
-        self.offset = offset
+    size: tuple[int, ...]
+    block: tuple[int, ...] | None
+    offset: tuple[int, ...] | None

@@ -8,9 +8,9 @@ For `scale(global float *x, float by)` the heart of it is:
         with device.lock:
             if memory.stream is stream:
                 stream.end = True
-                kernel.enqueue(queue, geometry, arguments, hidden)
+                enqueue(queue, memory, packed_by, x._offset)
             else:
-                stream.launch((memory,), kernel, geometry, arguments, hidden)
+                stream.submit((memory,), enqueue, memory, packed_by, x._offset)
 
 The first branch is `Stream.submit` where that has nothing to wait for.
 """
@@ -19,9 +19,13 @@ import re
 
 from openclc_py.runtime.dtypes import SCALARS
 from openclc_py.runtime.names import python_names
-from openclc_py.runtime.table import Kernel, Variant
+from openclc_py.runtime.table import ARGUMENT_QUERY, Kernel, Variant
 
-_ARGUMENT_QUERY = re.compile(r"(apart|offset)\((\d+)(?:, (\d+))?\)")
+
+def is_direct(kernel: Kernel) -> bool:
+    """Whether its launch checks its own arguments. Others are rare, and converted each time."""
+    is_plain = all(param.kind in ("global", "value") for param in kernel.passed)
+    return is_plain and not any(param.within for param in kernel.params)
 
 
 def launcher_source(kernel: Kernel) -> str:
@@ -35,12 +39,10 @@ def launcher_source(kernel: Kernel) -> str:
     kinds = {position: kernel.params[position].kind for position in range(len(kernel.params))}
     arrays = [position for position in names if kinds[position] == "global"]
     tracked = [position for position in names if kinds[position] in ("global", "constant", "image")]
-    # Anything else is rare enough to be checked anew each time.
-    is_direct = len(names) == len(passed) and all(kinds[p] in ("global", "value") for p in names)
     convert = f"return _oc_convert(_oc_config, _oc_launch, {', '.join(spellings)})"
 
     lines = []
-    if is_direct and arrays:
+    if is_direct(kernel) and arrays:
         checks = " and ".join(f"{names[p]}._tag in _oc_accepted{p}" for p in arrays)
         lines += [
             "try:",
@@ -75,16 +77,17 @@ def launcher_source(kernel: Kernel) -> str:
     lines += _choice(kernel.variants, names | stored)
     retry = f"return _oc_launch({', '.join(names.values())})"
     lines += [
-        "if not (_oc_kernel := _oc_step.kernel):",
+        "if not (_oc_enqueue := _oc_step.enqueue):",
         "    _oc_build(_oc_plan, _oc_step)",
         f"    {retry}",
     ]
-    lines += _arguments(kernel, names)
-    lines += _submission([*tracked, *stored], retry)
+    checks_of_local, arguments = _arguments(kernel, names)
+    lines += checks_of_local
+    lines += _submission([*tracked, *stored], ", ".join(arguments), retry)
 
     body = "".join(f"        {line}\n" for line in lines)
     source = f"def _oc_bind(_oc_config):\n    def _oc_launch({', '.join(names.values())}):\n{body}"
-    if is_direct:
+    if is_direct(kernel):
         return f"{source}    return _oc_launch\n"
     checked = f"    def _oc_checked({', '.join(spellings)}):\n        {convert}\n"
     return f"{source}{checked}    return _oc_checked\n"
@@ -97,9 +100,9 @@ def planner_source(kernel: Kernel) -> str:
     known: dict[object, str] = {}
     for variant in kernel.variants:
         guard = " and ".join(
-            f"({each})" for each in variant.guards if not _depends_on_arguments(each)
+            f"({each})" for each in variant.guards if not ARGUMENT_QUERY.search(each)
         )
-        hidden = "".join(f"{each}, " for each in variant.hidden if not _depends_on_arguments(each))
+        hidden = "".join(f"{each}, " for each in variant.hidden if not ARGUMENT_QUERY.search(each))
         # Variants often differ only in what they ask of the arguments.
         if (name := known.get((guard, variant.block, hidden))) is None:
             name = known[guard, variant.block, hidden] = f"option{len(known)}"
@@ -118,11 +121,7 @@ def planner_source(kernel: Kernel) -> str:
     return "\n".join([*lines, "    return options\n"])
 
 
-def _depends_on_arguments(expression: str) -> bool:
-    return bool(_ARGUMENT_QUERY.search(expression))
-
-
-def _choice(variants: tuple[Variant, ...], names: dict[int, str]) -> list[str]:
+def _inlined(expression: str, names: dict[int, str]) -> str:
     def inline(query: re.Match[str]) -> str:
         first = names[int(query[2])]
         if query[1] == "offset":
@@ -130,26 +129,15 @@ def _choice(variants: tuple[Variant, ...], names: dict[int, str]) -> list[str]:
         second = names[int(query[3])]
         return f"({first}._end <= {second}._start or {second}._end <= {first}._start)"
 
-    lines = []
+    return ARGUMENT_QUERY.sub(inline, expression)
+
+
+def _choice(variants: tuple[Variant, ...], names: dict[int, str]) -> list[str]:
+    choices = []
     for index, variant in enumerate(variants):
-        guards = [
-            _ARGUMENT_QUERY.sub(inline, each)
-            for each in variant.guards
-            if _depends_on_arguments(each)
-        ]
-        # The table lists the hidden values that depend on arguments first.
-        hidden = [
-            _ARGUMENT_QUERY.sub(inline, each)
-            for each in variant.hidden
-            if _depends_on_arguments(each)
-        ]
-        rest = " + _oc_step.hidden" if len(hidden) < len(variant.hidden) else ""
-        condition = " and ".join([f"(_oc_step := _oc_plan[{index}])", *guards])
-        lines += [
-            f"{'elif' if index else 'if'} {condition}:",
-            f"    _oc_hidden = ({''.join(f'{each}, ' for each in hidden)}){rest}",
-        ]
-    return [*lines, "else:", "    return None"]
+        guards = [_inlined(each, names) for each in filter(ARGUMENT_QUERY.search, variant.guards)]
+        choices.append(" and ".join([f"(_oc_step := _oc_plan[{index}])", *guards]))
+    return [f"if not ({' or '.join(choices)}):", "    return None"]
 
 
 def _packing(position: int, name: str, type_name: str) -> list[str]:
@@ -166,25 +154,26 @@ def _packing(position: int, name: str, type_name: str) -> list[str]:
     ]
 
 
-def _arguments(kernel: Kernel, names: dict[int, str]) -> list[str]:
+def _arguments(kernel: Kernel, names: dict[int, str]) -> tuple[list[str], list[str]]:
+    """The lines that check them, and what the back end gets."""
+
     def spelled(position: int, kind: str) -> str:
         if kind == "local":
             return f"{names[position]}.bytes" if position in names else "_oc_config.local_bytes"
         if kind == "sampler":
             return f"_oc_device.driver_api.sampler(*{names[position]}.settings)"
-        return f"_oc_v{position}" if kind == "value" else f"_oc_m{position}.raw"
+        return f"_oc_v{position}" if kind == "value" else f"_oc_m{position}"
 
     values = [spelled(position, param.kind) for position, param in enumerate(kernel.params)]
     sizes = [value for value, p in zip(values, kernel.params, strict=True) if p.kind == "local"]
-    return [
-        *[f"_oc_check_local(_oc_step, {' + '.join(sizes)})"] * bool(sizes),
-        f"_oc_arguments = ({''.join(f'{p}, {value}, ' for p, value in enumerate(values))})",
-    ]
+    # Every variant has the same hidden values that depend on arguments, and has them first.
+    hidden = filter(ARGUMENT_QUERY.search, kernel.variants[0].hidden)
+    values += [_inlined(each, names) for each in hidden]
+    return [f"_oc_check_local(_oc_step, {' + '.join(sizes)})"] * bool(sizes), values
 
 
-def _submission(tracked: list[int], retry: str) -> list[str]:
+def _submission(tracked: list[int], arguments: str, retry: str) -> list[str]:
     memories = [f"_oc_m{position}" for position in tracked]
-    arguments = "_oc_step.geometry, _oc_arguments, _oc_hidden"
     is_ordered = " is ".join([*(f"{memory}.stream" for memory in memories), "_oc_stream"])
     listed = "".join(f"{memory}, " for memory in memories)
     return [
@@ -192,9 +181,9 @@ def _submission(tracked: list[int], retry: str) -> list[str]:
         "    with _oc_device.lock:",
         f"        if {is_ordered if memories else False}:",
         "            _oc_stream.end = True",
-        f"            _oc_kernel.enqueue(_oc_stream._queue, {arguments})",
+        f"            _oc_enqueue(_oc_stream._queue, {arguments})",
         "        else:",
-        f"            _oc_stream.launch(({listed}), _oc_kernel, {arguments})",
+        f"            _oc_stream.submit(({listed}), _oc_enqueue, {arguments})",
         "    return None",
         "except _oc_Refused as _oc_error:",
         "    _oc_refused(_oc_plan, _oc_step, _oc_error)",

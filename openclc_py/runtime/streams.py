@@ -154,9 +154,6 @@ class Stream:
                 for home in memory.homes:
                     home._follow(self)
 
-    def launch(self, memories: Iterable["Allocation"], kernel: Any, *arguments: Any) -> None:
-        self.submit(memories, kernel.enqueue, *arguments)
-
     def transfer(self, memory: "Allocation", command: Callable[..., Any], *arguments: Any) -> None:
         """Run a command that blocks, once it would not have to wait: the driver ignores Ctrl-C."""
         with self.device.lock:

@@ -5,12 +5,15 @@ migration from the old one. docs/architecture.md describes the expressions in a 
 """
 
 import binascii
+import re
 import zlib
 from typing import NamedTuple
 
 FORMAT = 1
 CUDA_ONLY = "//cuda:"
 """In PTX, what follows this on its line is for CUDA's driver, and a comment to OpenCL's."""
+ARGUMENT_QUERY = re.compile(r"(apart|offset)\((\d+)(?:, (\d+))?\)")
+"""What makes an expression depend on a launch's arguments, and not only on its shape."""
 EXACT_OPTION = "-cl-fp32-correctly-rounded-divide-sqrt"
 
 

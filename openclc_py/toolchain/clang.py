@@ -69,8 +69,11 @@ def preprocess(path: str, options: Options, flags: Sequence[str]) -> Result:
     return run_preprocessor([*command, *options.preprocessor_flags, *flags, path], path)
 
 
-def check(text: str, options: Options) -> Result:
+def check(text: str, options: Options, *, has_inline_ptx: bool) -> Result:
     command = [*_compiler(options), *_built_ins(), "-fsyntax-only", "-fno-caret-diagnostics"]
+    if has_inline_ptx:
+        # Only this target knows PTX's constraints.
+        command += ["-triple", "nvptx64-nvidia-nvcl", "-cl-ext=+all"]
     # Macros are expanded already, which these would take for the user's own spelling.
     quiet = ["-Wno-unknown-warning-option", "-Wno-gnu-line-marker", "-Wno-parentheses-equality"]
     # `struct { int local; }` loses its member, and only with a warning.

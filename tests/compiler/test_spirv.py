@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+import built_ins
 import numpy as np
 import pytest
-from helpers import openclc, write
+from helpers import need, openclc, write
 
 import openclc_py as oc
 from openclc_py.options import SPIRV_VERSIONS, Options
@@ -106,3 +107,14 @@ def test_without_valid_spirv_the_source_runs():
     x = np.ones((1, 2), np.float32)
     oc.load("k.cl").k.over(1)(x, 3)
     assert x.tolist() == [[8, 8]]
+
+
+@pytest.mark.parametrize("t", built_ins.DTYPES)
+def test_built_ins_give_the_same_as_spirv_and_as_source(t):
+    takers = {bool(each.spirv_versions): each for each in oc.devices() if each.kind == "cpu"}
+    need(len(takers) == 2, "a CPU driver that takes SPIR-V, and one that does not")
+    kernel, results = oc.compile(built_ins.source(t, ""), optimize=False).compute, []
+    for device in takers.values():
+        with device:
+            results.append(built_ins.results(kernel, t, ""))
+    assert list(built_ins.differences(t, "", *results)) == []

@@ -133,7 +133,8 @@ template <class T, bool Reverse, unsigned Shift = 1> __global__ void turn(T *x, 
     T *shared = Dynamic<T>();
     shared[threadIdx.x] = x[threadIdx.x];
     __syncthreads();
-    if (on) x[threadIdx.x] = shared[Reverse ? blockDim.x - 1 - threadIdx.x : threadIdx.x] + Shift;
+    const T *maybe = on ? shared : nullptr;
+    if (maybe) x[threadIdx.x] = shared[Reverse ? blockDim.x - 1 - threadIdx.x : threadIdx.x] + Shift;
 }
 } }
 

@@ -122,6 +122,19 @@ def test_atomic_add_gives_each_thread_its_own_old_value(real):
     assert np.array_equal(np.sort(old), np.arange(total[0]))
 
 
+def test_a_value_from_shared_memory_outlasts_the_next_store():
+    """PoCL 7 would load it again."""
+    source = """__global__ void k(int *x) {
+        __shared__ int s[2];
+        int t = threadIdx.x, sum = 0;
+        s[t] = t + 1, __syncthreads(), sum += s[1 - t], __syncthreads();
+        s[t] = t + 10, __syncthreads(), sum += s[1 - t] * 3, __syncthreads();
+        x[t] = sum;
+    }"""
+    oc.compile(source, language="cuda").k[1, 2](x := np.zeros(2, np.int32))
+    assert x.tolist() == [35, 31]
+
+
 def test_a_lock_around_volatile_memory_does_not_hang():
     source = """__global__ void k(int *lock, volatile int *count) {
         while (atomicCAS(lock, 0, 1));
@@ -140,7 +153,7 @@ def test_a_count_from_a_divergent_loop_survives_a_barrier(language):
     head = (
         "__global__ void k(unsigned *x)" if language == "cuda" else "kernel void k(global uint *x)"
     )
-    body = "unsigned v = x[threadIdx.x], steps = 0; while (v % 7) { v = v * 3 + 1 >> 1; steps++; } __syncthreads(); x[threadIdx.x] = steps;"
+    body = "unsigned v = x[threadIdx.x], steps = 0; while (v % 7) { v = (v * 3 + 1) >> 1; steps++; } __syncthreads(); x[threadIdx.x] = steps;"
 
     def steps(v):
         return 1 + steps((v * 3 + 1) % 2**32 >> 1) if v % 7 else 0

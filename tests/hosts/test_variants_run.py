@@ -121,6 +121,8 @@ def test_what_a_driver_rejects_is_replaced_silently(host, pretence, key, instead
         "OPENCLC_PROFILE": "trace.json",
         "OPENCLC_CACHE_DIR": str(tmp_path / "cache"),
     }
+    if oc.device().is_nvidia:
+        pytest.skip("the layer knows nothing of PTX")
     result = openclc("run", program, env=environment)
     assert (result.stdout, result.stderr) == (openclc("run", program).stdout, "")
     assert launches_in("trace.json")[0]["args"][key] == instead

@@ -99,25 +99,29 @@ def test_threads_never_mix_their_arguments(mod):
     """The first thread is held between setting its arguments and enqueueing, while another tries."""
     first, second = number(), number()
     mod.append[1, 1](number(), 0)
-    (built,) = oc.device().made_for(mod.append._launcher).values()
-    set_arguments, is_inside = built.set_arguments, threading.Event()
+    is_inside = threading.Event()
 
-    def held(values):
-        set_arguments(values)
-        if not is_inside.is_set():
+    def hold(frame, event, argument):
+        """Stops at the last line before the driver's call, with the arguments set."""
+        is_set = frame.f_code.co_filename == "<enqueue>" and frame.f_lineno == launching_line
+        if is_set and not is_inside.is_set():
             is_inside.set()
             time.sleep(0.2)
+        return hold
 
     def intrude():
-        is_inside.wait()
+        is_inside.wait(5)
         with oc.Stream():
             mod.append[1, 1](second, 2)
 
-    built.set_arguments, intruder = held, threading.Thread(target=intrude)
+    launching_line = {"cuda": 7, "opencl": 11}[oc.device().backend]
+    intruder = threading.Thread(target=intrude)
     intruder.start()
+    sys.settrace(hold)
     mod.append[1, 1](first, 1)
+    sys.settrace(None)
     intruder.join()
-    built.set_arguments = set_arguments
+    assert is_inside.is_set()
     assert (first.get()[0], second.get()[0]) == (1, 2)
 
 
@@ -327,3 +331,13 @@ def test_ctrl_c_interrupts_a_wait(wait):
             assert process.wait(5) == 0
         finally:
             process.kill()
+
+
+def test_what_is_dropped_in_a_cycle_can_be_reused(mod):
+    cycle = [oc.zeros(555, np.int32), oc.Stream()]
+    mod.append[1, 1, 0, cycle[1]](cycle[0], 1)
+    cycle.append(cycle)
+    del cycle
+    gc.collect()
+    oc.synchronize()
+    assert oc.array(np.full(555, 7, np.int32)).get()[-1] == 7

@@ -24,7 +24,7 @@ ULPS = {
     **dict.fromkeys(["erf", "erfc", "pow", "pown", "powr", "rootn", "tgamma"], 16),
 }
 UNARY = sorted(vocabulary.UNARY_MATHS - {"lgamma"} | {"acospi", "asinpi", "atanpi", "cospi", "sinpi", "tanpi", "degrees", "radians", "sign"})  # fmt: skip
-BINARY = sorted(vocabulary.BINARY_MATHS | {"atan2pi", "maxmag", "minmag", "powr", "step"})
+BINARY = sorted(vocabulary.BINARY_MATHS | {"atan2pi", "maxmag", "minmag", "powr"})
 TESTS = ("isfinite", "isinf", "isnan", "isnormal", "signbit")
 LOOSE = 1 << 16
 """For those that the specification bounds only by a formula. They get tame arguments."""
@@ -45,7 +45,12 @@ def real_calls(t, n):
     yield from (("remquo(a, b, &k)", t, 0), ("(remquo(p * 40, q, &k), k & 127)", "int", 0))
     yield from (("fma(a, b, c)", t, 0), ("(lgamma_r(-3 * p, &k), k)", "int", 0))
     yield from (("bitselect(p, q, r)", t, 0), (f"select(a, b, convert_{signed}{n}(k))", t, 0))
-    yield from (("min(p, q)", t, 0), ("max(p, q)", t, 0), (f"clamp(p, ({t})1, ({t})2)", t, 0))
+    yield from (
+        ("min(p, q)", t, 0),
+        ("step(p, q)", t, 0),
+        ("max(p, q)", t, 0),
+        (f"clamp(p, ({t})1, ({t})2)", t, 0),
+    )
     yield f"isnan(nan(as_u{signed}{n}(p)))", truth, 0
     loose = ["lgamma(p + 3)", "mad(p, q, r)", "mix(p, q, r / 4)", f"smoothstep(({t})0, ({t})4, p)"]
     if n in ("", "2", "3", "4"):
@@ -119,7 +124,7 @@ def source(t, n):
         }}"""
 
 
-def inputs(t, count):
+def inputs(t, n, count):
     """Three rows of any values, with the awkward ones paired in every way, and three tame rows."""
     random, dtype = np.random.default_rng(0), np.dtype(DTYPES[t])
     if t in REALS:
@@ -153,19 +158,22 @@ def inputs(t, count):
         ).astype(dtype)
     pairs = np.array([*itertools.product(awkward, repeat=2)], dtype).T
     wild[:2, : pairs.shape[1]] = pairs
+    if n and t in REALS:
+        # In PoCL's vectors, one extreme element spoils the others.
+        wild = random.uniform(-9, 9, (3, count)).astype(dtype)
     tame = random.uniform(0.3, 3, (3, count)).astype(dtype)
     return np.concatenate([wild, tame]), random.integers(-9, 10, count, np.int32)
 
 
 def results(kernel, t, n, count=1536):
     out = np.zeros((len(calls(t, n)), count), np.uint64)
-    kernel[count // int(n or 1) // 32, 32](*inputs(t, count), out, count)
+    kernel[count // int(n or 1) // 32, 32](*inputs(t, n, count), out, count)
     return [row.view(DTYPES[call[1]])[:count] for row, call in zip(out, calls(t, n), strict=True)]
 
 
 def differences(t, n, got, expected):
     """Both sides may be off by the specification's limit."""
-    x, ks = inputs(t, len(got[0]))
+    x, ks = inputs(t, n, len(got[0]))
     for (text, result, ulps), ours, theirs in zip(calls(t, n), got, expected, strict=True):
         wrong = ours != theirs
         if result in REALS:
@@ -173,7 +181,11 @@ def differences(t, n, got, expected):
                 allowed = (
                     2 * ulps * np.spacing(np.minimum(abs(theirs), np.finfo(ours.dtype).max / 2))
                 )
-                wrong &= ~(abs(ours - theirs) <= allowed) & ~(np.isnan(ours) & np.isnan(theirs))
+                # Rounding may take the greatest number to infinity.
+                most = np.finfo(ours.dtype).max
+                wrong &= ~(abs(ours.clip(-most, most) - theirs.clip(-most, most)) < allowed) & ~(
+                    np.isnan(ours) & np.isnan(theirs)
+                )
         if wrong.any():
             i = wrong.argmax()
             yield f"{t}{n} {text}: {wrong.sum()} like {ours[i]} for {theirs[i]} of {x[:, i].tolist()}, k={ks[i]}"

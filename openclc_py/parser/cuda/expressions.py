@@ -12,7 +12,7 @@ from openclc_py.parser.cuda.model import Value
 from openclc_py.parser.cuda.names import member_name
 from openclc_py.parser.cuda.objects import Objects
 from openclc_py.parser.cuda.scope import Scope
-from openclc_py.parser.cuda.spaces import Conflict, Space, Spaces, unite
+from openclc_py.parser.cuda.spaces import Conflict, Space, Spaces, tested, unite
 from openclc_py.parser.cuda.types import Unsupported, canonical, is_pointer, scalar_name
 from openclc_py.parser.cursors import (
     ARRAYS,
@@ -118,6 +118,7 @@ class Expressions:
         if types.is_record(source) and target.kind != TypeKind.VOID:
             raise Unsupported("an implied conversion inside braces")
         if target.kind == TypeKind.BOOL:
+            tested(value.spaces)
             return Value(f"({value.tight} != 0)")
         spaces = self.types.new_spaces(target)
         if spaces and value.spaces:
@@ -290,6 +291,8 @@ class Expressions:
         if operator == ",":
             return Value(f"({left.text}, {right.text})", right.spaces)
         unite(left.spaces, right.spaces)
+        if operator in ("==", "!=") and any(map(_is_null, operands)):
+            tested(left.spaces)
         spaces = (left.spaces or right.spaces) if is_pointer(cursor.type) else ()
         if (
             cursor.kind == CursorKind.COMPOUND_ASSIGNMENT_OPERATOR
@@ -379,6 +382,12 @@ def _is_object(cursor: Cursor) -> bool:
         inner.kind in (*kinds, CursorKind.CALL_EXPR, CursorKind.CONDITIONAL_OPERATOR)
         or is_dereference
     )
+
+
+def _is_null(cursor: Cursor) -> bool:
+    if cursor.kind in (CursorKind.UNEXPOSED_EXPR, CursorKind.PAREN_EXPR, *_CASTS):
+        return any(map(_is_null, operands_of(cursor)))
+    return cursor.kind.name in ("CXX_NULL_PTR_LITERAL_EXPR", "GNU_NULL_EXPR", "INTEGER_LITERAL")
 
 
 def _unwrapped(cursor: Cursor) -> Cursor:

@@ -22,6 +22,8 @@ class Space:
         """Whether it is the same for every call, as that of a struct's member is."""
         self.is_hosts = False
         """Whether the host sets such pointers, which must then be global."""
+        self.is_tested = False
+        """Whether it is compared with null, which is a valid address in some spaces."""
         self.parent = self
 
     def __str__(self) -> str:
@@ -39,7 +41,8 @@ class Space:
     def settled(self) -> str:
         """A pointer that has met nothing is only ever null."""
         met = self.root.met
-        return "generic" if len(met) > 1 else next(iter(met), "global")
+        is_generic = len(met) > 1 or (self.root.is_tested and met == {"local"})
+        return "generic" if is_generic else next(iter(met), "global")
 
 
 Spaces = tuple[Space, ...]
@@ -65,6 +68,7 @@ class Inference:
             if not root.is_common and root not in copies:
                 copies[root] = self.new()
                 copies[root].met |= root.met
+                copies[root].is_tested = root.is_tested
         return tuple(copies.get(root, root) for root in roots)
 
 
@@ -76,9 +80,19 @@ def unite(first: Spaces, second: Spaces) -> None:
         if len(met) > 1 and (kept.name or is_hosts or "constant" in met):
             raise Conflict(*sorted(met)[:2])
         kept.met = met
+        kept.is_tested |= joined.is_tested
+        if kept.is_tested and "constant" in met and not kept.name:
+            raise Conflict("constant", "no")
         if not joined.name:
             joined.parent = kept
             kept.is_common, kept.is_hosts = kept.is_common or joined.is_common, is_hosts
+
+
+def tested(spaces: Spaces) -> None:
+    for space in spaces[:1]:
+        if not space.root.name:
+            space.root.is_tested = True
+            unite((space,), (space,))
 
 
 def set_by_host(spaces: Iterable[Space]) -> None:

@@ -19,7 +19,7 @@ from openclc_py.runtime.backends.cuda_driver import (
     cu,
     status_name,
 )
-from openclc_py.runtime.backends.cuda_kernels import BuiltProgram, CudaGeometry
+from openclc_py.runtime.backends.cuda_kernels import BuiltProgram
 from openclc_py.runtime.backends.interface import Bytes, Command, enqueue_all
 from openclc_py.runtime.properties import Properties
 
@@ -33,7 +33,6 @@ class Backend:
     times_any_queue = True
     works_in_host_memory = False
     launches_per_batch = 128
-    geometry = CudaGeometry
 
     def __init__(self, device: int, properties: Properties, context: None = None) -> None:
         self.device = device
@@ -58,8 +57,10 @@ class Backend:
         ready = self._own(self.call(cu.cuGraphInstantiate, graph.handle, 0), cu.cuGraphExecDestroy)
         return lambda queue: self.call(cu.cuGraphLaunch, ready.handle, queue.handle)
 
-    def adopt(self, stream: int) -> Queue:
-        return Queue(self.context, cu.CUstream(stream or LEGACY_STREAM), None)
+    def adopt(self, stream: int | None, owner: object = None) -> Queue:
+        queue = Queue(self.context, cu.CUstream(stream or LEGACY_STREAM), None)
+        queue.owner = owner
+        return queue
 
     def new_queue(self, *, is_timed: bool = False) -> Queue:
         return Queue(self.context, self.call(cu.cuStreamCreate, _NON_BLOCKING), cu.cuStreamDestroy)
@@ -106,12 +107,13 @@ class Backend:
         return np.frombuffer(memory, np.uint8)
 
     def write(self, queue: Queue, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any:
-        size = memoryview(host).nbytes
+        # The bindings would take an array with no dimensions for an address.
+        size = (host := memoryview(host)).nbytes
         self.call(cu.cuMemcpyHtoDAsync, buffer.int_ptr + offset, host, size, queue.handle)
         return self.call(cu.cuStreamSynchronize, queue.handle) if blocks else self.mark(queue)
 
     def read(self, queue: Queue, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any:
-        size = memoryview(host).nbytes
+        size = (host := memoryview(host)).nbytes
         self.call(cu.cuMemcpyDtoHAsync, host, buffer.int_ptr + offset, size, queue.handle)
         return self.call(cu.cuStreamSynchronize, queue.handle) if blocks else self.mark(queue)
 

@@ -1,5 +1,6 @@
 """Calls CUDA's driver through cuda-bindings, and owns its handles."""
 
+import ctypes
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,9 @@ from openclc_py.errors import DeviceError
 
 __all__ = ["cu"]
 
+_hide_from_collector = ctypes.PYFUNCTYPE(None, ctypes.py_object)(
+    ("PyObject_GC_UnTrack", ctypes.pythonapi)
+)
 LEGACY_STREAM = 1
 """The default stream of PyTorch and of CuPy."""
 
@@ -56,6 +60,9 @@ class Owned:
         self.handle = handle
         self.int_ptr = int(handle)
         self.release = release
+        # In a dropped cycle, the collector would finalize this though its array or stream then
+        # hands it on, to the pool or to the device.
+        _hide_from_collector(self)
 
     def __del__(self) -> None:
         # At exit, this module may have been emptied already.
@@ -64,7 +71,9 @@ class Owned:
 
 
 class Queue(Owned):
-    __slots__ = ()
+    __slots__ = ("owner",)
+    owner: object
+    """Of another library's stream, which it keeps alive."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Queue) and other.int_ptr == self.int_ptr

@@ -1,7 +1,6 @@
 """The CUDA back end: loading PTX and launching its kernels."""
 
 import ctypes
-import itertools
 import struct
 from collections.abc import Callable
 from importlib import import_module
@@ -11,8 +10,8 @@ from openclc_py.errors import DeviceError
 from openclc_py.runtime import lifetime, table
 from openclc_py.runtime.backends.cuda_devices import capability_of
 from openclc_py.runtime.backends.cuda_driver import Owned, Queue, cu, status_name
-from openclc_py.runtime.backends.interface import Arguments, Command, Refused
-from openclc_py.runtime.properties import Geometry, KernelLimits
+from openclc_py.runtime.backends.interface import Enqueue, Refused, Signature, Span, defined
+from openclc_py.runtime.properties import Geometry, KernelLimits, pack_words
 
 if TYPE_CHECKING:
     from openclc_py.runtime.backends.cuda import Backend
@@ -21,31 +20,37 @@ _MOST_BLOCKS = 65535
 """Along y and z."""
 _UNASKED_LOCAL_BYTES = 48 << 10
 _pack_grid = struct.Struct("=10I").pack
-_launch = cu.cuLaunchKernel
+_BINDER = """
+def bind(kernel, parts, bx, by, bz):
+    def enqueue(queue, {names}):
+        {first}
+        for gx, gy, gz, tail in parts:
+            pack(buffer, 0, {values})
+            if launch(handle, gx, gy, gz, bx, by, bz, local_bytes, queue.handle, 0, extra)[0]:
+                kernel.in_context(gx, gy, gz, bx, by, bz, local_bytes, queue.handle, 0, extra)
+    return enqueue
+"""
 _ATTRIBUTES = cu.CUfunction_attribute
 
 
-class CudaGeometry(Geometry):
+def _parts(geometry: Geometry, hidden: bytes) -> tuple[list[tuple[Any, ...]], int, int, int]:
     """A grid that is too tall or deep runs in parts. emit/libraries/ptx.cl.in has their words."""
-
-    __slots__ = ("parts",)
-
-    def __init__(
-        self, size: tuple[int, ...], block: tuple[int, ...] | None, offset: tuple[int, ...] | None
-    ) -> None:
-        super().__init__(size, block, offset)
-        sx, sy, sz, *_ = *size, 1, 1
-        bx, by, bz, *_ = *(block or _dividing_block(size)), 1, 1
-        ox, oy, oz, *_ = *(offset or ()), 0, 0, 0
-        gx, gy, gz = sx // bx, sy // by, sz // bz
-        self.parts = [
-            (
-                (gx, min(gy - y, _MOST_BLOCKS), min(gz - z, _MOST_BLOCKS), bx, by, bz),
-                _pack_grid(0, y, z, ox, oy + y * by, oz + z * bz, gx, gy, gz, len(size)),
-            )
-            for z in range(0, gz, _MOST_BLOCKS)
-            for y in range(0, gy, _MOST_BLOCKS)
-        ]
+    size, block, offset = geometry
+    sx, sy, sz, *_ = *size, 1, 1
+    bx, by, bz, *_ = *(block or _dividing_block(size)), 1, 1
+    ox, oy, oz, *_ = *(offset or ()), 0, 0, 0
+    gx, gy, gz = sx // bx, sy // by, sz // bz
+    parts = [
+        (
+            gx,
+            min(gy - y, _MOST_BLOCKS),
+            min(gz - z, _MOST_BLOCKS),
+            hidden + _pack_grid(0, y, z, ox, oy + y * by, oz + z * bz, gx, gy, gz, len(size)),
+        )
+        for z in range(0, gz, _MOST_BLOCKS)
+        for y in range(0, gy, _MOST_BLOCKS)
+    ]
+    return parts, bx, by, bz
 
 
 def _dividing_block(size: tuple[int, ...]) -> tuple[int, ...]:
@@ -86,8 +91,7 @@ class BuiltProgram:
             self.constants = backend.call(cu.cuModuleGetGlobal, handle, b"oclc_constants")
 
     def kernel(self, described: table.Kernel, variant: table.Variant) -> "BuiltKernel":
-        is_plain = not self.constants and all(param.kind != "local" for param in described.params)
-        return (BuiltKernel if is_plain else _KernelWithMemory)(self, described, variant)
+        return BuiltKernel(self, described, variant)
 
 
 def _unload(module: Any) -> None:
@@ -101,7 +105,6 @@ class BuiltKernel:
     ) -> None:
         self.program = program
         self.backend = backend = program.backend
-        self.params = described.params
         self.handle = backend.call(
             cu.cuModuleGetFunction, program.module.handle, variant.entry.encode()
         )
@@ -114,104 +117,73 @@ class BuiltKernel:
             for name in ("MAX_THREADS_PER_BLOCK", "SHARED_SIZE_BYTES", "LOCAL_SIZE_BYTES")
         )
         self.limits = KernelLimits(threads, 32, shared, private)
-        layout = _layout(described.params, len(variant.hidden))
-        self.pack = layout.pack_into
-        self.buffer = ctypes.create_string_buffer(layout.size)
-        self.size = ctypes.c_size_t(layout.size)
-        places = ctypes.addressof(self.buffer), ctypes.addressof(self.size)
-        self.options = (ctypes.c_void_p * 5)(1, places[0], 2, places[1], None)
-        self.extra = ctypes.addressof(self.options)
+        self.allowed_local_bytes = _UNASKED_LOCAL_BYTES - shared
+        self._bind = self._binder(Signature(described, variant), len(variant.hidden))
 
-    def enqueue(
-        self,
-        queue: Queue,
-        geometry: Any,
-        arguments: Arguments,
-        hidden: tuple[int, ...],
-        local_bytes: int = 0,
-    ) -> None:
-        for (gx, gy, gz, bx, by, bz), grid in geometry.parts:
-            self.pack(self.buffer, 0, *arguments[1::2], *hidden, grid)
-            if _launch(
-                self.handle, gx, gy, gz, bx, by, bz, local_bytes, queue.handle, 0, self.extra
-            )[0]:
-                # The default stream needs this thread to be in the context.
-                again = (
-                    self.handle,
-                    gx,
-                    gy,
-                    gz,
-                    bx,
-                    by,
-                    bz,
-                    local_bytes,
-                    queue.handle,
-                    0,
-                    self.extra,
-                )
-                if status := self.backend.context.attempt(_launch, *again)[0]:
-                    raise Refused(status_name(status))
+    def bind(self, geometry: Geometry, hidden: tuple[int, ...]) -> Enqueue:
+        return self._bind(self, *_parts(geometry, pack_words[len(hidden)](*hidden)))
 
-    def enqueue_timed(self, queue: Queue, *launch: Any) -> Callable[[], tuple[int, int]]:
-        backend = self.backend
-        first, before = backend.first_event, backend.mark(queue, is_timed=True)
-        self.enqueue(queue, *launch)
-        after = backend.mark(queue, is_timed=True)
+    def bind_timed(self, geometry: Geometry, hidden: tuple[int, ...]) -> Callable[..., Span]:
+        backend, enqueue = self.backend, self.bind(geometry, hidden)
 
-        def span() -> tuple[int, int]:
-            after.wait()
-            start = round(backend.seconds_between(first, before) * 1e9)
-            return start, start + round(backend.seconds_between(before, after) * 1e9)
+        def timed(queue: Queue, *arguments: Any) -> Span:
+            first, before = backend.first_event, backend.mark(queue, is_timed=True)
+            enqueue(queue, *arguments)
+            after = backend.mark(queue, is_timed=True)
 
-        return span
+            def span() -> tuple[int, int]:
+                after.wait()
+                start = round(backend.seconds_between(first, before) * 1e9)
+                return start, start + round(backend.seconds_between(before, after) * 1e9)
 
-    def frozen(self, geometry: Geometry, arguments: Arguments, hidden: tuple[int, ...]) -> Command:
-        def launch(queue: Queue) -> None:
-            try:
-                self.enqueue(queue, geometry, arguments, hidden)
-            except Refused as error:
-                raise DeviceError(f"the driver refused a launch: {error}") from None
+            return span
 
-        return launch
+        return timed
 
+    def in_context(self, *arguments: Any) -> None:
+        """The default stream needs this thread to be in the context."""
+        if status := self.backend.context.attempt(cu.cuLaunchKernel, self.handle, *arguments)[0]:
+            raise Refused(status_name(status))
 
-class _KernelWithMemory(BuiltKernel):
-    """One that takes local memory from its launch, or has `__constant__` variables."""
+    def allow(self, local_bytes: int) -> None:
+        most = _ATTRIBUTES.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+        self.backend.call(cu.cuFuncSetAttribute, self.handle, most, local_bytes)
+        self.allowed_local_bytes = local_bytes
 
-    allowed_local_bytes = 0
+    def copy_constants(self, queue: Queue, source: int) -> None:
+        assert self.program.constants
+        address, size = self.program.constants
+        self.backend.call(cu.cuMemcpyAsync, address, source, size, queue.handle)
 
-    def enqueue(
-        self,
-        queue: Queue,
-        geometry: Any,
-        arguments: Arguments,
-        hidden: tuple[int, ...],
-        local_bytes: int = 0,
-    ) -> None:
-        call, passed = self.backend.call, list(arguments)
-        for index, param in zip(itertools.count(1, 2), self.params, strict=False):
+    def _binder(self, signature: Signature, hidden_count: int) -> Callable[..., Enqueue]:
+        """Pointers get their offsets here, and the kernel gets zeros, which it does not read."""
+        offsets = {text: name for name, text in signature.words.items()}
+        codes, values, lines, end = "=", [], ["local_bytes = 0"], 0
+        for position, (name, param) in enumerate(signature.params.items()):
+            size, alignment = (param.size, param.alignment) if param.kind == "value" else (8, 8)
+            codes += f"{-end % alignment}x{f'{size}s' if param.kind == 'value' else 'Q'}"
+            end += -end % alignment + size
             if param.kind == "local":
-                start = -(-local_bytes // 128) * 128
-                local_bytes, passed[index] = start + passed[index], start.to_bytes(8, "little")
-            elif param.kind == "constant" and self.program.constants:
-                (address, size), source = (
-                    self.program.constants,
-                    int.from_bytes(passed[index], "little"),
+                lines.append(
+                    f"{name}, local_bytes = (at := -(-local_bytes // 128) * 128), at + {name}"
                 )
-                call(cu.cuMemcpyAsync, address, source, size, queue.handle)
-        if local_bytes > max(
-            self.allowed_local_bytes, _UNASKED_LOCAL_BYTES - self.limits.local_bytes
-        ):
-            most = _ATTRIBUTES.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-            call(cu.cuFuncSetAttribute, self.handle, most, local_bytes)
-            self.allowed_local_bytes = local_bytes
-        super().enqueue(queue, geometry, tuple(passed), hidden, local_bytes)
-
-
-def _layout(params: tuple[table.Param, ...], hidden_count: int) -> struct.Struct:
-    codes, end = "=", 0
-    for param in params:
-        size, alignment = (param.size, param.alignment) if param.kind == "value" else (8, 8)
-        codes += f"{-end % alignment}x{size}s"
-        end += -end % alignment + size
-    return struct.Struct(f"{codes}{-end % 8}x{hidden_count}Q40s")
+                lines.append(
+                    "local_bytes > kernel.allowed_local_bytes and kernel.allow(local_bytes)"
+                )
+            elif param.kind != "value":
+                offset = offsets.pop(f"offset({position})", None)
+                name = f"{name}.address + {offset}" if offset else f"{name}.address"
+            if param.kind == "constant" and self.program.constants:
+                lines.append(f"kernel.copy_constants(queue, {name})")
+            values.append(name)
+        zeros, fixed = len(signature.words) - len(offsets), hidden_count - len(signature.words)
+        layout = struct.Struct(f"{codes}{-end % 8 + 8 * zeros}x{len(offsets)}Q{8 * fixed + 40}s")
+        listed = ", ".join([*values, *offsets.values(), "tail"])
+        source = _BINDER.format(names=signature.names, first="; ".join(lines), values=listed)
+        self._buffer = buffer = ctypes.create_string_buffer(layout.size)
+        self._size = ctypes.c_size_t(layout.size)
+        places = ctypes.addressof(buffer), ctypes.addressof(self._size)
+        self._options = (ctypes.c_void_p * 5)(1, places[0], 2, places[1], None)
+        scope = {"pack": layout.pack_into, "buffer": buffer, "launch": cu.cuLaunchKernel}
+        scope |= {"handle": self.handle, "extra": ctypes.addressof(self._options)}
+        return defined(source, "bind", scope)

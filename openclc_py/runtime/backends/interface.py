@@ -10,34 +10,44 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from openclc_py.errors import DeviceError
 from openclc_py.runtime import table
 from openclc_py.runtime.properties import Geometry, KernelLimits, Properties
 
 Bytes = NDArray[np.uint8]
 Command = Callable[[Any], Any]
 """Enqueues something on the queue that it is given."""
-Arguments = tuple[Any, ...]
-"""Each parameter's position, then its bytes; or for `local` memory, their number."""
+Enqueue = Callable[..., Any]
+"""Takes a queue, and then what `Signature` lists. Callers hold the device's lock."""
+Span = Callable[[], tuple[int, int]]
+"""Waits for a launch, and gives its start and end in nanoseconds."""
 
 
-class Refused(Exception):
+class Refused(DeviceError):
     """The driver did not take a launch. The message is its status."""
 
 
-class Kernel(Protocol):
-    """Holds its arguments between calls, so callers take the device's lock."""
+class Signature:
+    """Names for what changes from launch to launch, so that a back end can write its code out.
 
+    Each parameter takes an `Allocation`, a number of `local` bytes, or else its own bytes. The
+    hidden values that depend on the arguments follow.
+    """
+
+    def __init__(self, kernel: table.Kernel, variant: table.Variant) -> None:
+        self.params = {f"a{position}": param for position, param in enumerate(kernel.params)}
+        changing = filter(table.ARGUMENT_QUERY.search, variant.hidden)
+        self.words = {f"h{position}": text for position, text in enumerate(changing)}
+        self.names = ", ".join([*self.params, *self.words])
+
+
+class Kernel(Protocol):
     limits: KernelLimits
 
-    def enqueue(
-        self, queue: Any, geometry: Geometry, arguments: Arguments, hidden: tuple[int, ...]
-    ) -> None: ...
+    def bind(self, geometry: Geometry, hidden: tuple[int, ...]) -> Enqueue:
+        """`hidden` has the values that follow from the launch's shape."""
 
-    def enqueue_timed(self, queue: Any, *launch: Any) -> Callable[[], tuple[int, int]]:
-        """Gives what waits for the launch, and then has its start and end in nanoseconds."""
-
-    def frozen(self, geometry: Geometry, arguments: Arguments, hidden: tuple[int, ...]) -> Command:
-        """The launch with its arguments set once, to be enqueued many times."""
+    def bind_timed(self, geometry: Geometry, hidden: tuple[int, ...]) -> Callable[..., Span]: ...
 
 
 class Program(Protocol):
@@ -63,10 +73,6 @@ class Backend(Protocol):
         self, program: table.Program, kernels: dict[str, table.Kernel], *, use_cache: bool = True
     ) -> Program:
         """`kernels` has the kernel of each entry point."""
-
-    def geometry(
-        self, size: tuple[int, ...], block: tuple[int, ...] | None, offset: tuple[int, ...] | None
-    ) -> Geometry: ...
 
     def batch(self, commands: Sequence[Command]) -> Command: ...
 
@@ -97,6 +103,12 @@ class Backend(Protocol):
 
     def send(self, queue: Any, buffer: Any, offset: int, data: bytes) -> Any:
         """A write that does not wait. If `data` must be kept, it gives an event that does so."""
+
+
+def defined(source: str, name: str, scope: dict[str, Any]) -> Callable[..., Enqueue]:
+    exec(compile(source, "<enqueue>", "exec"), scope)
+    function: Callable[..., Enqueue] = scope[name]
+    return function
 
 
 def enqueue_all(commands: Sequence[Command], queue: Any) -> None:

@@ -13,7 +13,6 @@ from openclc_py.errors import DeviceError
 from openclc_py.runtime import table
 from openclc_py.runtime.backends.interface import Bytes, Command, enqueue_all
 from openclc_py.runtime.backends.opencl_calls import C_API, nanoseconds, status_name
-from openclc_py.runtime.backends.opencl_kernels import PackedGeometry
 from openclc_py.runtime.backends.opencl_programs import BuiltProgram
 from openclc_py.runtime.memory import reserve_addresses
 from openclc_py.runtime.properties import Properties
@@ -29,7 +28,6 @@ class Backend:
     default_queue = None
     times_any_queue = False
     launches_per_batch = 2048
-    geometry = PackedGeometry
 
     def __init__(self, device: Any, properties: Properties, context: Any = None) -> None:
         self.device = device

@@ -6,115 +6,105 @@ from typing import TYPE_CHECKING, Any
 
 import pyopencl as cl
 
-from openclc_py.errors import DeviceError
 from openclc_py.runtime import table
-from openclc_py.runtime.backends.interface import Arguments, Command, Refused
+from openclc_py.runtime.backends.interface import Enqueue, Refused, Signature, Span, defined
 from openclc_py.runtime.backends.opencl_calls import C_API, create_kernel, nanoseconds, status_name
 from openclc_py.runtime.properties import Geometry, KernelLimits, pack_words
 
 if TYPE_CHECKING:
     from openclc_py.runtime.backends.opencl_programs import BuiltProgram
 
-# pyopencl always asks for an event, which is a third of a launch's cost on a GPU. On a CPU,
-# that event costs less than a call through ctypes.
-_enqueue_with_pyopencl = cl.enqueue_nd_range_kernel
-_enqueue = C_API.clEnqueueNDRangeKernel
-_as_argument = ctypes.c_void_p.from_param
 _LIMITS = (
     "WORK_GROUP_SIZE",
     "PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
     "LOCAL_MEM_SIZE",
     "PRIVATE_MEM_SIZE",
 )
-
-
-class PackedGeometry(Geometry):
-    __slots__ = ("packed",)
-
-    def __init__(
-        self, size: tuple[int, ...], block: tuple[int, ...] | None, offset: tuple[int, ...] | None
-    ) -> None:
-        super().__init__(size, block, offset)
-        pack = pack_words[len(size)]
-        self.packed = len(size), offset and pack(*offset), pack(*size), block and pack(*block)
+_BINDER = """
+def bind(kernel, handle, set_bytes, size, block, offset, tail):
+    def enqueue(queue, {names}):
+        {local_memory}
+        hidden = ({words}tail)
+        if hidden == kernel.hidden:
+            set_bytes(({pairs}))
+        else:
+            set_bytes(({pairs}{count}, pack({words}) + tail))
+            kernel.hidden = hidden
+        {enqueue}
+    return enqueue
+"""
+_WITH_EVENT = """try:
+            return with_event(queue, handle, size, block, offset)
+        except Error as error:
+            raise Refused(status_name(error.code)) from None"""
+# An event is a third of a launch's cost on a GPU, and on a CPU less than a call through ctypes.
+_WITHOUT_EVENT = """if queue is not kernel.queue:
+            kernel.queue, kernel.queue_address = queue, address_of(queue.int_ptr)
+        if status := without_event(
+            kernel.queue_address, kernel.address, len(size) // 8, offset, size, block, 0, None, None
+        ):
+            raise Refused(status_name(status))"""
+_SCOPE = {
+    "with_event": cl.enqueue_nd_range_kernel,
+    "without_event": C_API.clEnqueueNDRangeKernel,
+    "address_of": ctypes.c_void_p.from_param,
+    "Error": cl.Error,
+    "LocalMemory": cl.LocalMemory,
+    "Refused": Refused,
+    "status_name": status_name,
+}
 
 
 class BuiltKernel:
-    def __init__(self, program: "BuiltProgram", described: table.Kernel, entry: str) -> None:
+    def __init__(
+        self, program: "BuiltProgram", kernel: table.Kernel, variant: table.Variant
+    ) -> None:
         self.program = program
-        self.described = described
-        self.entry = entry
-        self.handle = create_kernel(program.handle, entry)
-        has_local = any(param.kind == "local" for param in described.params)
-        self.set_arguments = self._set_each if has_local else self.handle._set_arg_buf_multi
-        self.hidden: tuple[int, ...] = ()
-        self.address = _as_argument(self.handle.int_ptr)
-        self.is_on_cpu = program.backend.properties.kind == "cpu"
+        self.signature = Signature(kernel, variant)
+        self.handle = create_kernel(program.handle, variant.entry)
+        self.address = ctypes.c_void_p.from_param(self.handle.int_ptr)
+        self.hidden: object = None if variant.hidden else b""
+        """What the hidden parameter was last made of."""
         self.queue: Any = None
-        self.queue_address: Any = None
+        self._binders: dict[str, Callable[..., Enqueue]] = {}
         queries = (getattr(cl.kernel_work_group_info, name) for name in _LIMITS)
         device = program.backend.device
         self.limits = KernelLimits(*(self.handle.get_work_group_info(q, device) for q in queries))
 
-    def enqueue(
-        self,
-        queue: Any,
-        geometry: Any,
-        arguments: Arguments,
-        hidden: tuple[int, ...],
-        event: Any = None,
-    ) -> None:
-        self.set_arguments(arguments)
-        if hidden != self.hidden:
-            self._set_hidden(hidden)
-        if self.is_on_cpu and event is None:
-            try:
-                _enqueue_with_pyopencl(
-                    queue, self.handle, geometry.size, geometry.block, geometry.offset
-                )
-            except cl.Error as error:
-                raise Refused(status_name(error.code)) from None
-            return
-        if queue is not self.queue:
-            self.queue, self.queue_address = queue, _as_argument(queue.int_ptr)
-        count, offset, size, block = geometry.packed
-        if status := _enqueue(
-            self.queue_address, self.address, count, offset, size, block, 0, None, event
-        ):
-            raise Refused(status_name(status))
+    def bind(self, geometry: Geometry, hidden: tuple[int, ...]) -> Enqueue:
+        if self.program.backend.properties.kind == "cpu":
+            return self._bound(_WITH_EVENT, geometry, hidden)
+        pack = pack_words[len(geometry.size)]
+        return self._bound(_WITHOUT_EVENT, [each and pack(*each) for each in geometry], hidden)
 
-    def enqueue_timed(self, queue: Any, *launch: Any) -> Callable[[], tuple[int, int]]:
-        geometry, arguments, hidden = launch
-        handle = ctypes.c_void_p()
-        self.enqueue(queue, geometry, arguments, hidden, ctypes.byref(handle))
-        event = cl.Event.from_int_ptr(handle.value or 0, retain=False)
+    def bind_timed(self, geometry: Geometry, hidden: tuple[int, ...]) -> Callable[..., Span]:
+        enqueue = self._bound(_WITH_EVENT, geometry, hidden)
 
-        def span() -> tuple[int, int]:
-            event.wait()
-            return nanoseconds(event)
+        def timed(*arguments: Any) -> Span:
+            event = enqueue(*arguments)
+            return lambda: event.wait() or nanoseconds(event)
 
-        return span
+        return timed
 
-    def frozen(self, geometry: Any, arguments: Arguments, hidden: tuple[int, ...]) -> Command:
-        twin = BuiltKernel(self.program, self.described, self.entry)
-        twin.set_arguments(arguments)
-        if hidden:
-            twin._set_hidden(hidden)
-        rest = *geometry.packed, 0, None, None
+    def _bound(self, way: str, geometry: Any, hidden: tuple[int, ...]) -> Enqueue:
+        binder = self._binders.get(way) or self._binders.setdefault(way, self._binder(way))
+        tail = pack_words[len(hidden)](*hidden)
+        return binder(self, self.handle, self.handle._set_arg_buf_multi, *geometry, tail)
 
-        def launch(queue: Any) -> None:
-            if status := _enqueue(_as_argument(queue.int_ptr), twin.address, *rest):
-                raise DeviceError(f"the driver refused a launch: {status_name(status)}")
-
-        return launch
-
-    def _set_hidden(self, hidden: tuple[int, ...]) -> None:
-        self.set_arguments((len(self.described.params), pack_words[len(hidden)](*hidden)))
-        self.hidden = hidden
-
-    def _set_each(self, arguments: Arguments) -> None:
-        for position, value in zip(arguments[::2], arguments[1::2], strict=True):
-            if isinstance(value, int):
-                self.handle._set_arg_multi((position, cl.LocalMemory(value or 1)))
+    def _binder(self, way: str) -> Callable[..., Enqueue]:
+        pairs, local_memory = "", ""
+        for position, (name, param) in enumerate(self.signature.params.items()):
+            if param.kind == "local":
+                local_memory += f"handle._set_arg_multi(({position}, LocalMemory({name} or 1))); "
             else:
-                self.handle._set_arg_buf_multi((position, value))
+                pairs += f"{position}, {name}{'.raw' * (param.kind not in ('value', 'sampler'))}, "
+        words = self.signature.words
+        source = _BINDER.format(
+            names=self.signature.names,
+            local_memory=local_memory,
+            words="".join(f"{name}, " for name in words),
+            pairs=pairs,
+            count=len(self.signature.params),
+            enqueue=way,
+        )
+        return defined(source, "bind", _SCOPE | {"pack": pack_words[len(words)]})

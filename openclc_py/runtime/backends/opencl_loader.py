@@ -16,6 +16,8 @@ _ALL_DEVICES = ctypes.c_uint64(0xFFFFFFFF)
 @cache
 def platforms() -> list[Any]:
     """The loader reads its variables at its first call."""
+    # PoCL 7 would repeat a load after a barrier, in place of keeping its value.
+    os.environ.setdefault("POCL_PREGION_VALUE_REMAT", "0")
     driver = os.environ.get("OPENCLC_CPU_DRIVER", installation.cpu_driver())
     listed = os.environ.get("OCL_ICD_FILENAMES", "")
     if os.path.exists(driver):

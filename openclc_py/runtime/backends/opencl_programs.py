@@ -45,7 +45,7 @@ class BuiltProgram:
         raise DeviceError(f"{device.name} cannot build it: {log}".rstrip())
 
     def kernel(self, described: Kernel, variant: Variant) -> BuiltKernel:
-        return BuiltKernel(self, described, variant.entry)
+        return BuiltKernel(self, described, variant)
 
     def _forms(self, program: Program) -> Iterator[tuple[str, Callable[[], Any], str]]:
         context, device = self.backend.context, self.backend.device

@@ -57,7 +57,7 @@ typedef struct {
     struct oclc_built_variant *built;
     const void **arguments; /* One for each parameter, as is `places`. */
     const oclc_place *places;
-    const uint64_t *hidden;
+    uint64_t *hidden;
     unsigned hidden_count, dimensions;
     const size_t *size, *block; /* `block` is null if the driver is to choose. */
 } oclc_call;
@@ -73,7 +73,6 @@ typedef struct {
     /* Adds to a list that has room for `room` more. */
     size_t (*list)(oclc_device_info *devices, size_t room);
     int (*open)(oclc_device_info *device, int must_run);
-    void (*enter)(void);
 
     int (*allocate)(size_t size, oclc_memory_kind kind, oclc_buffer *buffer);
     void (*release)(const oclc_buffer *buffer, oclc_memory_kind kind);

@@ -38,7 +38,8 @@ int oclc_enter(void)
 
 static int report(const char *file, int line, const char *prefix, const char *name)
 {
-    /* A program can expect CUDA to refuse an argument or an allocation, and hardly anything else. */
+    /* A program can expect CUDA to refuse an argument or an allocation, and hardly anything else.
+     */
     int is_expected = cuda_function && !*prefix && cause_failure != OCLC_NO_DEVICE
                       && cause_failure < OCLC_DEVICE_FAULT;
     if (file)

@@ -63,7 +63,7 @@ static int copy_rows(side to, side from, size_t width, size_t height, oclcStream
     int is_on_device = to.rows.handle && from.rows.handle;
     int is_shared = to.place.kind >= OCLC_MANAGED_MEMORY || from.place.kind >= OCLC_MANAGED_MEMORY;
     void *queue;
-    oclc_switch_to(device);
+    oclc_device = device;
     if (oclc_queue_of(stream, &queue)
         || device->backend->copy(queue, to.rows, from.rows, width, height))
         return 1;
@@ -124,9 +124,8 @@ static int fill(void *dst, int byte, size_t size, oclcStream stream, int may_ret
     if (check_size(size) || oclc_locate(dst, "the destination", "", &place)
         || check_range(&place, size, "the destination"))
         return 1;
-    if (place.kind == OCLC_PINNED_MEMORY)
-        return oclc_finish(stream) || !memset(dst, byte, size);
-    oclc_switch_to(place.device);
+    if (place.kind == OCLC_PINNED_MEMORY) return oclc_finish(stream) || !memset(dst, byte, size);
+    oclc_device = place.device;
     if (oclc_queue_of(stream, &queue) || oclc_device->backend->fill(queue, &place, byte, size))
         return 1;
     return place.kind == OCLC_MANAGED_MEMORY && !may_return_early && oclc_finish(stream);
@@ -159,15 +158,17 @@ int oclcMemcpyAsync(void *dst, const void *src, size_t size, OclcMemcpyDirection
 int oclcMemcpy2D(void *dst, size_t dst_pitch, const void *src, size_t src_pitch, size_t width,
                  size_t height, OclcMemcpyDirection direction)
 {
-    return oclc_leave("oclcMemcpy2D", oclc_enter() || copy(dst, dst_pitch, src, src_pitch, width,
-                                                           height, direction, NULL, 0));
+    return oclc_leave(
+        "oclcMemcpy2D",
+        oclc_enter() || copy(dst, dst_pitch, src, src_pitch, width, height, direction, NULL, 0));
 }
 
 int oclcMemcpy2DAsync(void *dst, size_t dst_pitch, const void *src, size_t src_pitch, size_t width,
                       size_t height, OclcMemcpyDirection direction, oclcStream stream)
 {
-    return oclc_leave("oclcMemcpy2DAsync", oclc_enter() || copy(dst, dst_pitch, src, src_pitch,
-                                                                width, height, direction, stream, 1));
+    return oclc_leave(
+        "oclcMemcpy2DAsync",
+        oclc_enter() || copy(dst, dst_pitch, src, src_pitch, width, height, direction, stream, 1));
 }
 
 int oclcMemset(void *dst, int byte, size_t size)

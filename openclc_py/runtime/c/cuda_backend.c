@@ -44,7 +44,8 @@ static void cu_describe(oclc_device_info *device, int id)
     device->megahertz = (uint32_t)cu_attribute(CU_DEVICE_KILOHERTZ, device->id) / 1000;
     device->max_block = (size_t)cu_attribute(CU_DEVICE_MAX_THREADS, device->id);
     for (int axis = 0; axis < 3; axis++)
-        device->max_block_sizes[axis] = (size_t)cu_attribute(CU_DEVICE_MAX_BLOCK_X + axis, device->id);
+        device->max_block_sizes[axis]
+            = (size_t)cu_attribute(CU_DEVICE_MAX_BLOCK_X + axis, device->id);
     device->memory = device->max_allocation = memory;
     device->local_memory = (uint64_t)cu_attribute(CU_DEVICE_MAX_SHARED_MEMORY, device->id);
     device->constant_memory = (uint64_t)cu_attribute(CU_DEVICE_CONSTANT_MEMORY, device->id);
@@ -74,19 +75,24 @@ static int cu_open(oclc_device_info *device, int must_run)
     return cu_status(cu.DevicePrimaryCtxRetain(&device->context, (int)(intptr_t)device->id));
 }
 
+/* A stream knows its context, so a launch and a wait need none. */
 static void cu_enter(void) { cu.CtxSetCurrent(oclc_device->context); }
 
 static int cu_allocate(size_t size, oclc_memory_kind kind, oclc_buffer *buffer)
 {
-    int status = kind == OCLC_PINNED_MEMORY ? cu.MemHostAlloc(&buffer->handle, size, CU_PORTABLE_AND_MAPPED)
-                 : kind == OCLC_MANAGED_MEMORY ? cu.MemAllocManaged(&buffer->handle, size, CU_ATTACH_GLOBAL)
-                                               : cu.MemAlloc_v2(&buffer->handle, size);
+    cu_enter();
+    int status = kind == OCLC_PINNED_MEMORY
+                     ? cu.MemHostAlloc(&buffer->handle, size, CU_PORTABLE_AND_MAPPED)
+                 : kind == OCLC_MANAGED_MEMORY
+                     ? cu.MemAllocManaged(&buffer->handle, size, CU_ATTACH_GLOBAL)
+                     : cu.MemAlloc_v2(&buffer->handle, size);
     buffer->address = buffer->handle;
     return status;
 }
 
 static void cu_release(const oclc_buffer *buffer, oclc_memory_kind kind)
 {
+    cu_enter();
     (kind == OCLC_PINNED_MEMORY ? cu.MemFreeHost : cu.MemFree_v2)(buffer->handle);
 }
 
@@ -94,12 +100,14 @@ static cu_rows cu_rows_of(oclc_rows rows)
 {
     void *address = (void *)((uintptr_t)rows.handle + rows.offset);
     cu_rows described
-        = { 0, 0, rows.handle ? CU_MEMORY_UNIFIED : CU_MEMORY_HOST, address, address, NULL, rows.pitch };
+        = { 0,    0,         rows.handle ? CU_MEMORY_UNIFIED : CU_MEMORY_HOST, address, address,
+            NULL, rows.pitch };
     return described;
 }
 
 static int cu_copy(void *queue, oclc_rows to, oclc_rows from, size_t width, size_t height)
 {
+    cu_enter();
     cu_rectangle rows = { cu_rows_of(from), cu_rows_of(to), width, height };
     return cu_status(height > 1 ? cu.Memcpy2DAsync_v2(&rows, queue)
                                 : cu.MemcpyAsync(rows.to.device, rows.from.device, width, queue));
@@ -107,12 +115,14 @@ static int cu_copy(void *queue, oclc_rows to, oclc_rows from, size_t width, size
 
 static int cu_fill(void *queue, const oclc_place *place, int byte, size_t size)
 {
+    cu_enter();
     return cu_status(
         cu.MemsetD8Async((char *)place->handle + place->offset, (unsigned char)byte, size, queue));
 }
 
 static int cu_prefetch(void *queue, const oclc_place *place, size_t size, int to_host)
 {
+    cu_enter();
     return cu_attribute(CU_DEVICE_CONCURRENT_MANAGED_ACCESS, oclc_device->id)
            && cu_status(cu.MemPrefetchAsync((char *)place->handle + place->offset, size,
                                             to_host ? -1 : (int)(intptr_t)oclc_device->id, queue));
@@ -120,6 +130,7 @@ static int cu_prefetch(void *queue, const oclc_place *place, size_t size, int to
 
 static int cu_create_queue(void **queue, int is_timed)
 {
+    cu_enter();
     (void)is_timed;
     return cu_status(cu.StreamCreate(queue, CU_STREAM_NON_BLOCKING));
 }
@@ -127,11 +138,15 @@ static int cu_create_queue(void **queue, int is_timed)
 static void cu_release_queue(void *queue) { cu.StreamDestroy_v2(queue); }
 static int cu_finish(void *queue) { return cu_status(cu.StreamSynchronize(queue)); }
 static int cu_wait(void *event) { return cu_status(cu.EventSynchronize(event)); }
-static int cu_wait_on(void *queue, void *event) { return cu_status(cu.StreamWaitEvent(queue, event, 0)); }
+static int cu_wait_on(void *queue, void *event)
+{
+    return cu_status(cu.StreamWaitEvent(queue, event, 0));
+}
 static void cu_release_event(void *event) { cu.EventDestroy_v2(event); }
 
 static int cu_mark(void *queue, void **event, int is_timed)
 {
+    cu_enter();
     return cu_status(cu.EventCreate(event, is_timed ? 0 : CU_EVENT_UNTIMED))
            || cu_status(cu.EventRecord(*event, queue));
 }
@@ -145,13 +160,17 @@ static int cu_is_done(void *event, int *is_done)
 
 static int cu_elapsed(void *from, void *to, float *milliseconds)
 {
+    cu_enter();
     return cu_status(cu.EventElapsedTime(milliseconds, from, to));
 }
 
-static int cu_build(const oclc_program *program, const char *entry, struct oclc_built_program *built)
+static int cu_build(const oclc_program *program, const char *entry,
+                    struct oclc_built_program *built)
 {
+    cu_enter();
     static const char cuda_only[] = "//cuda:";
-    char log[2048] = "", *ptx = strcpy((char *)oclc_grow(NULL, 0, strlen(program->ptx) + 1), program->ptx);
+    char log[2048] = "",
+         *ptx = strcpy((char *)oclc_grow(NULL, 0, strlen(program->ptx) + 1), program->ptx);
     int options[] = { CU_JIT_ERROR_LOG, CU_JIT_ERROR_LOG_SIZE }, status;
     void *values[] = { log, (void *)sizeof log };
     (void)entry;
@@ -169,6 +188,7 @@ static int cu_build(const oclc_program *program, const char *entry, struct oclc_
 
 static int cu_create_kernel(const char *entry, struct oclc_built_variant *built)
 {
+    cu_enter();
     int threads = 0, shared = 0;
     if (cu_status(cu.ModuleGetFunction(&built->kernel, built->program->handle, entry))) return 1;
     cu.FuncGetAttribute(&threads, CU_FUNCTION_MAX_THREADS, built->kernel);
@@ -179,9 +199,11 @@ static int cu_create_kernel(const char *entry, struct oclc_built_variant *built)
 }
 
 /* Each program has its own copy of the `__constant__` variables. */
-static int cu_update_constants(void *queue, struct oclc_built_program *program, const oclc_place *place)
+static int cu_update_constants(void *queue, struct oclc_built_program *program,
+                               const oclc_place *place)
 {
     if (program->constants_queue == queue && program->constants_version == place->version) return 0;
+    cu_enter();
     program->constants_queue = queue;
     program->constants_version = place->version;
     return cu_status(cu.MemcpyAsync(program->constants, place->handle, place->size, queue));
@@ -218,15 +240,19 @@ static int cu_launch(void *queue, const oclc_call *call, oclc_span *span)
     unsigned count = call->kernel->param_count;
     const void *params[count + 2];
     uint32_t grid[10] = { [9] = call->dimensions };
-    uint64_t local_bytes = 0;
+    uint64_t local_bytes = 0, *offsets = call->hidden;
     void **first_event = &first_events[oclc_device->number];
     for (unsigned i = 0; i < count; i++) {
         const oclc_param *param = &call->kernel->params[i];
-        params[i] = param->kind == OCLC_VALUE_PARAM ? call->arguments[i] : &call->places[i].handle;
+        params[i] = param->kind == OCLC_VALUE_PARAM ? call->arguments[i] : &built->arguments[i];
+        built->arguments[i] = (uintptr_t)call->places[i].handle + call->places[i].offset;
+        /* The pointer has its offset now, and those come first among the hidden values. */
+        if ((param->kind == OCLC_GLOBAL_PARAM || param->kind == OCLC_CONSTANT_PARAM)
+            && !param->storage)
+            *offsets++ = 0;
         if (param->kind == OCLC_LOCAL_PARAM) {
             built->arguments[i] = (local_bytes + 127) / 128 * 128;
             local_bytes = built->arguments[i] + *(const uint64_t *)call->arguments[i];
-            params[i] = &built->arguments[i];
         } else if (param->kind == OCLC_CONSTANT_PARAM && built->program->constants
                    && cu_update_constants(queue, built->program, &call->places[i])) {
             return 1;
@@ -235,13 +261,16 @@ static int cu_launch(void *queue, const oclc_call *call, oclc_span *span)
     if (call->hidden_count) params[count++] = call->hidden;
     params[count] = grid;
     /* Beyond 48 KiB, a kernel must ask. */
-    if (local_bytes > built->allowed_local_bytes && local_bytes + built->static_local_bytes > 48 << 10) {
+    if (local_bytes > built->allowed_local_bytes
+        && local_bytes + built->static_local_bytes > 48 << 10) {
+        cu_enter();
         if (cu_status(cu.FuncSetAttribute(built->kernel, CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES,
                                           (int)local_bytes)))
             return 1;
         built->allowed_local_bytes = local_bytes;
     }
-    if (span && ((!*first_event && cu_mark(queue, first_event, 1)) || cu_mark(queue, &span->start, 1)))
+    if (span
+        && ((!*first_event && cu_mark(queue, first_event, 1)) || cu_mark(queue, &span->start, 1)))
         return 1;
     return cu_launch_parts(queue, call, params, grid, (unsigned)local_bytes)
            || (span && cu_mark(queue, &span->end, 1));
@@ -265,7 +294,6 @@ const oclc_backend oclc_cuda_backend = {
     .copies_uploads_aside = 1,
     .list = cu_list,
     .open = cu_open,
-    .enter = cu_enter,
     .allocate = cu_allocate,
     .release = cu_release,
     .copy = cu_copy,

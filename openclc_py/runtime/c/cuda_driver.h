@@ -48,42 +48,42 @@ typedef struct {
 } cu_rectangle;
 
 /* Each function's name less "cu", and its parameters. */
-#define OCLC_CUDA_FUNCTIONS(X)                                                                     \
-    X(Init, unsigned)                                                                              \
-    X(GetErrorString, int, const char **)                                                          \
-    X(DriverGetVersion, int *)                                                                     \
-    X(DeviceGetCount, int *)                                                                       \
-    X(DeviceGet, int *, int)                                                                       \
-    X(DeviceGetName, char *, int, int)                                                             \
-    X(DeviceGetAttribute, int *, int, int)                                                         \
-    X(DeviceTotalMem_v2, size_t *, int)                                                            \
-    X(DevicePrimaryCtxRetain, void **, int)                                                        \
-    X(CtxSetCurrent, void *)                                                                       \
-    X(MemAlloc_v2, void **, size_t)                                                                \
-    X(MemAllocManaged, void **, size_t, unsigned)                                                  \
-    X(MemHostAlloc, void **, size_t, unsigned)                                                     \
-    X(MemFree_v2, void *)                                                                          \
-    X(MemFreeHost, void *)                                                                         \
-    X(MemcpyAsync, void *, void *, size_t, void *)                                                 \
-    X(Memcpy2DAsync_v2, const cu_rectangle *, void *)                                              \
-    X(MemsetD8Async, void *, unsigned char, size_t, void *)                                        \
-    X(MemPrefetchAsync, void *, size_t, int, void *)                                               \
-    X(StreamCreate, void **, unsigned)                                                             \
-    X(StreamDestroy_v2, void *)                                                                    \
-    X(StreamSynchronize, void *)                                                                   \
-    X(StreamWaitEvent, void *, void *, unsigned)                                                   \
-    X(EventCreate, void **, unsigned)                                                              \
-    X(EventRecord, void *, void *)                                                                 \
-    X(EventQuery, void *)                                                                          \
-    X(EventSynchronize, void *)                                                                    \
-    X(EventElapsedTime, float *, void *, void *)                                                   \
-    X(EventDestroy_v2, void *)                                                                     \
-    X(ModuleLoadDataEx, void **, const void *, unsigned, int *, void **)                           \
-    X(ModuleGetFunction, void **, void *, const char *)                                            \
-    X(ModuleGetGlobal_v2, void **, size_t *, void *, const char *)                                 \
-    X(FuncGetAttribute, int *, int, void *)                                                        \
-    X(FuncSetAttribute, void *, int, int)                                                          \
-    X(LaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,  \
+#define OCLC_CUDA_FUNCTIONS(X)                                                                    \
+    X(Init, unsigned)                                                                             \
+    X(GetErrorString, int, const char **)                                                         \
+    X(DriverGetVersion, int *)                                                                    \
+    X(DeviceGetCount, int *)                                                                      \
+    X(DeviceGet, int *, int)                                                                      \
+    X(DeviceGetName, char *, int, int)                                                            \
+    X(DeviceGetAttribute, int *, int, int)                                                        \
+    X(DeviceTotalMem_v2, size_t *, int)                                                           \
+    X(DevicePrimaryCtxRetain, void **, int)                                                       \
+    X(CtxSetCurrent, void *)                                                                      \
+    X(MemAlloc_v2, void **, size_t)                                                               \
+    X(MemAllocManaged, void **, size_t, unsigned)                                                 \
+    X(MemHostAlloc, void **, size_t, unsigned)                                                    \
+    X(MemFree_v2, void *)                                                                         \
+    X(MemFreeHost, void *)                                                                        \
+    X(MemcpyAsync, void *, void *, size_t, void *)                                                \
+    X(Memcpy2DAsync_v2, const cu_rectangle *, void *)                                             \
+    X(MemsetD8Async, void *, unsigned char, size_t, void *)                                       \
+    X(MemPrefetchAsync, void *, size_t, int, void *)                                              \
+    X(StreamCreate, void **, unsigned)                                                            \
+    X(StreamDestroy_v2, void *)                                                                   \
+    X(StreamSynchronize, void *)                                                                  \
+    X(StreamWaitEvent, void *, void *, unsigned)                                                  \
+    X(EventCreate, void **, unsigned)                                                             \
+    X(EventRecord, void *, void *)                                                                \
+    X(EventQuery, void *)                                                                         \
+    X(EventSynchronize, void *)                                                                   \
+    X(EventElapsedTime, float *, void *, void *)                                                  \
+    X(EventDestroy_v2, void *)                                                                    \
+    X(ModuleLoadDataEx, void **, const void *, unsigned, int *, void **)                          \
+    X(ModuleGetFunction, void **, void *, const char *)                                           \
+    X(ModuleGetGlobal_v2, void **, size_t *, void *, const char *)                                \
+    X(FuncGetAttribute, int *, int, void *)                                                       \
+    X(FuncSetAttribute, void *, int, int)                                                         \
+    X(LaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
       void *, const void **, void **)
 
 #define OCLC_CUDA_MEMBER(name, ...) int (*name)(__VA_ARGS__);

@@ -128,12 +128,6 @@ static int choose_among(oclc_device_info *devices)
                          list);
 }
 
-void oclc_switch_to(oclc_device_info *device)
-{
-    oclc_device = device;
-    device->backend->enter();
-}
-
 int oclc_start_device(void)
 {
     oclc_device_info *device = &usable[chosen_number];
@@ -145,7 +139,7 @@ int oclc_start_device(void)
         if (failed) return 1;
     }
     if (!device->context && device->backend->open(device, 0)) return 1;
-    oclc_switch_to(device);
+    oclc_device = device;
     return !device->default_stream && (oclc_start_profile() || oclc_start_streams());
 }
 
@@ -157,8 +151,8 @@ oclc_device_info *oclc_started_device(int number)
 static int check_number(int number)
 {
     return (number < 0 || number >= usable_count)
-           && oclc_error_as(OCLC_INVALID_DEVICE, "there is no device %d; the program has %d", number,
-                            usable_count);
+           && oclc_error_as(OCLC_INVALID_DEVICE, "there is no device %d; the program has %d",
+                            number, usable_count);
 }
 
 static int describe_usable(OclcDeviceProperties *properties, const oclc_device_info *device)

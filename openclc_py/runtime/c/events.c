@@ -47,7 +47,7 @@ static int wait_on_host(oclcEvent event)
     oclc_unlock();
     failed = awaited->device->backend->wait(awaited->handle);
     oclc_lock();
-    oclc_switch_to(awaited->device);
+    oclc_device = awaited->device;
     drop(awaited);
     return failed;
 }

@@ -9,8 +9,8 @@ static int create_image(oclcImage *image, const size_t *size, int channels, Oclc
     if (channels != 1 && channels != 2 && channels != 4)
         return oclc_error("an image has 1, 2 or 4 channels, not %d", channels);
     if (size[1]) shape.type = size[2] ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
-    *image = oclc_cl.CreateImage((cl_context)oclc_device->context, CL_MEM_READ_WRITE, &format, &shape, NULL,
-                                 &status);
+    *image = oclc_cl.CreateImage((cl_context)oclc_device->context, CL_MEM_READ_WRITE, &format,
+                                 &shape, NULL, &status);
     return status
            && oclc_error("%s cannot make an image of %zu x %zu x %zu with this format (%s)",
                          oclc_device->name, size[0], size[1], size[2], opencl_errstr(status));
@@ -43,10 +43,10 @@ static int transfer(oclcImage image, const void *from, void *to)
         oclc_cl.GetImageInfo(image, CL_IMAGE_WIDTH + axis, sizeof *region, &region[axis], NULL);
         region[axis] += !region[axis];
     }
-    return oclc_status(from ? oclc_cl.EnqueueWriteImage((cl_command_queue)queue, image, 0, origin, region, 0, 0, from,
-                                                        0, NULL, NULL)
-                            : oclc_cl.EnqueueReadImage((cl_command_queue)queue, image, 0, origin, region, 0, 0, to, 0,
-                                                       NULL, NULL))
+    return oclc_status(from ? oclc_cl.EnqueueWriteImage((cl_command_queue)queue, image, 0, origin,
+                                                        region, 0, 0, from, 0, NULL, NULL)
+                            : oclc_cl.EnqueueReadImage((cl_command_queue)queue, image, 0, origin,
+                                                       region, 0, 0, to, 0, NULL, NULL))
            || oclc_finish(NULL);
 }
 
@@ -54,23 +54,27 @@ int oclcImageCreate(oclcImage *image, size_t width, size_t height, size_t depth,
                     OclcChannelType type)
 {
     const size_t size[3] = { width, height, depth };
-    return oclc_leave("oclcImageCreate", oclc_enter() || oclc_require_opencl() || create_image(image, size, channels, type));
+    return oclc_leave("oclcImageCreate", oclc_enter() || oclc_require_opencl()
+                                             || create_image(image, size, channels, type));
 }
 
 int oclcImageWrite(oclcImage image, const void *pixels)
 {
-    return oclc_leave("oclcImageWrite", oclc_enter() || oclc_require_opencl() || transfer(image, pixels, NULL));
+    return oclc_leave("oclcImageWrite",
+                      oclc_enter() || oclc_require_opencl() || transfer(image, pixels, NULL));
 }
 
 int oclcImageRead(void *pixels, oclcImage image)
 {
-    return oclc_leave("oclcImageRead", oclc_enter() || oclc_require_opencl() || transfer(image, NULL, pixels));
+    return oclc_leave("oclcImageRead",
+                      oclc_enter() || oclc_require_opencl() || transfer(image, NULL, pixels));
 }
 
 int oclcImageDestroy(oclcImage image)
 {
     return oclc_leave("oclcImageDestroy",
-                      oclc_enter() || oclc_require_opencl() || (image && oclc_status(oclc_cl.ReleaseMemObject(image))));
+                      oclc_enter() || oclc_require_opencl()
+                          || (image && oclc_status(oclc_cl.ReleaseMemObject(image))));
 }
 
 int oclcSamplerCreate(oclcSampler *sampler, int normalized, OclcAddressing addressing,
@@ -80,8 +84,8 @@ int oclcSamplerCreate(oclcSampler *sampler, int normalized, OclcAddressing addre
     if (!failed && !normalized && addressing >= oclcAddressRepeat)
         failed = oclc_error("repeating needs normalized coordinates");
     if (!failed)
-        *sampler = oclc_cl.CreateSampler((cl_context)oclc_device->context, normalized != 0, addressing, filter,
-                                         &status);
+        *sampler = oclc_cl.CreateSampler((cl_context)oclc_device->context, normalized != 0,
+                                         addressing, filter, &status);
     return oclc_leave("oclcSamplerCreate", failed || oclc_status(status));
 }
 

@@ -59,10 +59,9 @@ struct oclc_device_info {
     struct oclc_stream *default_stream; /* Also the head of its list of streams. */
 };
 
-/* The one that the call in progress acts on: its thread's, unless oclc_switch_to has changed it. */
+/* The one that the call in progress acts on: its thread's, or that of a stream or of memory. */
 extern oclc_device_info *oclc_device;
 int oclc_start_device(void);
-void oclc_switch_to(oclc_device_info *device);
 oclc_device_info *oclc_started_device(int number);
 
 /* streams.c */

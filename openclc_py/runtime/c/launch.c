@@ -18,21 +18,25 @@ static int check_block(const oclc_kernel *kernel, const long long *block)
     const size_t *most = oclc_device->max_block_sizes;
     double items = (double)block[0] * (double)block[1] * (double)block[2];
     if (required[0] && memcmp(block, required, sizeof kernel->required_block))
-        return oclc_error_as(OCLC_INVALID_CONFIGURATION, 
+        return oclc_error_as(
+            OCLC_INVALID_CONFIGURATION,
             "the block is %lld x %lld x %lld, and the kernel requires %lld x %lld x %lld", block[0],
             block[1], block[2], required[0], required[1], required[2]);
     if (items > (double)oclc_device->max_block)
-        return oclc_error_as(OCLC_INVALID_CONFIGURATION, 
+        return oclc_error_as(
+            OCLC_INVALID_CONFIGURATION,
             "a block of %lld x %lld x %lld is too large: the limit on %s is %zu work-items",
             block[0], block[1], block[2], oclc_device->name, oclc_device->max_block);
     if (kernel->max_block && items > (double)kernel->max_block)
-        return oclc_error_as(OCLC_INVALID_CONFIGURATION, 
+        return oclc_error_as(
+            OCLC_INVALID_CONFIGURATION,
             "a block of %lld x %lld x %lld is too large: the kernel's limit is %lld work-items",
             block[0], block[1], block[2], kernel->max_block);
     for (int axis = 0; axis < 3; axis++)
         if ((size_t)block[axis] > most[axis])
-            return oclc_error_as(OCLC_INVALID_CONFIGURATION, "a block of %lld along %c is too large: the limit on %s is %zu",
-                              block[axis], "xyz"[axis], oclc_device->name, most[axis]);
+            return oclc_error_as(OCLC_INVALID_CONFIGURATION,
+                                 "a block of %lld along %c is too large: the limit on %s is %zu",
+                                 block[axis], "xyz"[axis], oclc_device->name, most[axis]);
     return 0;
 }
 
@@ -47,22 +51,26 @@ static int read_shape(launch *self, const oclc_config *config)
     for (uint32_t axis = 0; axis < 3; axis++) {
         long long grid = config->grid.size[axis], block = config->block.size[axis];
         if (grid < 0 || block < 0)
-            return oclc_error_as(OCLC_INVALID_CONFIGURATION, "the %s's size along %c is negative (%lld)",
-                              grid < 0 ? "grid" : "block", "xyz"[axis], grid < 0 ? grid : block);
+            return oclc_error_as(OCLC_INVALID_CONFIGURATION,
+                                 "the %s's size along %c is negative (%lld)",
+                                 grid < 0 ? "grid" : "block", "xyz"[axis], grid < 0 ? grid : block);
         if (config->is_cuda && (!grid || !block))
-            return oclc_error_as(OCLC_INVALID_CONFIGURATION, "the %s's size along %c is 0", grid ? "block" : "grid", "xyz"[axis]);
+            return oclc_error_as(OCLC_INVALID_CONFIGURATION, "the %s's size along %c is 0",
+                                 grid ? "block" : "grid", "xyz"[axis]);
         if (axis && !grid && !block) grid = block = 1; /* An unused dimension. */
         overflows |= __builtin_mul_overflow(grid, block, &values[OCLC_SIZE_X + axis])
                      || __builtin_mul_overflow(items, values[OCLC_SIZE_X + axis], &items);
         values[OCLC_BLOCK_X + axis] = block;
         if (!axis || values[OCLC_SIZE_X + axis] > 1) self->dimensions = axis + 1;
     }
-    if (overflows) return oclc_error_as(OCLC_INVALID_CONFIGURATION, "the grid has more than 2^63 work-items");
+    if (overflows)
+        return oclc_error_as(OCLC_INVALID_CONFIGURATION, "the grid has more than 2^63 work-items");
     if ((self->is_empty = !items)) return 0;
     if (config->block.is_given) return check_block(self->kernel, &values[OCLC_BLOCK_X]);
     return *self->kernel->needs_block
-           && oclc_error_as(OCLC_INVALID_CONFIGURATION, "it needs an explicit block, as in <<<grid, block>>>, because it %s",
-                         self->kernel->needs_block);
+           && oclc_error_as(OCLC_INVALID_CONFIGURATION,
+                            "it needs an explicit block, as in <<<grid, block>>>, because it %s",
+                            self->kernel->needs_block);
 }
 
 static int read_pointer(const oclc_param *param, const void *pointer, int is_cuda,
@@ -79,8 +87,8 @@ static int read_pointer(const oclc_param *param, const void *pointer, int is_cud
         return oclc_error("argument %s is host memory, which kernels cannot use on %s", param->name,
                           oclc_device->name);
     if (place->device != oclc_device)
-        return oclc_error("argument %s is on device %d, and the launch is on device %d", param->name,
-                          place->device->number, oclc_device->number);
+        return oclc_error("argument %s is on device %d, and the launch is on device %d",
+                          param->name, place->device->number, oclc_device->number);
     if (place->offset % param->alignment)
         return oclc_error(
             "argument %s is %zu bytes into its allocation, and a %s needs a multiple of %u",
@@ -89,7 +97,8 @@ static int read_pointer(const oclc_param *param, const void *pointer, int is_cud
            && place->size > oclc_device->constant_memory
            && oclc_error("argument %s has %zu bytes, and the limit on constant memory is %llu; "
                          "declare it `global const`",
-                         param->name, place->size, (unsigned long long)oclc_device->constant_memory);
+                         param->name, place->size,
+                         (unsigned long long)oclc_device->constant_memory);
 }
 
 static int read_arguments(launch *self, const oclc_config *config, const void **passed,
@@ -99,7 +108,7 @@ static int read_arguments(launch *self, const oclc_config *config, const void **
     for (unsigned i = 0; i < kernel->param_count; i++) {
         const oclc_param *param = &kernel->params[i];
         int is_lone_local = param->kind == OCLC_LOCAL_PARAM && kernel->local_count == 1;
-        const void *argument = is_lone_local ? &config->local_bytes
+        const void *argument = is_lone_local    ? &config->local_bytes
                                : param->storage ? NULL
                                : param->within >= 0
                                    ? (const char *)self->arguments[param->within] + param->offset
@@ -137,7 +146,8 @@ static struct oclc_built_variant *build(const oclc_kernel *kernel, oclc_variant 
     if (!*built) *built = (struct oclc_built_variant *)oclc_grow(NULL, 0, size);
     if (!*program) *program = (struct oclc_built_program *)oclc_grow(NULL, 0, sizeof **program);
     (*built)->program = *program;
-    if ((*program)->handle || !oclc_device->backend->build(variant->program, variant->entry, *program))
+    if ((*program)->handle
+        || !oclc_device->backend->build(variant->program, variant->entry, *program))
         oclc_device->backend->create_kernel(variant->entry, *built);
     return *built;
 }
@@ -152,9 +162,10 @@ static int enqueue(launch *self, const oclc_variant *variant, struct oclc_built_
         = (unsigned long long)self->local_bytes + built->static_local_bytes;
     size_t size[3], block[3];
     uint64_t hidden[variant->hidden_count + 1];
-    oclc_call call = { self->kernel, built, self->arguments, self->facts.places, hidden,
-                       variant->hidden_count, self->dimensions, size,
-                       changes_block || values[OCLC_HAS_BLOCK] ? block : NULL };
+    oclc_call call
+        = { self->kernel,       built,  self->arguments,
+            self->facts.places, hidden, variant->hidden_count,
+            self->dimensions,   size,   changes_block || values[OCLC_HAS_BLOCK] ? block : NULL };
     oclc_span span;
     void *queue;
     if (local_bytes > oclc_device->local_memory)
@@ -168,7 +179,8 @@ static int enqueue(launch *self, const oclc_variant *variant, struct oclc_built_
         block[axis] = (size_t)(values[OCLC_NEW_X + axis] = oclc_evaluate(&new_block, &self->facts));
         size[axis] = (size[axis] + block[axis] - 1) / block[axis] * block[axis];
     }
-    if (oclc_device->is_nvidia && (size[0] / block[0] > INT32_MAX || (size[1] | size[2]) > INT32_MAX))
+    if (oclc_device->is_nvidia
+        && (size[0] / block[0] > INT32_MAX || (size[1] | size[2]) > INT32_MAX))
         return oclc_error_as(OCLC_INVALID_CONFIGURATION,
                              "NVIDIA's GPUs take less than 2^31 blocks along x, and less than 2^31 "
                              "work-items along y and z");
@@ -208,9 +220,12 @@ static int run(const oclc_kernel *kernel, const oclc_config *config, const void 
     if (read_shape(&self, config)) return 1;
     if (self.is_empty) return 0;
     if (kernel->needs_double && !oclc_device->has_double)
-        return oclc_error_as(OCLC_NOT_SUPPORTED, "it uses double, which %s does not support", oclc_device->name);
+        return oclc_error_as(OCLC_NOT_SUPPORTED, "it uses double, which %s does not support",
+                             oclc_device->name);
     if (*kernel->needs_nvidia && !oclc_device->is_nvidia)
-        return oclc_error_as(OCLC_NOT_SUPPORTED, "it has inline PTX (%s), which only NVIDIA's GPUs run, and this is %s", kernel->needs_nvidia, oclc_device->name);
+        return oclc_error_as(OCLC_NOT_SUPPORTED,
+                             "it has inline PTX (%s), which only NVIDIA's GPUs run, and this is %s",
+                             kernel->needs_nvidia, oclc_device->name);
     if (read_arguments(&self, config, passed, places)) return 1;
     if (kernel->prints) fflush(stdout); /* The driver writes past the host's buffer. */
     for (unsigned i = 0; i < kernel->variant_count; i++) {

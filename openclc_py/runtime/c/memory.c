@@ -115,10 +115,9 @@ static void remember(const allocation *made)
 static int check_kind(oclc_memory_kind kind)
 {
     if (kind == OCLC_MANAGED_MEMORY && !oclc_device->has_managed)
-        return oclc_error_as(OCLC_NOT_SUPPORTED, "%s has no memory that the host shares%s",
-                             oclc_device->name,
-                             oclc_device->is_nvidia ? " under OpenCL; build with the [cuda] extra"
-                                                    : "");
+        return oclc_error_as(
+            OCLC_NOT_SUPPORTED, "%s has no memory that the host shares%s", oclc_device->name,
+            oclc_device->is_nvidia ? " under OpenCL; build with the [cuda] extra" : "");
     return kind == OCLC_ADDRESSED_MEMORY && !oclc_device->has_addresses
            && oclc_error_as(OCLC_NOT_SUPPORTED,
                             "a kernel reads pointers from memory, which %s does not support",
@@ -172,7 +171,7 @@ static int release(void *memory, int is_pinned)
     found->serial = 0;
     change_count++;
     if (++freed_count > allocation_count / 2) forget_freed();
-    oclc_switch_to(freed.device);
+    oclc_device = freed.device;
     /* Only OpenCL's own buffers outlive the commands that use them. */
     if (freed.kind || freed.device->backend != &oclc_opencl_backend) oclc_finish(NULL);
     freed.device->backend->release(&freed.buffer, freed.kind);

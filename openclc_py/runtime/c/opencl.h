@@ -78,7 +78,8 @@ enum {
 };
 
 #define OCLC_QUERY uint32_t, size_t, void *, size_t *
-#define OCLC_RECTANGLE const size_t *, const size_t *, const size_t *, size_t, size_t, size_t, size_t
+#define OCLC_RECTANGLE \
+    const size_t *, const size_t *, const size_t *, size_t, size_t, size_t, size_t
 #define OCLC_ORDER uint32_t, const cl_event *, cl_event *
 
 /* Each function's result, its name less "cl", and its parameters. */
@@ -112,14 +113,17 @@ enum {
     X(int, ReleaseKernel, cl_kernel)                                                               \
     X(int, WaitForEvents, uint32_t, const cl_event *)                                              \
     X(int, GetEventProfilingInfo, cl_event, OCLC_QUERY)                                            \
-    X(int, GetEventInfo, cl_event, OCLC_QUERY) \
-    X(void *, SVMAlloc, cl_context, uint64_t, size_t, uint32_t) \
-    X(void, SVMFree, cl_context, void *) \
-    X(int, SetKernelExecInfo, cl_kernel, uint32_t, size_t, const void *) \
-    X(cl_program, CreateProgramWithBinary, cl_context, uint32_t, const cl_device_id *, const size_t *, const char *const *, int *, int *) \
-    X(int, EnqueueReadBufferRect, cl_command_queue, cl_mem, uint32_t, OCLC_RECTANGLE, void *, OCLC_ORDER) \
-    X(int, EnqueueWriteBufferRect, cl_command_queue, cl_mem, uint32_t, OCLC_RECTANGLE, const void *, OCLC_ORDER) \
-    X(int, EnqueueCopyBufferRect, cl_command_queue, cl_mem, cl_mem, OCLC_RECTANGLE, OCLC_ORDER) \
+    X(int, GetEventInfo, cl_event, OCLC_QUERY)                                                     \
+    X(void *, SVMAlloc, cl_context, uint64_t, size_t, uint32_t)                                    \
+    X(void, SVMFree, cl_context, void *)                                                           \
+    X(int, SetKernelExecInfo, cl_kernel, uint32_t, size_t, const void *)                           \
+    X(cl_program, CreateProgramWithBinary, cl_context, uint32_t, const cl_device_id *,             \
+      const size_t *, const char *const *, int *, int *)                                           \
+    X(int, EnqueueReadBufferRect, cl_command_queue, cl_mem, uint32_t, OCLC_RECTANGLE, void *,      \
+      OCLC_ORDER)                                                                                  \
+    X(int, EnqueueWriteBufferRect, cl_command_queue, cl_mem, uint32_t, OCLC_RECTANGLE,             \
+      const void *, OCLC_ORDER)                                                                    \
+    X(int, EnqueueCopyBufferRect, cl_command_queue, cl_mem, cl_mem, OCLC_RECTANGLE, OCLC_ORDER)    \
     X(int, ReleaseEvent, cl_event)                                                                 \
     X(int, EnqueueNDRangeKernel, cl_command_queue, cl_kernel, uint32_t, const size_t *,            \
       const size_t *, const size_t *, OCLC_ORDER)                                                  \

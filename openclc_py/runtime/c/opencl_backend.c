@@ -5,8 +5,6 @@
 
 enum { MIGRATED_FROM = 1 << 20, WIDEST_ALIGNMENT = 128 };
 
-static void cl_enter(void) {}
-
 static int cl_pin(size_t size, oclc_buffer *buffer)
 {
     void *queue;
@@ -34,16 +32,15 @@ static int cl_allocate(size_t size, oclc_memory_kind kind, oclc_buffer *buffer)
             = oclc_cl.SVMAlloc(OCLC_CONTEXT, CL_MEM_READ_WRITE | sharing, size, WIDEST_ALIGNMENT);
         if (!buffer->address) return 1;
     }
-    buffer->handle = oclc_cl.CreateBuffer(
-        OCLC_CONTEXT, CL_MEM_READ_WRITE | (kind ? CL_MEM_USE_HOST_PTR : 0), size, buffer->address,
-        &status);
+    buffer->handle
+        = oclc_cl.CreateBuffer(OCLC_CONTEXT, CL_MEM_READ_WRITE | (kind ? CL_MEM_USE_HOST_PTR : 0),
+                               size, buffer->address, &status);
     /* A GPU's driver finds the memory only at its first use, where a failure would mislead. */
     if (!status && !kind && oclc_device->is_gpu && size >= MIGRATED_FROM
         && !oclc_queue_of(NULL, &queue)) {
-        status = oclc_cl.EnqueueMigrateMemObjects((cl_command_queue)queue, 1,
-                                                  (cl_mem *)&buffer->handle,
-                                                  CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL,
-                                                  NULL);
+        status = oclc_cl.EnqueueMigrateMemObjects(
+            (cl_command_queue)queue, 1, (cl_mem *)&buffer->handle,
+            CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
         if (status) oclc_cl.ReleaseMemObject((cl_mem)buffer->handle);
     }
     if (status && kind) oclc_cl.SVMFree(OCLC_CONTEXT, buffer->address);
@@ -115,7 +112,10 @@ static void cl_release_queue(void *queue) { oclc_cl.ReleaseCommandQueue((cl_comm
 static int cl_flush(void *queue) { return oclc_status(oclc_cl.Flush((cl_command_queue)queue)); }
 static int cl_finish(void *queue) { return oclc_status(oclc_cl.Finish((cl_command_queue)queue)); }
 static void cl_release_event(void *event) { oclc_cl.ReleaseEvent((cl_event)event); }
-static int cl_wait(void *event) { return oclc_status(oclc_cl.WaitForEvents(1, (cl_event *)&event)); }
+static int cl_wait(void *event)
+{
+    return oclc_status(oclc_cl.WaitForEvents(1, (cl_event *)&event));
+}
 
 static int cl_mark(void *queue, void **event, int is_timed)
 {
@@ -148,7 +148,8 @@ static int cl_time(void *event, uint32_t which, uint64_t *nanoseconds)
 static int cl_elapsed(void *from, void *to, float *milliseconds)
 {
     uint64_t start, end;
-    if (cl_time(from, CL_PROFILING_COMMAND_END, &start) || cl_time(to, CL_PROFILING_COMMAND_END, &end))
+    if (cl_time(from, CL_PROFILING_COMMAND_END, &start)
+        || cl_time(to, CL_PROFILING_COMMAND_END, &end))
         return 1;
     *milliseconds = (float)((double)(int64_t)(end - start) / 1e6);
     return 0;
@@ -166,7 +167,6 @@ const oclc_backend oclc_opencl_backend = {
     .name = "opencl",
     .list = oclc_list_opencl,
     .open = oclc_open_opencl,
-    .enter = cl_enter,
     .allocate = cl_allocate,
     .release = cl_release,
     .copy = cl_copy,

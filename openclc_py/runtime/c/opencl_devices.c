@@ -103,11 +103,12 @@ static int run_probe(const oclc_device_info *device, cl_program program)
 {
     const size_t one = 1;
     int status = 0, answer = 0;
-    cl_command_queue queue = oclc_cl.CreateCommandQueue((cl_context)device->context, (cl_device_id)device->id, 0, &status);
+    cl_command_queue queue = oclc_cl.CreateCommandQueue((cl_context)device->context,
+                                                        (cl_device_id)device->id, 0, &status);
     cl_kernel kernel = status ? NULL : oclc_cl.CreateKernel(program, "probe", &status);
     cl_mem buffer = status ? NULL
-                           : oclc_cl.CreateBuffer((cl_context)device->context, CL_MEM_READ_WRITE, sizeof answer,
-                                                  NULL, &status);
+                           : oclc_cl.CreateBuffer((cl_context)device->context, CL_MEM_READ_WRITE,
+                                                  sizeof answer, NULL, &status);
     if (!status) status = oclc_cl.SetKernelArg(kernel, 0, sizeof buffer, &buffer);
     if (!status)
         status = oclc_cl.EnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL);
@@ -129,7 +130,8 @@ static int probe(const oclc_device_info *device)
     cl_program program;
     find_record(device, record, sizeof record);
     if (!access(record, F_OK)) return 0;
-    program = oclc_cl.CreateProgramWithSource((cl_context)device->context, 1, &source, NULL, &status);
+    program
+        = oclc_cl.CreateProgramWithSource((cl_context)device->context, 1, &source, NULL, &status);
     if (oclc_status(status)) return 1;
     failed = oclc_build_program(device, program, "") || run_probe(device, program);
     oclc_cl.ReleaseProgram(program);
@@ -140,7 +142,8 @@ static int probe(const oclc_device_info *device)
 int oclc_open_opencl(oclc_device_info *device, int must_run)
 {
     int status;
-    device->context = oclc_cl.CreateContext(NULL, 1, (const cl_device_id *)&device->id, NULL, NULL, &status);
+    device->context
+        = oclc_cl.CreateContext(NULL, 1, (const cl_device_id *)&device->id, NULL, NULL, &status);
     if (oclc_status(status)) return 1;
     if (!must_run || !probe(device)) return 0;
     oclc_cl.ReleaseContext((cl_context)device->context);

@@ -118,7 +118,8 @@ static int set_arguments(const oclc_call *call)
         }
     }
     if (!status && hidden_size
-        && (!built->remembers_arguments || memcmp(&built->arguments[count], call->hidden, hidden_size))) {
+        && (!built->remembers_arguments
+            || memcmp(&built->arguments[count], call->hidden, hidden_size))) {
         memcpy(&built->arguments[count], call->hidden, hidden_size);
         status = oclc_cl.SetKernelArg(kernel, count, hidden_size, call->hidden);
     }
@@ -142,7 +143,8 @@ static int declare_addresses(struct oclc_built_variant *built)
 int oclc_launch_opencl(void *queue, const oclc_call *call, oclc_span *span)
 {
     if (set_arguments(call)
-        || (call->kernel->follows_pointers && !oclc_device->is_cpu && declare_addresses(call->built)))
+        || (call->kernel->follows_pointers && !oclc_device->is_cpu
+            && declare_addresses(call->built)))
         return 1;
     return oclc_status(oclc_cl.EnqueueNDRangeKernel(
         (cl_command_queue)queue, (cl_kernel)call->built->kernel, call->dimensions, NULL, call->size,

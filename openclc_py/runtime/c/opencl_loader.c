@@ -34,9 +34,12 @@ int oclc_load_opencl(void)
     for (size_t i = 0; i < sizeof loaders / sizeof *loaders && !library; i++)
         library = *loaders[i] ? dlopen(loaders[i], RTLD_NOW) : NULL;
     if (!library)
-        return oclc_error_as(OCLC_NO_DEVICE, "no device: libOpenCL.so.1 was not found; install an OpenCL driver");
+        return oclc_error_as(OCLC_NO_DEVICE,
+                             "no device: libOpenCL.so.1 was not found; install an OpenCL driver");
 #define OCLC_FIND(result, name, ...) *(void **)&oclc_cl.name = dlsym(library, "cl" #name);
     OCLC_OPENCL_FUNCTIONS(OCLC_FIND)
+    /* PoCL 7 would repeat a load after a barrier, in place of keeping its value. */
+    setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
     start_with_cpu_driver();
     return 0;
 }
@@ -46,8 +49,8 @@ int oclc_status(int status)
     if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY)
         return oclc_error_as(OCLC_OUT_OF_MEMORY, "out of memory (%s)", opencl_errstr(status));
     return status
-           && oclc_error_as(OCLC_DRIVER_FAILURE, "the driver reports %s (%d)", opencl_errstr(status),
-                            status);
+           && oclc_error_as(OCLC_DRIVER_FAILURE, "the driver reports %s (%d)",
+                            opencl_errstr(status), status);
 }
 
 const char *opencl_errstr(int status)

@@ -37,7 +37,7 @@ int oclc_start_profile(void)
 static void write_launch(const pending_launch *launch)
 {
     uint64_t start = 0, end = 0;
-    oclc_switch_to(launch->device);
+    oclc_device = launch->device;
     launch->device->backend->read_span(launch->span, &start, &end);
     if (!written_count) trace_start = start;
     /* Whole nanoseconds with an exponent, since the locale may write a decimal comma. */
@@ -66,12 +66,12 @@ void oclc_write_profile(void)
 void oclc_profile_launch(const oclc_call *call, const char *variant, oclc_span span,
                          oclcStream stream)
 {
-    pending_launch launch = { call->kernel->name, variant,     call->built->program->form,
-                              oclc_device,        span,        (uintptr_t)stream,
+    pending_launch launch = { call->kernel->name, variant,    call->built->program->form,
+                              oclc_device,        span,       (uintptr_t)stream,
                               { 0, 0, 0 },        { 1, 1, 1 } };
     memcpy(launch.size, call->size, sizeof launch.size);
     if (call->block) memcpy(launch.block, call->block, sizeof launch.block);
     pending[pending_count++] = launch;
     if (pending_count == MOST_PENDING) oclc_write_profile();
-    oclc_switch_to(launch.device);
+    oclc_device = launch.device;
 }

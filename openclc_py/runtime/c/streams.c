@@ -31,7 +31,7 @@ int oclc_check_stream(oclcStream stream)
         oclc_device_info *device = oclc_started_device(number);
         for (oclcStream known = device ? device->default_stream : NULL; known; known = known->next)
             if (known == stream) {
-                if (device != oclc_device) oclc_switch_to(device);
+                oclc_device = device;
                 return 0;
             }
     }
@@ -101,7 +101,7 @@ int oclc_finish(oclcStream stream)
     oclc_unlock();
     failed = device->backend->finish(queue);
     oclc_lock();
-    oclc_switch_to(device);
+    oclc_device = device;
     stop_using(stream);
     return failed;
 }
@@ -112,7 +112,7 @@ static void at_exit(void)
     oclc_lock();
     for (int number = 0; number < OCLC_MOST_DEVICES; number++)
         if (oclc_started_device(number)) {
-            oclc_switch_to(oclc_started_device(number));
+            oclc_device = oclc_started_device(number);
             oclc_finish(NULL);
         }
     oclc_write_profile();
