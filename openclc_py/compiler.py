@@ -8,6 +8,7 @@ from openclc_py.emit.library import library
 from openclc_py.emit.programs import make_table
 from openclc_py.model import HostCode, Interface, Signature
 from openclc_py.options import Options
+from openclc_py.parser.cuda.limits import explain_limits
 from openclc_py.parser.device_side import DeviceSide, select_device_side
 from openclc_py.parser.explain import explain_device, explain_host
 from openclc_py.parser.host_side import make_host_code
@@ -128,6 +129,8 @@ def compile_host_code(
     """Write an object file. Gives the text that was compiled, and any warnings."""
     text = emit_c(host, unit.interface, unit.table, unit.source.path, unit.lowered)
     diagnostics = list(explain_host(compiler.compile(text, output).diagnostics, host.launches))
+    if unit.lowered:
+        diagnostics = list(explain_limits(diagnostics))
     diagnostics = list(dict.fromkeys(place(diagnostics, unit.source, seen)))
     if has_errors(diagnostics):
         # An error that only clang finds in host code can leave a template's kernel out.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from openclc_py.diagnostics import Diagnostic, Location, Refusal, has_errors
 from openclc_py.options import Options
+from openclc_py.parser.cuda.limits import explain_limits
 from openclc_py.parser.launches import HIDDEN_COMMA, hide_commas
 from openclc_py.parser.positions import place
 from openclc_py.parser.source import Source
@@ -110,7 +111,7 @@ def preprocess_cuda(given: Input, compiler: HostCompiler, *, without_host: bool)
     """For the host. libclang reads the device side itself, with the same system headers."""
     flags = [*given.flags, *cuda_macros(), "-include", "cuda_runtime.h", "-v"]
     result = given.restored(compiler.preprocess(given.path, [*flags, *["-dD"] * without_host]))
-    diagnostics = place(result.diagnostics, given.source)
+    diagnostics = place(explain_limits(result.diagnostics), given.source)
     if has_errors(diagnostics):
         raise Refusal(*diagnostics)
     listed = result.messages.partition("<...> search starts here:\n")[2].partition("End of search")

@@ -11,6 +11,7 @@ from clang.cindex import CursorKind
 from openclc_py.diagnostics import Diagnostic, Location, refuse
 from openclc_py.options import Options
 from openclc_py.parser import c_library
+from openclc_py.parser.cuda.limits import explain_device_limits, explain_limits
 from openclc_py.parser.cursors import Cursor, has_attribute
 from openclc_py.parser.source import Source
 from openclc_py.toolchain import clang
@@ -75,7 +76,10 @@ def read_cuda(source: Source, options: Options, system_folders: Sequence[str]) -
             is_hosts = not _ABOUT_THE_DEVICE.search(found.spelling) and _is_in_host_function(
                 found, declarations
             )
-            (reading.host_errors if is_hosts else reading.errors).extend(_described(found))
+            if is_hosts:
+                reading.host_errors.extend(explain_limits(_described(found)))
+            else:
+                reading.errors.extend(explain_device_limits(_described(found)))
     return reading
 
 
@@ -117,7 +121,7 @@ def _is_in_host_function(found: Any, declarations: list[Cursor]) -> bool:
 
 
 def _described(found: Any) -> Iterator[Diagnostic]:
-    notes = [note for note in found.children if not note.location.is_in_system_header]
+    notes = [n for n in found.children if n.location.file and not n.location.is_in_system_header]
     for each in (found, *notes[:3]):
         at = each.location
         location = Location(at.file.name, at.line, at.column) if at.file else None

@@ -150,6 +150,8 @@ def _source_of(value: Cursor, declared: ClangType) -> Cursor:
             return None
         if target.is_default_method():
             return operands[0]
+    if is_pointer(declared) or value.kind == CursorKind.STRING_LITERAL:
+        raise Unsupported("an address as the initial value of a variable that outlives the launch")
     raise Unsupported("an initial value for such a variable that is not made of numbers")
 
 
