@@ -25,6 +25,12 @@ if TYPE_CHECKING:
     from openclc_py.parser.cuda.expressions import Expressions
 
 _METHODS = (CursorKind.CXX_METHOD, CursorKind.CONVERSION_FUNCTION)
+_AROUND_A_NAME = (
+    CursorKind.UNEXPOSED_EXPR,
+    CursorKind.PAREN_EXPR,
+    CursorKind.UNARY_OPERATOR,
+    CursorKind.DECL_REF_EXPR,
+)
 _COMPILERS_OWN = {
     "popcount": "__popc",
     "popcountll": "__popcll",
@@ -71,6 +77,15 @@ def _is_constant_number(reference: ClangType) -> bool:
     )
 
 
+def _named_function(called: Cursor) -> Cursor:
+    """The function behind parentheses or a template's parameter, or `None`."""
+    if called.kind == CursorKind.DECL_REF_EXPR and called.spelling:
+        return called.referenced if called.referenced.kind == CursorKind.FUNCTION_DECL else None
+    operands = operands_of(called)
+    is_wrapper = called.kind in _AROUND_A_NAME and len(operands) == 1
+    return _named_function(operands[0]) if is_wrapper else None
+
+
 class Calls:
     def __init__(self, expressions: "Expressions") -> None:
         self.expressions = expressions
@@ -79,6 +94,8 @@ class Calls:
 
     def call(self, cursor: Cursor) -> Value:
         callee, arguments = cursor.referenced, list(cursor.get_arguments())
+        if callee is None:
+            callee = _named_function(operands_of(cursor)[0])
         if callee is None or canonical(callee.type).kind != TypeKind.FUNCTIONPROTO:
             raise Unsupported("a call through a pointer to a function")
         if callee.kind == CursorKind.CONSTRUCTOR:

@@ -26,11 +26,14 @@
     X(cudaErrorInvalidDeviceFunction, 98, "invalid device function")                               \
     X(cudaErrorNoDevice, 100, "no CUDA-capable device is detected")                                \
     X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                                       \
+    X(cudaErrorPeerAccessUnsupported, 217, "peer access is not supported between these two devices") \
     X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")                              \
     X(cudaErrorNotReady, 600, "device not ready")                                                  \
     X(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered")                    \
     X(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch")               \
     X(cudaErrorLaunchTimeout, 702, "the launch timed out and was terminated")                      \
+    X(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled")                    \
+    X(cudaErrorPeerAccessNotEnabled, 705, "peer access has not been enabled")                      \
     X(cudaErrorAssert, 710, "device-side assert triggered")                                        \
     X(cudaErrorMisalignedAddress, 716, "misaligned address")                                       \
     X(cudaErrorLaunchFailure, 719, "unspecified launch failure")                                   \
@@ -73,6 +76,12 @@ typedef struct cudaDeviceProp {
     /* These are 0. */
     int memoryClockRate, memoryBusWidth, l2CacheSize, ECCEnabled, computeMode, tccDriver;
     int kernelExecTimeoutEnabled, cooperativeLaunch, pciBusID, pciDeviceID, pciDomainID;
+    int computePreemptionSupported, cooperativeMultiDeviceLaunch, streamPrioritiesSupported;
+    int globalL1CacheSupported, localL1CacheSupported, isMultiGpuBoard, multiGpuBoardGroupID;
+    int pageableMemoryAccess, memoryPoolsSupported, persistingL2CacheMaxSize;
+    int maxTexture1D, maxTexture1DLinear, maxTexture2D[2], maxTexture3D[3];
+    int maxTexture1DLayered[2], maxTexture2DLayered[3], maxSurface1D, maxSurface2D[2], maxSurface3D[3];
+    size_t surfaceAlignment, texturePitchAlignment, reservedSharedMemPerBlock;
 } cudaDeviceProp;
 
 #define OCLC_ATTRIBUTES(X)                                                                         \
@@ -87,7 +96,13 @@ typedef struct cudaDeviceProp {
     X(ComputeCapabilityMajor, major) X(ComputeCapabilityMinor, minor) X(ComputeMode, computeMode)  \
     X(ManagedMemory, managedMemory) X(ConcurrentManagedAccess, concurrentManagedAccess)            \
     X(CanMapHostMemory, canMapHostMemory) X(MemoryClockRate, memoryClockRate)                      \
-    X(GlobalMemoryBusWidth, memoryBusWidth) X(L2CacheSize, l2CacheSize)
+    X(GlobalMemoryBusWidth, memoryBusWidth) X(L2CacheSize, l2CacheSize)                            \
+    X(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor) X(MaxPitch, memPitch)                \
+    X(MaxRegistersPerMultiprocessor, regsPerMultiprocessor) X(GpuOverlap, deviceOverlap)           \
+    X(ConcurrentKernels, concurrentKernels) X(AsyncEngineCount, asyncEngineCount)                  \
+    X(UnifiedAddressing, unifiedAddressing) X(CooperativeLaunch, cooperativeLaunch)                \
+    X(KernelExecTimeout, kernelExecTimeoutEnabled) X(EccEnabled, ECCEnabled)                       \
+    X(PageableMemoryAccess, pageableMemoryAccess) X(MemoryPoolsSupported, memoryPoolsSupported)
 #define OCLC_ATTRIBUTE(name, member) cudaDevAttr##name,
 typedef enum cudaDeviceAttr { OCLC_ATTRIBUTES(OCLC_ATTRIBUTE) } cudaDeviceAttr;
 
@@ -107,6 +122,14 @@ OCLC_API cudaThreadExit(void) { return OCLC_CALL(oclcDeviceSynchronize()); }
 OCLC_API cudaRuntimeGetVersion(int *version) { return *version = CUDART_VERSION, cudaSuccess; }
 OCLC_API cudaDriverGetVersion(int *version) { return *version = CUDART_VERSION, cudaSuccess; }
 OCLC_API cudaDeviceCanAccessPeer(int *can, int device, int peer) { return *can = 0, cudaSuccess; }
+OCLC_API cudaDeviceEnablePeerAccess(int peer, unsigned flags) { return OCLC_FAIL(cudaErrorPeerAccessUnsupported); }
+OCLC_API cudaDeviceDisablePeerAccess(int peer) { return OCLC_FAIL(cudaErrorPeerAccessNotEnabled); }
+OCLC_API cudaDeviceGetStreamPriorityRange(int *least, int *greatest)
+{
+    if (least) *least = 0;
+    if (greatest) *greatest = 0;
+    return cudaSuccess;
+}
 
 OCLC_API cudaGetDeviceProperties(cudaDeviceProp *p, int device)
 {
@@ -219,7 +242,7 @@ typedef enum cudaMemcpyKind {
 } cudaMemcpyKind;
 enum { cudaHostAllocDefault, cudaHostAllocPortable, cudaHostAllocMapped, cudaHostAllocWriteCombined = 4 };
 enum { cudaHostRegisterDefault, cudaHostRegisterPortable };
-enum { cudaMemAttachGlobal = 1, cudaMemAttachHost };
+enum { cudaMemAttachGlobal = 1, cudaMemAttachHost, cudaMemAttachSingle = 4 };
 
 static __inline__ OclcMemcpyDirection oclc_direction(cudaMemcpyKind kind)
 {
@@ -274,6 +297,12 @@ OCLC_API cudaMemcpyPeer(void *dst, int dst_device, const void *src, int src_devi
     return OCLC_CALL(oclcMemcpy(dst, src, size, oclcMemcpyDeviceToDevice));
 }
 
+OCLC_API cudaMemcpyPeerAsync(void *dst, int dst_device, const void *src, int src_device, size_t size,
+                             cudaStream_t stream OCLC_OR(0))
+{
+    return cudaMemcpyAsync(dst, src, size, cudaMemcpyDeviceToDevice, stream);
+}
+
 OCLC_API cudaMemcpy2D(void *dst, size_t dst_pitch, const void *src, size_t src_pitch, size_t width,
                       size_t height, cudaMemcpyKind kind)
 {
@@ -315,6 +344,67 @@ OCLC_API cudaMemset2D(void *dst, size_t pitch, int byte, size_t width, size_t he
 OCLC_API cudaMemPrefetchAsync(const void *memory, size_t size, int device, cudaStream_t stream OCLC_OR(0))
 {
     return OCLC_CALL(oclcPrefetch(memory, size, device == cudaCpuDeviceId, stream));
+}
+
+/* Memory in three dimensions. Widths and positions along x are in bytes. */
+
+typedef struct cudaExtent { size_t width, height, depth; } cudaExtent;
+typedef struct cudaPos { size_t x, y, z; } cudaPos;
+typedef struct cudaPitchedPtr { void *ptr; size_t pitch, xsize, ysize; } cudaPitchedPtr;
+typedef struct cudaMemcpy3DParms {
+    struct oclc_no_array *srcArray;
+    cudaPos srcPos;
+    cudaPitchedPtr srcPtr;
+    struct oclc_no_array *dstArray;
+    cudaPos dstPos;
+    cudaPitchedPtr dstPtr;
+    cudaExtent extent;
+    cudaMemcpyKind kind;
+} cudaMemcpy3DParms;
+
+#define OCLC_MAKE(T, ...) { T made = { __VA_ARGS__ }; return made; }
+static __inline__ cudaExtent make_cudaExtent(size_t w, size_t h, size_t d) OCLC_MAKE(cudaExtent, w, h, d)
+static __inline__ cudaPos make_cudaPos(size_t x, size_t y, size_t z) OCLC_MAKE(cudaPos, x, y, z)
+static __inline__ cudaPitchedPtr make_cudaPitchedPtr(void *memory, size_t pitch, size_t w, size_t h)
+    OCLC_MAKE(cudaPitchedPtr, memory, pitch, w, h)
+
+static __inline__ char *oclc_slice(cudaPitchedPtr memory, cudaPos start, size_t z)
+{
+    return (char *)memory.ptr + ((start.z + z) * memory.ysize + start.y) * memory.pitch + start.x;
+}
+
+OCLC_API cudaMalloc3D(cudaPitchedPtr *memory, cudaExtent extent)
+{
+    memory->xsize = extent.width;
+    memory->ysize = extent.height;
+    return cudaMallocPitch(&memory->ptr, &memory->pitch, extent.width, extent.height * extent.depth);
+}
+
+OCLC_API cudaMemcpy3DAsync(const cudaMemcpy3DParms *p, cudaStream_t stream OCLC_OR(0))
+{
+    cudaError_t error = cudaSuccess;
+    size_t z;
+    for (z = 0; z < p->extent.depth && !error; z++)
+        error = cudaMemcpy2DAsync(oclc_slice(p->dstPtr, p->dstPos, z), p->dstPtr.pitch,
+                                  oclc_slice(p->srcPtr, p->srcPos, z), p->srcPtr.pitch,
+                                  p->extent.width, p->extent.height, p->kind, stream);
+    return error;
+}
+
+OCLC_API cudaMemcpy3D(const cudaMemcpy3DParms *p)
+{
+    cudaError_t error = cudaMemcpy3DAsync(p, 0);
+    return error ? error : cudaStreamSynchronize(0);
+}
+
+OCLC_API cudaMemset3D(cudaPitchedPtr memory, int byte, cudaExtent extent)
+{
+    cudaError_t error = cudaSuccess;
+    size_t z;
+    for (z = 0; z < extent.depth && !error; z++)
+        error = cudaMemset2D(oclc_slice(memory, make_cudaPos(0, 0, 0), z), memory.pitch, byte,
+                             extent.width, extent.height);
+    return error;
 }
 
 /* `__constant__` and `__device__` variables */
@@ -378,14 +468,19 @@ typedef enum cudaSharedMemConfig {
 } cudaSharedMemConfig;
 typedef enum cudaLimit { cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize } cudaLimit;
 typedef enum cudaMemoryAdvise {
-    cudaMemAdviseSetReadMostly = 1, cudaMemAdviseSetPreferredLocation = 3, cudaMemAdviseSetAccessedBy = 5
+    cudaMemAdviseSetReadMostly = 1, cudaMemAdviseUnsetReadMostly, cudaMemAdviseSetPreferredLocation,
+    cudaMemAdviseUnsetPreferredLocation, cudaMemAdviseSetAccessedBy, cudaMemAdviseUnsetAccessedBy
 } cudaMemoryAdvise;
+enum { cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1, cudaSharedmemCarveoutMaxShared = 100 };
 
 OCLC_API cudaSetDeviceFlags(unsigned flags) { return cudaSuccess; }
 OCLC_API cudaDeviceSetCacheConfig(cudaFuncCache wish) { return cudaSuccess; }
+OCLC_API cudaThreadSetCacheConfig(cudaFuncCache wish) { return cudaSuccess; }
 OCLC_API cudaDeviceSetSharedMemConfig(cudaSharedMemConfig wish) { return cudaSuccess; }
 OCLC_API cudaDeviceSetLimit(cudaLimit limit, size_t value) { return cudaSuccess; }
 OCLC_API cudaMemAdvise(const void *memory, size_t size, cudaMemoryAdvise advice, int device) { return cudaSuccess; }
+OCLC_API cudaThreadSetLimit(cudaLimit limit, size_t value) { return cudaSuccess; }
+OCLC_API cudaStreamAttachMemAsync(cudaStream_t stream, void *memory, size_t size OCLC_OR(0), unsigned flags OCLC_OR(4)) { return cudaSuccess; }
 OCLC_API cudaHostRegister(void *memory, size_t size, unsigned flags) { return cudaSuccess; }
 OCLC_API cudaHostUnregister(void *memory) { return cudaSuccess; }
 OCLC_API cudaProfilerStart(void) { return cudaSuccess; }
@@ -403,6 +498,7 @@ template <class T> OCLC_API cudaHostGetDevicePointer(T **memory, void *host, uns
 template <class T> OCLC_API cudaGetSymbolAddress(void **address, const T &symbol) { return cudaGetSymbolAddress(address, OCLC_ADDRESS); }
 template <class T> OCLC_API cudaGetSymbolSize(size_t *size, const T &symbol) { return cudaGetSymbolSize(size, OCLC_ADDRESS); }
 template <class T> OCLC_API cudaFuncSetCacheConfig(T kernel, cudaFuncCache wish) { return cudaSuccess; }
+template <class T> OCLC_API cudaFuncSetSharedMemConfig(T kernel, cudaSharedMemConfig wish) { return cudaSuccess; }
 template <class T> OCLC_API cudaFuncSetAttribute(T kernel, cudaFuncAttribute attribute, int value) { return cudaSuccess; }
 OCLC_API cudaEventCreate(cudaEvent_t *event, unsigned flags) { return cudaEventCreate(event); }
 

@@ -49,6 +49,9 @@ OCLC_AS(remquo) float remquof(float, float, int *);
 __device__ inline void sincosf(float x, float *s, float *c) { sincos(x, s, c); }
 __device__ inline void sincospif(float x, float *s, float *c) { sincospi(x, s, c); }
 __device__ inline void __sincosf(float x, float *s, float *c) { *s = __sinf(x), *c = __cosf(x); }
+__device__ inline float nanf(const char *) { return __builtin_nanf(""); }
+__device__ inline double nan(const char *) { return __builtin_nan(""); }
+__device__ inline float __tanhf(float x) { return tanh(x); }
 __device__ inline int abs(int x) { return x < 0 ? -x : x; }
 __device__ inline long abs(long x) { return x < 0 ? -x : x; }
 __device__ inline long long abs(long long x) { return x < 0 ? -x : x; }
@@ -72,6 +75,28 @@ template <class T> __device__ T oclc_inverse_erf(T x, T tail)
     __device__ inline T normcdfinv##f(T x) { return T(-1.4142135623730951) * erfcinv##f(2 * x); }
 OCLC_INVERSES(float, f)
 OCLC_INVERSES(double, )
+
+#define OCLC_NORMS(T, f)                                                                           \
+    __device__ inline T norm4d##f(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); }  \
+    __device__ inline T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); }
+OCLC_NORMS(float, f)
+OCLC_NORMS(double, )
+
+/* Older spellings. As templates, they give way to a program's own. */
+template <class = void> __device__ float saturate(float x) { return __saturatef(x); }
+template <class = void> __device__ float int_as_float(int x) { return __int_as_float(x); }
+template <class = void> __device__ int float_as_int(float x) { return __float_as_int(x); }
+template <class = void> __device__ int mul24(int x, int y) { return __mul24(x, y); }
+template <class = void> __device__ unsigned umul24(unsigned x, unsigned y) { return __umul24(x, y); }
+
+#define OCLC_DOT(T, Byte)                                                                          \
+    __device__ inline T __dp4a(T x, T y, T sum)                                                    \
+    {                                                                                              \
+        for (int by = 0; by < 32; by += 8) sum += (unsigned)((Byte)(x >> by) * (Byte)(y >> by));   \
+        return sum;                                                                                \
+    }
+OCLC_DOT(int, signed char)
+OCLC_DOT(unsigned, unsigned char)
 
 __device__ void __syncthreads();
 __device__ int __syncthreads_count(int);
@@ -98,6 +123,33 @@ __device__ int __all(int vote);
 OCLC_SHUFFLES(int) OCLC_SHUFFLES(unsigned) OCLC_SHUFFLES(long) OCLC_SHUFFLES(unsigned long)
 OCLC_SHUFFLES(long long) OCLC_SHUFFLES(unsigned long long) OCLC_SHUFFLES(float) OCLC_SHUFFLES(double)
 
+/* Each lane visits the others in turn. The ballot leaves out those that have exited. */
+#define OCLC_OVER_LANES(Result, name, T, first, step)                                              \
+    __device__ inline Result name(unsigned mask, T value)                                          \
+    {                                                                                              \
+        Result all = first;                                                                        \
+        mask = __ballot_sync(mask, 1);                                                             \
+        for (unsigned left = mask; left; left &= left - 1) {                                       \
+            T other = __shfl_sync(mask, value, __ffs(left) - 1);                                   \
+            all = step;                                                                            \
+        }                                                                                          \
+        return all;                                                                                \
+    }
+#define OCLC_MATCH(T, same) OCLC_OVER_LANES(unsigned, __match_any_sync, T, 0, same ? all | (left & -left) : all)
+OCLC_MATCH(int, other == value) OCLC_MATCH(unsigned, other == value)
+OCLC_MATCH(long, other == value) OCLC_MATCH(unsigned long, other == value)
+OCLC_MATCH(long long, other == value) OCLC_MATCH(unsigned long long, other == value)
+OCLC_MATCH(float, __float_as_int(other) == __float_as_int(value))
+OCLC_MATCH(double, __double_as_longlong(other) == __double_as_longlong(value))
+#define OCLC_REDUCTIONS(T)                                                                         \
+    OCLC_OVER_LANES(T, __reduce_add_sync, T, 0, (unsigned)all + other)                             \
+    OCLC_OVER_LANES(T, __reduce_min_sync, T, value, other < all ? other : all)                     \
+    OCLC_OVER_LANES(T, __reduce_max_sync, T, value, other > all ? other : all)
+OCLC_REDUCTIONS(int) OCLC_REDUCTIONS(unsigned)
+OCLC_OVER_LANES(unsigned, __reduce_and_sync, unsigned, value, all & other)
+OCLC_OVER_LANES(unsigned, __reduce_or_sync, unsigned, value, all | other)
+OCLC_OVER_LANES(unsigned, __reduce_xor_sync, unsigned, 0, all ^ other)
+
 /* As templates, they give way to a program's own atomicAdd for doubles. */
 #define OCLC_ATOMIC(name, ...)                                                                     \
     template <class = void> OCLC_AS(name) __VA_ARGS__;
@@ -114,7 +166,16 @@ OCLC_SCOPES(atomicAdd, float, float) OCLC_SCOPES(atomicAdd, double, double)
 OCLC_SCOPES(atomicExch, float, float)
 OCLC_SCOPES(atomicInc, unsigned, unsigned) OCLC_SCOPES(atomicDec, unsigned, unsigned)
 
-template <class T> __device__ T __ldg(const T *p) { return *p; }
+/* Hints, for the caches and the scheduler. */
+#define OCLC_LOAD(name) template <class T> __device__ T name(const T *p) { return *p; }
+#define OCLC_STORE(name) template <class T, class V> __device__ void name(T *p, V value) { *p = value; }
+OCLC_LOAD(__ldg) OCLC_LOAD(__ldca) OCLC_LOAD(__ldcs) OCLC_LOAD(__ldlu)
+OCLC_STORE(__stwb) OCLC_STORE(__stcg) OCLC_STORE(__stcs) OCLC_STORE(__stwt)
+__device__ inline void __nanosleep(unsigned) {}
+/* Programs count on these two to see what another block has written. */
+template <class T> __device__ T __ldcg(const T *p) { return __threadfence(), *p; }
+template <class T> __device__ T __ldcv(const T *p) { return __ldcg(p); }
+
 __device__ inline unsigned long __cvta_generic_to_shared(const void *p) { return (unsigned long)p; }
 
 extern "C" {

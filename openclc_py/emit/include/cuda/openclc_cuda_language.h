@@ -37,8 +37,12 @@ OCLC_INTEGERS(long long)
 OCLC_EXTREMES(float, f, fminf(a, b), fmaxf(a, b))
 OCLC_EXTREMES(double, f, fmin(a, b), fmax(a, b))
 OCLC_MIXED(double, float)
-template <class = void> __host__ __device__ unsigned umin(unsigned a, unsigned b) { return min(a, b); }
-template <class = void> __host__ __device__ unsigned umax(unsigned a, unsigned b) { return max(a, b); }
+#define OCLC_NAMED_EXTREMES(T, prefix)                                                             \
+    template <class = void> __host__ __device__ T prefix##min(T a, T b) { return min(a, b); }      \
+    template <class = void> __host__ __device__ T prefix##max(T a, T b) { return max(a, b); }
+OCLC_NAMED_EXTREMES(unsigned, u)
+OCLC_NAMED_EXTREMES(long long, ll)
+OCLC_NAMED_EXTREMES(unsigned long long, ull)
 
 #ifndef __CUDA__
 /* It lives until the kernel's function has been called, which is in the same expression. */
