@@ -71,3 +71,18 @@ def test_memory_in_three_dimensions():
             return cudaGetLastError();
         }""")  # fmt: skip
     assert openclc("run", "app.cu").stdout == "102 100 104 100 106 100 108 100 "
+
+
+def test_cudas_own_maths_on_both_sides():
+    write("app.cu", """
+        __host__ __device__ void show(float x) {
+            printf("%.4f %.4f %.4f ", erfinv(x), erfcinvf(x / 2), normcdfinv(x + 0.475));
+            printf("%.4f %.4f %.4f\\n", sinpif(x + 101), cospi(x / 1.5), rcbrtf(16 * x));
+        }
+        __global__ void k(float x) { show(x); }
+        int main() { k<<<1, 1>>>(0.5f), cudaDeviceSynchronize(), show(0.5f); }""")  # fmt: skip
+    assert openclc("run", "app.cu").stdout == "0.4769 0.8134 1.9600 -1.0000 0.5000 0.5000\n" * 2
+
+
+def test_a_pragma_before_no_loop():
+    assert results_of("\n#pragma unroll\nif (t) x[t] = 7;", 2) == [0, 7]

@@ -35,6 +35,8 @@ _DEVICE_ATTRIBUTES = (CursorKind.CUDAGLOBAL_ATTR, CursorKind.CUDADEVICE_ATTR)
 _ABOUT_THE_DEVICE = re.compile("global function|__global__|__device__|kernel")
 # nvcc takes these, at most with a warning.
 _LENIENCE = ("c++11-narrowing", "register", "reserved-user-defined-literal", "invalid-offsetof")
+# nvcc passes over such a pragma. clang drops it too, and keeps the statement.
+_STRAY_PRAGMA = "loop to follow '#pragma"
 
 
 class Reading(NamedTuple):
@@ -72,7 +74,7 @@ def read_cuda(source: Source, options: Options, system_folders: Sequence[str]) -
     declarations = list(_declarations_in(unit.cursor))
     reading = Reading(declarations, [], [])
     for found in unit.diagnostics:
-        if found.severity >= cindex.Diagnostic.Error:
+        if found.severity >= cindex.Diagnostic.Error and _STRAY_PRAGMA not in found.spelling:
             is_hosts = not _ABOUT_THE_DEVICE.search(found.spelling) and _is_in_host_function(
                 found, declarations
             )

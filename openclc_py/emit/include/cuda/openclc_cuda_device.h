@@ -56,26 +56,6 @@ __device__ inline int abs(int x) { return x < 0 ? -x : x; }
 __device__ inline long abs(long x) { return x < 0 ? -x : x; }
 __device__ inline long long abs(long long x) { return x < 0 ? -x : x; }
 
-/* Halley's method, from Winitzki's approximation. `tail` is 1 - |x|, with all of its digits. */
-template <class T> __device__ T oclc_inverse_erf(T x, T tail)
-{
-    T logarithm = tail < T(0.5) ? log(tail * (2 - tail)) : log1p(-x * x);
-    T middle = T(4.3307467507998726) + logarithm / 2;
-    T y = sqrt(-logarithm / T(0.147) / (sqrt(middle * middle - logarithm / T(0.147)) + middle));
-    if (middle < 0) y = sqrt(sqrt(middle * middle - logarithm / T(0.147)) - middle);
-    for (int step = 0; step < 4 && tail > 0; step++) {
-        T error = tail < T(0.5) ? tail - erfc(y) : erf(y) - fabs(x);
-        y -= error / (T(1.1283791670955126) * exp(-y * y) + y * error);
-    }
-    return copysign(tail == 0 ? 1 / tail : y, x);
-}
-#define OCLC_INVERSES(T, f)                                                                        \
-    __device__ inline T erfinv##f(T x) { return oclc_inverse_erf(x, 1 - fabs(x)); }                \
-    __device__ inline T erfcinv##f(T x) { return oclc_inverse_erf(1 - x, x < 1 ? x : 2 - x); }     \
-    __device__ inline T normcdfinv##f(T x) { return T(-1.4142135623730951) * erfcinv##f(2 * x); }
-OCLC_INVERSES(float, f)
-OCLC_INVERSES(double, )
-
 #define OCLC_NORMS(T, f)                                                                           \
     __device__ inline T norm4d##f(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); }  \
     __device__ inline T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); }

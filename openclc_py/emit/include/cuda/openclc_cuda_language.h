@@ -15,8 +15,39 @@ template <class = void> double rsqrt(double x) { return 1 / sqrt(x); }
 template <class = void> float rsqrtf(float x) { return 1 / sqrtf(x); }
 template <class = void> double normcdf(double x) { return erfc(-x * M_SQRT1_2) / 2; }
 template <class = void> float normcdff(float x) { return (float)normcdf(x); }
+template <class = void> double rcbrt(double x) { return 1 / cbrt(x); }
+template <class = void> float rcbrtf(float x) { return 1 / cbrtf(x); }
+/* The angle is reduced first, which is exact, so that whole turns add no error. */
+template <class = void> double sinpi(double x)
+{
+    x = remainder(x, 2.0);
+    return sin(M_PI * (fabs(x) > 0.5 ? copysign(1.0, x) - x : x));
+}
+template <class = void> double cospi(double x) { return sinpi(0.5 - fabs(remainder(x, 2.0))); }
+template <class = void> float sinpif(float x) { return (float)sinpi((double)x); }
+template <class = void> float cospif(float x) { return (float)cospi((double)x); }
 #endif
 constexpr int warpSize = 32;
+
+/* Halley's method, from Winitzki's approximation. `tail` is 1 - |x|, with all of its digits. */
+template <class T> __host__ __device__ T oclc_inverse_erf(T x, T tail)
+{
+    T logarithm = tail < T(0.5) ? log(tail * (2 - tail)) : log1p(-x * x);
+    T middle = T(4.3307467507998726) + logarithm / 2;
+    T y = sqrt(-logarithm / T(0.147) / (sqrt(middle * middle - logarithm / T(0.147)) + middle));
+    if (middle < 0) y = sqrt(sqrt(middle * middle - logarithm / T(0.147)) - middle);
+    for (int step = 0; step < 4 && tail > 0; step++) {
+        T error = tail < T(0.5) ? tail - erfc(y) : erf(y) - fabs(x);
+        y -= error / (T(1.1283791670955126) * exp(-y * y) + y * error);
+    }
+    return copysign(tail == 0 ? 1 / tail : y, x);
+}
+#define OCLC_INVERSES(T, f)                                                                        \
+    template <class = void> __host__ __device__ T erfinv##f(T x) { return oclc_inverse_erf<T>(x, 1 - fabs(x)); } \
+    template <class = void> __host__ __device__ T erfcinv##f(T x) { return oclc_inverse_erf<T>(1 - x, x < 1 ? x : 2 - x); } \
+    template <class = void> __host__ __device__ T normcdfinv##f(T x) { return T(-1.4142135623730951) * erfcinv##f<>(2 * x); }
+OCLC_INVERSES(float, f)
+OCLC_INVERSES(double, )
 
 /* As templates, they give way to a program's own. */
 #define OCLC_EXTREMES(T, prefix, lesser, greater)                                                  \
