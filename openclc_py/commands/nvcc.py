@@ -6,7 +6,8 @@ from collections.abc import Iterator
 _SAME = {
     "output-file": "-o", "compile": "-c", "dc": "-c", "device-c": "-c", "include-path": "-I",
     "define-macro": "-D", "undefine-macro": "-U", "library": "-l", "library-path": "-L",
-    "optimize": "-O", "debug": "-g", "compiler-bindir": "-ccbin", "pre-include": "-include",
+    "pg": "-Xcompiler=-pg", "profile": "-Xcompiler=-pg",
+    "debug": "-g", "compiler-bindir": "-ccbin", "pre-include": "-include",
     "gpu-architecture": "-arch", "gencode": "-arch", "generate-code": "-arch", "ptx": "--emit=ptx",
     "use-fast-math": "-use_fast_math", "w": "-Xcompiler=-w", "disable-warnings": "-Xcompiler=-w",
     "MMD": "-MD", "G": "-g", "device-debug": "-g",
@@ -15,17 +16,29 @@ _SAME = {
 _IGNORED = re.compile(
     r"lineinfo|generate-line-info|m64|expt-[\w-]+|extended-lambda|res-usage|resource-usage|keep|MP"
     r"|Wno-deprecated-gpu-targets|forward-unknown-to-host-(?:compiler|linker)|restrict|src-in-ptx"
-    r"|allow-unsupported-compiler|extra-device-vectorization|compress-all"
+    r"|allow-unsupported-compiler|extra-device-vectorization|compress-all|link"
     r"|l(?:cuda|cudart|cudart_static|cudadevrt)"
 )
 _IGNORED_WITH_VALUE = re.compile(
     r"Xptxas|ptxas-options|Xcudafe|Xfatbin|Xnvlink|code|gpu-code|maxrregcount|rdc|cudart|ftz|t"
     r"|relocatable-device-code|prec-div|prec-sqrt|default-stream|threads|diag-suppress|machine|m"
+    r"|keep-dir"
+)
+# nvcc's -Werror takes these, and ours takes nothing.
+_KINDS_OF_WARNING = re.compile(
+    r"(?:,?(?:all-warnings|cross-execution-space-call|reorder|default-stream-launch"
+    r"|missing-launch-bounds|ext-lambda-captures-this|deprecated-declarations))+"
 )
 
 
 def without_nvcc_options(arguments: list[str]) -> list[str]:
-    return list(_translated(iter(arguments)))
+    kept: list[str] = []
+    for argument in arguments:
+        if kept and kept[-1].lstrip("-") == "Werror" and _KINDS_OF_WARNING.fullmatch(argument):
+            kept.pop()
+        else:
+            kept.append(argument)
+    return list(_translated(iter(kept)))
 
 
 def architecture_of(text: str) -> int:
@@ -45,7 +58,8 @@ def _translated(arguments: Iterator[str]) -> Iterator[str]:
             if not equals:
                 next(arguments, "")
         elif name in ("Xcompiler", "compiler-options", "Xlinker", "linker-options"):
-            flags = value if equals else next(arguments, "")
+            # nvcc hands these to a shell, so makefiles quote them twice.
+            flags = re.sub(r'^"(.*)"$', r"\1", value if equals else next(arguments, ""))
             if "linker" in name:
                 yield f"-Wl,{flags}"
             else:
@@ -54,6 +68,10 @@ def _translated(arguments: Iterator[str]) -> Iterator[str]:
                     flags.split() if flags.startswith("-Wl,") else re.split(r"[ ,]+(?=-)", flags)
                 )
                 yield from (f"-Xcompiler={part.strip()}" for part in parts if part)
+        elif name == "optimize":
+            yield f"-O{value if equals else next(arguments, '')}"
+        elif re.fullmatch(r"-l[\w+-]+(?:,[\w+-]+)+", argument):
+            yield from _translated(f"-l{library}" for library in argument[2:].split(","))
         elif name in _SAME:
             yield from (_SAME[name], *[value] * bool(equals))
         elif re.match(r"-(?:f[\w-]|m(?:arch|tune)=|pthread$)", argument) and name != "fmad":

@@ -1,0 +1,21 @@
+"""nvcc's spellings of options, as makefiles have them."""
+
+import shlex
+
+import pytest
+
+from openclc_py.commands.nvcc import without_nvcc_options
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("-Werror all-warnings,reorder a.cu", "a.cu"),
+        ("-Werror a.cu", "-Werror a.cu"),
+        ("--optimize 3 --optimize=1", "-O3 -O1"),
+        ("-lm,cudart,z -link --keep-dir here", "-lm -lz"),
+        ("""-Xcompiler '"-O2 -Wall"' -pg""", "-Xcompiler=-O2 -Xcompiler=-Wall -Xcompiler=-pg"),
+    ],
+)
+def test_translation(given, expected):
+    assert without_nvcc_options(shlex.split(given)) == expected.split()
