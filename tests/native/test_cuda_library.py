@@ -17,12 +17,13 @@ def results_of(body, threads, head=""):
 
 def test_values():
     expected = {
+        "__stcs(x, 4), __nanosleep(1), __ldcg(x) + __ldcs(x)": 8,
         "__dp4a(0x01FF0203 + t, 0x02020202, 100)": 110,
         "__dp4a(0x01FF0203u + t, 0x02020202u, 100u)": 622,
+        "__isnanf(NAN + t) + __finitef(t) + __isinf(1.0 / t)": 3,
         "norm4df(1, 1, 1, 1 + t)": 2,
         "saturate(3 + t) + mul24(3, 4 + t) + llmax(t, 1ll << 40)": 13 + 2**40,
         'isnan(nanf("") + t) + isnan(nan("") + t)': 2,
-        "__stcs(x + 5, 4), __nanosleep(1), __ldcg(x + 5) + __ldcs(x + 5)": 8,
         "cuCabsf(cuCmulf(make_cuComplex(3 + t, 4), cuConjf(make_cuComplex(0, 2))))": 10,
         "cuCimag(cuCdiv(make_cuDoubleComplex(-5e200, 1e201), make_cuDoubleComplex(3e200, 4e200)))": 2,
     }

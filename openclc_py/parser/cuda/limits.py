@@ -33,7 +33,7 @@ _PARTS = {
     ),
     "this intrinsic": (
         r"__(?:[fd](?:add|sub|mul|div|rcp|sqrt)|fmaf?)_r[zud]|__v[a-z]+[24]|__trap|__brkpt|__fns"
-        r"|clock64|erfcxf?|cyl_bessel_i[01]f?"
+        r"|clock64|__funnelshift_[lr]c|__dp2a_(?:lo|hi)|__match_all_sync|erfcxf?|cyl_bessel_i[01]f?"
     ),
 }
 # The host has these, so clang finds them, and no overload for a device.

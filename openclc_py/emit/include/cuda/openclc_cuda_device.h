@@ -69,6 +69,13 @@ template <class = void> __device__ int float_as_int(float x) { return __float_as
 template <class = void> __device__ int mul24(int x, int y) { return __mul24(x, y); }
 template <class = void> __device__ unsigned umul24(unsigned x, unsigned y) { return __umul24(x, y); }
 
+#define OCLC_CLASSES(T, f)                                                                         \
+    __device__ inline int __isnan##f(T x) { return isnan(x); }                                     \
+    __device__ inline int __isinf##f(T x) { return isinf(x); }                                     \
+    __device__ inline int __finite##f(T x) { return isfinite(x); }
+OCLC_CLASSES(float, f)
+OCLC_CLASSES(double, )
+
 #define OCLC_DOT(T, Byte)                                                                          \
     __device__ inline T __dp4a(T x, T y, T sum)                                                    \
     {                                                                                              \
