@@ -44,6 +44,11 @@ echo "Installing openclc into $prefix"
 "$python" -m pip install --quiet --force-reinstall --no-deps "$project"
 ln -sf "$environment/bin/openclc" "$openclc"
 
+if [ "$(uname -s)" = Linux ] && "$python" -c 'import ctypes; ctypes.CDLL("libcuda.so.1")' 2>/dev/null; then
+    echo "NVIDIA's driver is here, so the [cuda] extra follows, under NVIDIA's licences."
+    "$python" -m pip install --quiet "${project}[cuda]" || echo "The [cuda] extra did not install." >&2
+fi
+
 pocl_command() {
     if command -v apt-get >/dev/null; then echo "sudo apt-get install pocl-opencl-icd"
     elif command -v dnf >/dev/null; then echo "sudo dnf install pocl"

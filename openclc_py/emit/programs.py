@@ -6,7 +6,7 @@ from functools import cache
 
 from openclc_py.emit.opencl import cuda_preamble
 from openclc_py.emit.printer import print_node, print_nodes
-from openclc_py.emit.sound_built_ins import conversions_for_pocl
+from openclc_py.emit.sound_built_ins import conversions_from_source
 from openclc_py.options import Options
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration, DeviceSide
@@ -89,7 +89,7 @@ def _with_preamble(program: Program, side: DeviceSide) -> Program:
     text = "".join(program.sources)
     preamble = [_NO_CONTRACTION, *[access_order.MARK_DEFINITION] * (access_order.MARK in text)]
     preamble += cuda_preamble(text, side)
-    preamble += filter(None, [conversions_for_pocl(text)])
+    preamble += filter(None, [conversions_from_source(text)])
     return program._replace(sources=(*preamble, *program.sources))
 
 

@@ -13,7 +13,7 @@ from openclc_py.emit.library import library
 from openclc_py.emit.render import render
 from openclc_py.parser.vocabulary import VECTOR_SIZES
 
-ONLY_FOR_POCL = "#ifdef POCL_DEVICE_ADDRESS_BITS\n"
+_ONLY_FOR_CPU_DRIVERS = "#if defined(POCL_DEVICE_ADDRESS_BITS) || defined(cl_intel_vec_len_hint)\n"
 _OVERLOAD = "static inline __attribute__((overloadable))"
 _SIGNED = {"char": 8, "short": 16, "int": 32, "long": 64}
 _RANGES = {name: (-(1 << bits - 1), (1 << bits - 1) - 1) for name, bits in _SIGNED.items()} | {
@@ -44,13 +44,13 @@ def with_sound_built_ins(source: str) -> str:
     return render("spirv_built_ins.cl.j2", **values) + "\n" + source
 
 
-def conversions_for_pocl(source: str) -> str:
-    """PoCL 7's own library widens a signed vector to an unsigned one without its sign."""
+def conversions_from_source(source: str) -> str:
+    """PoCL 7 widens a signed vector to an unsigned one without its sign. Intel's has the NaN."""
     conversions = [each for each in _conversions_in(source) if each.target.startswith("u")]
     if not conversions:
         return ""
     definitions = render("conversions.cl.j2", conversions=conversions)
-    return f"{ONLY_FOR_POCL}{definitions}\n#endif\n"
+    return f"{_ONLY_FOR_CPU_DRIVERS}{definitions}\n#endif\n"
 
 
 def _conversions_in(source: str) -> list[_Conversion]:

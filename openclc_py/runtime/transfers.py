@@ -19,12 +19,12 @@ from openclc_py.runtime.streams import Stream
 if TYPE_CHECKING:
     from openclc_py.runtime.devices import Device
 
-_PIECE = 2 << 20
-_STAGED_FROM = {True: 8 << 20, False: 32 << 20}
-"""For an upload, and for a download."""
+_PIECE = 4 << 20
+_STAGED_FROM = 32 << 20
+"""Less may fit the processor's cache, from which the driver's one thread is faster."""
 SENT_UP_TO = 64 << 10
 """So small an upload is copied aside and left to the stream, so that the host need not wait."""
-_MOST_THREADS = 8
+_MOST_THREADS = 12
 
 
 def upload(stream: Stream, memory: Allocation, offset: int, host: NDArray[Any]) -> None:
@@ -47,7 +47,7 @@ def _transfer(
     stream: Stream, memory: Allocation, offset: int, host: NDArray[Any], is_upload: bool
 ) -> None:
     device, size = memory.device, host.nbytes
-    if size >= _STAGED_FROM[is_upload] and device.has_own_memory and device.kind != "cpu":
+    if size >= _STAGED_FROM and device.has_own_memory and device.kind != "cpu":
         made = device.made_for(_Staging)
         staging = made.get(_Staging) or made.setdefault(_Staging, _Staging(device))
         stream.transfer(memory, staging.copy, memory.handle, offset, as_bytes(host), is_upload)

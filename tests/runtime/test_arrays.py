@@ -104,7 +104,7 @@ def test_the_pool_reuses_memory():
 def test_large_copies_to_a_gpu_are_staged(layer):
     script = """
         import numpy as np, openclc_py as oc, threading
-        host = np.random.default_rng(0).integers(0, 256, 21_000_003, np.uint8)
+        host = np.random.default_rng(0).integers(0, 256, 41_000_003, np.uint8)
         x = oc.zeros(host.size + 5, np.uint8)
         x[3:-2].set(host)
         print(x[3:-2].get().tobytes() == host.tobytes(), x[-3:].get()[1:], threading.active_count() > 1)

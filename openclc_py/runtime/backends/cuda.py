@@ -119,9 +119,7 @@ class Backend:
 
     def send(self, queue: Queue, buffer: Any, offset: int, data: bytes) -> None:
         """The driver copies memory that is not pinned before it returns."""
-        arguments = buffer.int_ptr + offset, data, len(data), queue.handle
-        if cu.cuMemcpyHtoDAsync(*arguments)[0]:
-            self.call(cu.cuMemcpyHtoDAsync, *arguments)
+        self.call(cu.cuMemcpyHtoDAsync, buffer.int_ptr + offset, data, len(data), queue.handle)
 
     def copy(
         self, queue: Queue, to: Any, to_offset: int, source: Any, offset: int, size: int
