@@ -12,9 +12,8 @@ from openclc_py.options import Options
 from openclc_py.runtime import spirv_opcodes as op
 from openclc_py.runtime import spirv_words
 from openclc_py.runtime.spirv_words import NOTE
-from openclc_py.runtime.table import FORMAT
+from openclc_py.runtime.table import FORMAT, NO_OPTIMIZATION_OPTION
 from openclc_py.toolchain import clang, validator
-from openclc_py.transform.access_order import NO_OPTIMIZATION_OPTION
 
 if TYPE_CHECKING:
     from openclc_py.compiler import Unit

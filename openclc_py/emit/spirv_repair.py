@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from openclc_py.runtime import spirv_opcodes as op
 from openclc_py.runtime.spirv_words import BOUND, Instruction, decode, encode, text_of
 
-_ALIGNMENT = 44
+_ROUNDING_MODE, _ALIGNMENT = 39, 44
 _CONSTANTS_AND_VARIABLES = range(41, 60)
 _VECTOR_LOADS, _VECTOR_STORES = (171, 173, 174, 179), (172, 175, 176, 177, 178, 180, 181)
 _PRINTF_EXTENSION = "SPV_EXT_relaxed_printf_string_address_space"
@@ -14,6 +14,7 @@ _PRINTF_EXTENSION = "SPV_EXT_relaxed_printf_string_address_space"
 def repair(binary: bytes) -> bytes:
     """Nothing, if there is a fault that the validator would miss and that cannot be mended."""
     header, code = decode(binary)
+    code = _without_idle_conversions(code)
     # The back end asks for this extension though every format string is `constant`.
     code = [
         each for each in code if each[0] != op.EXTENSION or text_of(each[1:]) != _PRINTF_EXTENSION
@@ -33,6 +34,19 @@ def repair(binary: bytes) -> bytes:
         return b""
     functions = [new for old in module.functions for new in module.mended(old)]
     return encode(header, module.declarations + functions)
+
+
+def _without_idle_conversions(code: list[Instruction]) -> list[Instruction]:
+    """`convert_float` of a `float` must be a copy, and a copy has no rounding mode."""
+    typed_values = {tuple(each[1:3]) for each in code}
+    idle = {
+        each[2] for each in code if each[0] == op.F_CONVERT and (each[1], each[3]) in typed_values
+    }
+    return [
+        [op.COPY_OBJECT, *each[1:]] if each[0] == op.F_CONVERT and each[2] in idle else each
+        for each in code
+        if not (each[0] == op.DECORATE and each[1] in idle and each[2] == _ROUNDING_MODE)
+    ]
 
 
 class _Module:

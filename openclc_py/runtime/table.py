@@ -12,6 +12,9 @@ from typing import NamedTuple
 FORMAT = 1
 CUDA_ONLY = "//cuda:"
 """In PTX, what follows this on its line is for CUDA's driver, and a comment to OpenCL's."""
+NO_OPTIMIZATION_OPTION = "-cl-opt-disable"
+POCL_WITHOUT_ASM = ("4.", "5.", "6.")
+"""These versions crash on the `asm` that `pocl_options` can bring in, and build unoptimized."""
 ARGUMENT_QUERY = re.compile(r"(apart|offset)\((\d+)(?:, (\d+))?\)")
 """What makes an expression depend on a launch's arguments, and not only on its shape."""
 EXACT_OPTION = "-cl-fp32-correctly-rounded-divide-sqrt"

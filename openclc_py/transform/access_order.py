@@ -20,7 +20,6 @@ from openclc_py.transform.pointers import ANYWHERE
 
 MARK = "oclc_keep_order"
 MARK_OPTION = "-DOCLC_KEEP_ORDER"
-NO_OPTIMIZATION_OPTION = "-cl-opt-disable"
 MARK_DEFINITION = f"""\
 #ifdef OCLC_KEEP_ORDER
 #define {MARK}() ({{ __asm__ volatile("" ::: "memory"); }})

@@ -12,9 +12,8 @@ from openclc_py.parser.device_side import Declaration, DeviceSide
 from openclc_py.parser.nodes import Node, Verbatim, call, clone, parameters_of, walk
 from openclc_py.parser.typer import Typer
 from openclc_py.parser.types import Pointer
-from openclc_py.runtime.table import Kernel, Param
+from openclc_py.runtime.table import NO_OPTIMIZATION_OPTION, Kernel, Param
 from openclc_py.transform import access_order
-from openclc_py.transform.access_order import NO_OPTIMIZATION_OPTION
 from openclc_py.transform.accesses import AccessAnalysis, Region, accesses_in
 from openclc_py.transform.constant_memory import move_constant_parameters
 from openclc_py.transform.contraction import fuse_multiply_adds

@@ -22,6 +22,7 @@ TRAPS = {
         3,
     ),
     "choice of vectors": ("*(global int4 *)x = x[1] ? (int4)(4) : (int4)(5);", 4),
+    "float to float": ("x[0] = convert_float_rtz(x[2] * 1.5f);", 3),
     "load from an array": ("local int t[4]; t[1] = x[2]; x[0] = vload2(0, t).y;", 2),
 }
 INTEGERS = {

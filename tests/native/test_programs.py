@@ -21,7 +21,7 @@ def build(path, *flags):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_program(path, level):
     build(path, level, "-Wall", "-Werror")
-    if path.stem == "program_scope" and "PoCL 3" in oc.device().version:
+    if path.stem == "program_scope" and re.search("PoCL [3-6]", oc.device().version):
         assert "program scope variable" in run("./program", status=1).stderr
     else:
         assert run("./program").stdout == "ok\n"

@@ -12,7 +12,13 @@ from openclc_py.errors import DeviceError
 from openclc_py.runtime import cache
 from openclc_py.runtime.backends.opencl_calls import create_kernel
 from openclc_py.runtime.backends.opencl_kernels import BuiltKernel
-from openclc_py.runtime.table import Kernel, Program, Variant
+from openclc_py.runtime.table import (
+    NO_OPTIMIZATION_OPTION,
+    POCL_WITHOUT_ASM,
+    Kernel,
+    Program,
+    Variant,
+)
 from openclc_py.version import VERSION
 
 if TYPE_CHECKING:
@@ -54,6 +60,8 @@ class BuiltProgram:
         if program.ptx and self.backend.properties.is_nvidia:
             yield "ptx", partial(_cl._Program, context, [device], [program.ptx]), ""
         workaround = program.pocl_options if self.is_pocl else ""
+        if workaround and self.backend.properties.driver.startswith(POCL_WITHOUT_ASM):
+            workaround = NO_OPTIMIZATION_OPTION
         version = f"{program.spirv[6]}.{program.spirv[5]}" if program.spirv else ""
         if version in self.backend.properties.spirv_versions and not (
             workaround and program.sources

@@ -1,6 +1,8 @@
 /* Builds a variant from the first form that OpenCL's driver takes, and enqueues it. */
 #include "internal.h"
 
+#include <stdlib.h>
+
 int oclc_build_program(const oclc_device_info *device, cl_program program, const char *options)
 {
     cl_device_id id = (cl_device_id)device->id;
@@ -53,6 +55,9 @@ int oclc_build_opencl(const oclc_program *program, const char *entry,
     char options[256];
     cl_program handle;
     int status;
+    /* As in opencl_programs.py: these versions crash on `asm`. */
+    if (*workaround && atoi(oclc_device->driver) >= 4 && atoi(oclc_device->driver) <= 6)
+        workaround = "-cl-opt-disable";
     if (ptx_size && oclc_device->is_nvidia) {
         handle = oclc_cl.CreateProgramWithBinary(context, 1, &id, &ptx_size, &program->ptx, NULL,
                                                  &status);
