@@ -22,7 +22,7 @@ def build(path, *flags):
 def test_program(path, level):
     build(path, level, "-Wall", "-Werror")
     if path.stem == "program_scope" and re.search("PoCL [3-6]", oc.device().version):
-        assert "program scope variable" in run("./program", status=1).stderr
+        assert re.search("program scope variable|-cl-std", run("./program", status=1).stderr)
     else:
         assert run("./program").stdout == "ok\n"
 
