@@ -36,4 +36,6 @@ def test_links(page):
         assert target.exists()
         if heading:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
-            assert heading in [each.lower().replace(" ", "-") for each in headings]
+            assert heading in [
+                re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
+            ]
