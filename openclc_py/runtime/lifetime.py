@@ -18,6 +18,8 @@ _opened: list[weakref.ref["Device"]] = []
 driver_objects: weakref.WeakSet[object] = weakref.WeakSet()
 """What holds a handle, other than through a device. Releasing one can wait for the device."""
 _is_forked = False
+_c_library = ctypes.CDLL(None)
+"""Opened early: after a fork that caught a driver loading a kernel, `dlopen` ends the process."""
 
 
 class _ForkedLock:
@@ -87,11 +89,10 @@ def _at_exit() -> None:
 def _abandon_drivers() -> None:
     """A CPU driver's exit handler would wait for kernels that may never end."""
     _leak_handles()
-    c_library = ctypes.CDLL(None)
-    if hasattr(c_library, "on_exit"):
-        c_library.fflush(None)
+    if hasattr(_c_library, "on_exit"):
+        _c_library.fflush(None)
         # Handlers run last to first, and this kind is given the exit status.
-        c_library.on_exit(c_library._exit, None)
+        _c_library.on_exit(_c_library._exit, None)
 
 
 def _leak_handles() -> None:

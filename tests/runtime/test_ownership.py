@@ -291,7 +291,7 @@ def test_use_after_fork_raises_and_never_hangs():
         warnings.simplefilter("ignore", DeprecationWarning)
         mod, x = oc.compile({SOURCE!r}), oc.zeros(1, np.int32)
         mod.append[1, 1](x, 1)
-        if os.fork() == 0:
+        if (child := os.fork()) == 0:
             uses = [x.get, lambda: mod.append[1, 1](x, 1), lambda: mod.copy[1, 1](x, x), lambda: oc.empty(1)]
             for use in [*uses, oc.synchronize, oc.Stream, oc.devices]:
                 try:
@@ -299,7 +299,7 @@ def test_use_after_fork_raises_and_never_hangs():
                 except oc.DeviceError as error:
                     print("spawn" in str(error), end=" ")
             sys.exit(0)
-        print(os.wait()[1], x.get()[0])
+        print(os.waitpid(child, 0)[1], x.get()[0])
     """
     assert python(script, timeout=60).stdout == "True " * 7 + "0 1\n"
 
