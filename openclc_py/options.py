@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from openclc_py.runtime.ranking import OLDEST_CUDA
+
 CL_STANDARDS = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++2021")
 SPIRV_VERSIONS = ("1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6")
 
@@ -19,7 +21,7 @@ class Options(NamedTuple):
     host_flags: tuple[str, ...] = ()
     link_flags: tuple[str, ...] = ()
     other_preprocessor_flags: tuple[str, ...] = ()
-    architecture: int = 70
+    architecture: int = OLDEST_CUDA
     """The oldest NVIDIA GPU that PTX is for, as in sm_70."""
     fast_math: bool = False
     fuses: bool = True

@@ -6,6 +6,7 @@ from typing import NoReturn
 from openclc_py.commands.nvcc import architecture_of, without_nvcc_options
 from openclc_py.diagnostics import refuse
 from openclc_py.options import CL_STANDARDS, SPIRV_VERSIONS, Options
+from openclc_py.runtime.ranking import OLDEST_CUDA
 from openclc_py.version import VERSION
 
 _USAGE = """openclc [options] FILE... [-o OUTPUT]
@@ -81,7 +82,7 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         host_flags=(*given.Xcompiler, *([f"-std={given.std}"] if given.std else [])),
         link_flags=(*given.link_flags, *passed_on),
         other_preprocessor_flags=tuple(given.passed_on),
-        architecture=min(given.arch or [70]),
+        architecture=min(given.arch or [OLDEST_CUDA]),
         fast_math=given.use_fast_math,
         fuses=given.fmad == "true",
         all_cuda=given.language == "cu",

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from openclc_py.runtime.ranking import OLDEST_CUDA
+
 _SAME = {
     "output-file": "-o", "compile": "-c", "dc": "-c", "device-c": "-c", "include-path": "-I",
     "define-macro": "-D", "undefine-macro": "-U", "library": "-l", "library-path": "-L",
@@ -46,7 +48,7 @@ def architecture_of(text: str) -> int:
     found = re.search(r"(?:sm|compute)_(\d+)", text)
     if not found and text not in ("native", "all", "all-major"):
         raise ValueError(text)
-    return int(found[1]) if found else 70
+    return int(found[1]) if found else OLDEST_CUDA
 
 
 def _translated(arguments: Iterator[str]) -> Iterator[str]:

@@ -45,7 +45,7 @@ def with_sound_built_ins(source: str) -> str:
 
 
 def conversions_from_source(source: str) -> str:
-    """PoCL 7 widens a signed vector to an unsigned one without its sign. Intel's has the NaN."""
+    """PoCL 7 drops the sign in widening to an unsigned vector, and Intel saturates NaN wrongly."""
     conversions = [each for each in _conversions_in(source) if each.target.startswith("u")]
     if not conversions:
         return ""

@@ -12,12 +12,12 @@ import numpy as np
 from openclc_py.errors import DeviceError
 from openclc_py.runtime import devices
 from openclc_py.runtime.arrays import Array
+from openclc_py.runtime.backends.interface import LEGACY_STREAM
 from openclc_py.runtime.memory import Allocation
 from openclc_py.runtime.streams import Stream, chosen_stream
 
 _DLPACK_KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
 _ALIGNMENT = 128
-_LEGACY_STREAM = 1
 _MOST_VIEWS = 256
 _views: dict[object, Array] = {}
 
@@ -65,7 +65,7 @@ def from_cuda(foreign: Any) -> tuple[Array, bool]:
     if hasattr(type(foreign), "__cuda_array_interface__") or not hasattr(foreign, "__dlpack__"):
         described = foreign.__cuda_array_interface__
     else:
-        described = _described(owner := foreign.__dlpack__(stream=_LEGACY_STREAM))
+        described = _described(owner := foreign.__dlpack__(stream=LEGACY_STREAM))
     (address, is_read_only), shape = described["data"], tuple(described["shape"])
     fields = described.get("descr") if described["typestr"][1] == "V" else None
     dtype = np.dtype(fields or described["typestr"])
@@ -128,7 +128,7 @@ def array_interface(array: Array) -> dict[str, Any]:
     _share(array, [*_current_streams(array.device.handle)])
     described = {"shape": array.shape, "typestr": array.dtype.str, "descr": array.dtype.descr}
     address = array._start if array.size else 0
-    return described | {"data": (address, False), "stream": _LEGACY_STREAM, "version": 3}
+    return described | {"data": (address, False), "stream": LEGACY_STREAM, "version": 3}
 
 
 def dlpack_capsule(array: Array, stream: int | None) -> Any:
@@ -150,9 +150,9 @@ class _Disguise:
 def _share(array: Array, streams: list[int | None]) -> None:
     """A stream that may be destroyed at any time is no home, and only waits for the array once."""
     device = array.device
-    lasting = [None, 0, _LEGACY_STREAM, *_current_streams(device.handle)]
+    lasting = [None, 0, LEGACY_STREAM, *_current_streams(device.handle)]
     with device.lock:
-        _stream_of(device, _LEGACY_STREAM).share(array._memory)
+        _stream_of(device, LEGACY_STREAM).share(array._memory)
         for handle in streams:
             stream = _stream_of(device, handle)
             (stream.share if handle in lasting else stream.take_over)(array._memory)
@@ -172,7 +172,7 @@ def _current_streams(ordinal: int) -> dict[int, object]:
 
 def _stream_of(device: Any, handle: int | None) -> Stream:
     stream: Stream = device.default_stream
-    if handle not in (None, 0, _LEGACY_STREAM):
+    if handle not in (None, 0, LEGACY_STREAM):
         queue = device.driver_api.adopt(handle, _current_streams(device.handle).get(handle or 0))
         found = (each for each in device.streams if each._queue == queue)
         stream = next(found, None) or _BorrowedStream.on(device, queue)

@@ -10,7 +10,6 @@ import numpy as np
 from openclc_py.errors import DeviceError
 from openclc_py.runtime import lifetime, table
 from openclc_py.runtime.backends.cuda_driver import (
-    LEGACY_STREAM,
     Context,
     Event,
     Owned,
@@ -20,7 +19,7 @@ from openclc_py.runtime.backends.cuda_driver import (
     status_name,
 )
 from openclc_py.runtime.backends.cuda_kernels import BuiltProgram
-from openclc_py.runtime.backends.interface import Bytes, Command, enqueue_all
+from openclc_py.runtime.backends.interface import LEGACY_STREAM, Bytes, Command, enqueue_all
 from openclc_py.runtime.properties import Properties
 
 _NOT_READY = cu.CUresult.CUDA_ERROR_NOT_READY

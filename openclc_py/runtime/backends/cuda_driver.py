@@ -13,8 +13,6 @@ __all__ = ["cu"]
 _hide_from_collector = ctypes.PYFUNCTYPE(None, ctypes.py_object)(
     ("PyObject_GC_UnTrack", ctypes.pythonapi)
 )
-LEGACY_STREAM = 1
-"""The default stream of PyTorch and of CuPy."""
 
 
 def status_name(status: Any) -> str:

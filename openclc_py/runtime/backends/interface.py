@@ -14,6 +14,8 @@ from openclc_py.errors import DeviceError
 from openclc_py.runtime import table
 from openclc_py.runtime.properties import Geometry, KernelLimits, Properties
 
+LEGACY_STREAM = 1
+"""CUDA's default stream, which PyTorch and CuPy use too."""
 Bytes = NDArray[np.uint8]
 Command = Callable[[Any], Any]
 """Enqueues something on the queue that it is given."""
