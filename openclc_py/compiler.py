@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from openclc_py import tuning
 from openclc_py.diagnostics import Diagnostic, Refusal, has_errors
 from openclc_py.emit.c import emit_c
 from openclc_py.emit.library import library
@@ -22,7 +23,7 @@ from openclc_py.runtime.table import Table
 from openclc_py.toolchain import clang
 from openclc_py.toolchain.host import HostCompiler
 from openclc_py.transform.features import Features
-from openclc_py.transform.variants import plan_kernels
+from openclc_py.transform.variants import Plan, plan_kernels
 
 if TYPE_CHECKING:
     from openclc_py.parser.cuda.lowering import Lowered
@@ -42,6 +43,7 @@ class Unit(NamedTuple):
     side: DeviceSide
     interface: Interface
     table: Table
+    plans: list[Plan]
     files: list[str]
     warnings: list[Diagnostic]
     lowered: "Lowered | None" = None
@@ -57,8 +59,9 @@ def compile_device_code(given: Input, options: Options, *, without_host: bool) -
         side = select_device_side(seen.tokens, cpp_host=source.is_cpp)
         _refuse_errors_beside_device_code(errors, side)
         interface, warnings = _checked(side, options, macros if without_host else None)
-        table = _planned(side, interface, options, is_cuda=False)
-    return Unit(source, side, interface, table, seen.files, place(warnings, source, seen))
+        table, plans, notices = _planned(source, side, interface, options, is_cuda=False)
+    warnings = place(warnings, source, seen) + notices
+    return Unit(source, side, interface, table, plans, seen.files, warnings)
 
 
 def compile_cuda_device_code(
@@ -80,8 +83,9 @@ def compile_cuda_device_code(
         widest = options._replace(cl_std="CL2.0") if "generic " in lowered.text else options
         interface, _ = _checked(side, widest, host.macros if without_host else None)
         describe_kernels(interface, lowered)
-        table = with_users_names(_planned(side, interface, options, is_cuda=True), lowered)
-    return Unit(source, side, interface, table, host.seen.files, host.warnings, lowered)
+        table, plans, notices = _planned(source, side, interface, options, is_cuda=True)
+    table, warnings = with_users_names(table, lowered), host.warnings + notices
+    return Unit(source, side, interface, table, plans, host.seen.files, warnings, lowered)
 
 
 def _checked(
@@ -102,15 +106,24 @@ def _checked(
     return read_interface(side, clang.libclang_flags(options), macros), diagnostics
 
 
-def _planned(side: DeviceSide, interface: Interface, options: Options, *, is_cuda: bool) -> Table:
+def _planned(
+    source: Source, side: DeviceSide, interface: Interface, options: Options, *, is_cuda: bool
+) -> tuple[Table, list[Plan], list[Diagnostic]]:
+    """Also gives any notices about the tuning file."""
     build_tree(side, is_cpp=options.has_cpp_kernels)
-    plans = plan_kernels(side, interface.signatures, options, is_cuda=is_cuda)
+    path = tuning.path_for(source.path)
+    is_tuned = source.on_disk and options.level != "0" and not options.trial
+    tuned, notices = tuning.read_choices(path) if is_tuned else ([], [])
+    plans = plan_kernels(side, interface.signatures, options, tuned, is_cuda=is_cuda)
+    current = {(plan.fingerprint, entry.name) for plan in plans for entry in plan.entries}
+    stale = {each.kernel for each in tuned if (each.fingerprint, each.variant) not in current}
+    notices += [tuning.notice(f"{name} in {path}", "it is out of date") for name in sorted(stale)]
     table = make_table(plans, side, options, is_cuda=is_cuda)
     for kernel in table.kernels:
         declared = interface.signatures[kernel.name]
         analysed = declared.kernel._replace(needs_block=kernel.needs_block)
         interface.signatures[kernel.name] = declared._replace(kernel=analysed)
-    return table
+    return table, plans, notices
 
 
 def extract_host_code(unit: Unit, seen: Preprocessed, elsewhere: dict[str, Signature]) -> HostCode:

@@ -6,6 +6,7 @@ from openclc_py.runtime.ranking import OLDEST_CUDA
 
 CL_STANDARDS = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++2021")
 SPIRV_VERSIONS = ("1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6")
+EVERY_VARIANT = "all"
 
 
 class Options(NamedTuple):
@@ -28,6 +29,9 @@ class Options(NamedTuple):
     """Whether multiply-adds may be fused."""
     all_cuda: bool = False
     """Whether `.c` and `.cpp` files are read as CUDA."""
+    trial: str = ""
+    """Sets the cost model aside: a class of device and which of its candidates each kernel gets,
+    as in `gpu 3`, or `EVERY_VARIANT`."""
 
     @property
     def has_cpp_kernels(self) -> bool:

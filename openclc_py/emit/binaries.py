@@ -10,7 +10,7 @@ from openclc_py.emit.spirv import spirv_of
 from openclc_py.options import Options
 from openclc_py.runtime.installation import has_cuda_extra
 from openclc_py.runtime.table import Kernel, Table
-from openclc_py.transform.variants import ELSEWHERE, ON_NVIDIA
+from openclc_py.transform.entry import ELSEWHERE, ON_CPU, ON_GPU, ON_NVIDIA
 
 
 def add_binaries(table: Table, options: Options, scratch: str) -> Table:
@@ -35,14 +35,21 @@ def add_binaries(table: Table, options: Options, scratch: str) -> Table:
         try:
             whole = compile_ptx(joined(indices), flags, kernels, options.architecture)
         except Unsupported:
-            return []
+            # The fault may be one variant's.
+            return [b"".join(ptx((index,))) for index in indices] if len(indices) > 1 else []
         return [for_both_drivers(whole, entries[index]).encode() for index in indices]
 
     jobs: list[tuple[str, tuple[int, ...], Future[list[bytes]]]] = []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         if has_cuda_extra():
-            jobs += [("ptx", each, pool.submit(ptx, each)) for each in _groups(table, ELSEWHERE)]
-        jobs += [("spirv", each, pool.submit(spirv, each)) for each in _groups(table, ON_NVIDIA)]
+            jobs += [
+                ("ptx", each, pool.submit(ptx, each))
+                for each in _groups(table, {ELSEWHERE, ON_CPU})
+            ]
+        jobs += [
+            ("spirv", each, pool.submit(spirv, each))
+            for each in _groups(table, {ON_NVIDIA, ON_GPU})
+        ]
     programs = list(table.programs)
     for form, indices, job in jobs:
         for index, binary in zip(indices, job.result(), strict=False):
@@ -50,10 +57,14 @@ def add_binaries(table: Table, options: Options, scratch: str) -> Table:
     return table._replace(programs=tuple(programs))
 
 
-def _groups(table: Table, unwanted_guard: str) -> Iterator[tuple[int, ...]]:
+def _groups(table: Table, unwanted_guards: set[str]) -> Iterator[tuple[int, ...]]:
     """The programs of each kernel."""
     groups = (
-        tuple(dict.fromkeys(v.program for v in kernel.variants if unwanted_guard not in v.guards))
+        tuple(
+            dict.fromkeys(
+                v.program for v in kernel.variants if unwanted_guards.isdisjoint(v.guards)
+            )
+        )
         for kernel in table.kernels
     )
     return filter(None, dict.fromkeys(groups))

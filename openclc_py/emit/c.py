@@ -11,7 +11,7 @@ from openclc_py.parser.launches import STUB_PREFIX
 from openclc_py.parser.tokens import c_string, resume_at
 from openclc_py.runtime import installation, ranking
 from openclc_py.runtime.table import FORMAT, Struct, Table, Variant
-from openclc_py.transform.variants import ELSEWHERE
+from openclc_py.transform.entry import ELSEWHERE, ON_CPU
 
 if TYPE_CHECKING:
     from openclc_py.parser.cuda.lowering import Lowered
@@ -97,10 +97,11 @@ def _tables(table: Table, symbols: dict[str, str], from_headers: set[str], is_cp
         group
         for kernel in table.kernels
         for variant in kernel.variants
-        for group in (_conjunction(variant), variant.block, variant.hidden)
+        for group in (_conjunction(variant), variant.block, variant.size, variant.hidden)
     )
+    expressions |= dict.fromkeys(p.reach for each in table.kernels for p in each.params if p.reach)
     needs_opencl = any(
-        not table.programs[variant.program].ptx and ELSEWHERE not in variant.guards
+        not table.programs[variant.program].ptx and not {ELSEWHERE, ON_CPU} & {*variant.guards}
         for kernel in table.kernels
         for variant in kernel.variants
     )

@@ -13,10 +13,13 @@ def print_node(node: Node) -> str:
 def print_nodes(nodes: list[Node]) -> str:
     if nodes and isinstance(nodes[0], Verbatim):
         return f"{nodes[0].name}\n"
-    return _Printer(reduce_parentheses=True).visit(c_ast.FileAST(nodes))
+    return Printer().visit(c_ast.FileAST(nodes))
 
 
-class _Printer(c_generator.CGenerator):
+class Printer(c_generator.CGenerator):
+    def __init__(self) -> None:
+        super().__init__(reduce_parentheses=True)
+
     def visit_Verbatim(self, node: Verbatim) -> str:
         return str(node.name)
 

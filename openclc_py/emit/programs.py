@@ -13,8 +13,8 @@ from openclc_py.parser.device_side import Declaration, DeviceSide
 from openclc_py.reachability import reachable
 from openclc_py.runtime.table import EXACT_OPTION, Program, Table, Variant
 from openclc_py.transform import access_order
-from openclc_py.transform.entry import bytes_definition
-from openclc_py.transform.variants import CONTRACTION_PRAGMA, ELSEWHERE, Plan
+from openclc_py.transform.entry import ELSEWHERE, bytes_definition
+from openclc_py.transform.variants import CONTRACTION_PRAGMA, Plan
 
 _NO_CONTRACTION = "#pragma OPENCL FP_CONTRACT OFF\n"
 _DEFINED = re.compile(r"\b(?!__attribute__)(\w+)\((?!\()")
@@ -43,12 +43,19 @@ def make_table(plans: list[Plan], side: DeviceSide, options: Options, *, is_cuda
         params = plan.kernel.params
         common = [*dict.fromkeys(bytes_definition(params[p.within[0]]) for p in params if p.within)]
         common += map(print_node, plan.copies)
-        variants = []
+        variants: list[Variant] = []
         for entry in plan.entries:
-            name = "__".join((plan.kernel.name, *(entry.rewrites or ["as_written"])))
+            name = f"{plan.kernel.name}__{entry.name.replace('+', '__').replace('-', '_')}"
+            guards = (*entry.guards, *(f"apart{pair}" for pair in sorted(entry.apart)))
+            # One variant may serve two kinds of launch.
+            if twin := next((each for each in variants if each.entry == name), None):
+                variants.append(twin._replace(guards=guards, size=entry.size))
+                continue
             hidden = tuple(value for _, value in entry.hidden)
             index = 0 if shares_state else len(drafts)
-            variants.append(Variant(entry.name, name, index, hidden, entry.guards, entry.block))
+            variants.append(
+                Variant(entry.name, name, index, hidden, guards, entry.block, entry.size)
+            )
             own = [*common, "".join(map(print_node, entry.nodes(name)))]
             texts = [] if shares_state else print_shared(plan.shared)
             if ELSEWHERE in entry.guards:

@@ -125,6 +125,10 @@ def _adapted(ir: str, kernels: Mapping[str, Kernel]) -> str:
             # Only a kernel can read its parameter with the grid.
             return f"define internal {match[1]} alwaysinline"
         kernel = kernels.get(match[2])
+        own = next((v.block for v in kernel.variants if v.entry == match[2]), ()) if kernel else ()
+        if own:
+            is_fixed = all(map(str.isdigit, own))
+            return match[0] + f' "nvvm.maxntid"="{",".join(own)}"' * is_fixed
         if kernel and kernel.required_block:
             return f'{match[0]} "nvvm.maxntid"="{",".join(map(str, kernel.required_block))}"'
         if kernel and kernel.launch_bounds:

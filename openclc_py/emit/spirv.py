@@ -59,7 +59,8 @@ def emit_spirv(unit: "Unit", options: Options, scratch: str) -> bytes:
 
 
 def _is_at_risk(unit: "Unit") -> bool:
-    return any(program.pocl_options for program in unit.table.programs)
+    kernels, programs, _ = unit.table
+    return any(programs[kernel.variants[-1].program].pocl_options for kernel in kernels)
 
 
 def _with_signatures(binary: bytes, unit: "Unit") -> bytes:

@@ -8,6 +8,8 @@ from pycparser import c_ast
 
 Node = Any
 """pycparser's nodes have no annotations."""
+LOOPS = c_ast.For | c_ast.While | c_ast.DoWhile
+STEPS = ("++", "--", "p++", "p--")
 
 
 class VectorLiteral(c_ast.CompoundLiteral):
@@ -36,7 +38,7 @@ def rewrite(node: Node, replacement: Callable[[Node], Node]) -> Node:
     for place, child in node.children():
         new = rewrite(child, replacement)
         if new is not child:
-            _set_child(node, place, new)
+            set_child(node, place, new)
     return replacement(node)
 
 
@@ -46,7 +48,7 @@ def clone(node: Node, copies: dict[Node, Node] | None = None) -> Node:
     if node not in copies:
         copies[node] = twin = shallow_copy(node)
         for place, child in node.children():
-            _set_child(twin, place, clone(child, copies))
+            set_child(twin, place, clone(child, copies))
     return copies[node]
 
 
@@ -97,7 +99,7 @@ def innermost(declarator: Node) -> Node:
     return declarator
 
 
-def _set_child(node: Node, place: str, child: Node) -> None:
+def set_child(node: Node, place: str, child: Node) -> None:
     attribute, bracket, index = place.partition("[")
     if bracket:
         getattr(node, attribute)[int(index[:-1])] = child

@@ -1,20 +1,23 @@
 """The one launch path: plans a launch on its device, converts its arguments, and enqueues it."""
 
 import math
+import operator
 import struct
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from openclc_py.errors import DeviceError, LaunchError
 from openclc_py.runtime import lifetime, profile, table, values
 from openclc_py.runtime.arguments import Conversion, Parameter
 from openclc_py.runtime.arrays import Array
-from openclc_py.runtime.backends.interface import Enqueue, Program, Refused
+from openclc_py.runtime.backends.interface import Program, Refused
 from openclc_py.runtime.cuda_interop import quick_views
 from openclc_py.runtime.devices import Device
-from openclc_py.runtime.properties import Geometry, KernelLimits
+from openclc_py.runtime.properties import KernelLimits
 from openclc_py.runtime.shapes import Config, spelled
 from openclc_py.runtime.specialise import is_direct, launcher_source, planner_source
+from openclc_py.runtime.steps import LateStep, Plan, Step, are_parts_apart, facts_of
 from openclc_py.runtime.streams import chosen_stream, current_stream, recorder_or
 from openclc_py.runtime.variables import make_storage
 
@@ -50,25 +53,6 @@ class Programs:
         return array
 
 
-class Step:
-    """One variant, as one shape of launch would run it on one device."""
-
-    __slots__ = ("device", "enqueue", "geometry", "hidden", "index", "kernel")
-
-    def __init__(
-        self, index: int, device: Device, geometry: Geometry, hidden: tuple[int, ...]
-    ) -> None:
-        self.index = index
-        self.device = device
-        self.geometry = geometry
-        self.hidden = hidden
-        self.kernel: Any = None
-        self.enqueue: Enqueue | None = None
-
-
-Plan = list[Step | None]
-
-
 class Launcher:
     def __init__(
         self, kernel: table.Kernel, structs: Mapping[str, table.Struct], programs: Programs
@@ -89,6 +73,8 @@ class Launcher:
         scope: dict[str, Any] = {
             "_oc_Unready": (AttributeError, TypeError, OverflowError, struct.error),
             "_oc_type": type,
+            "_oc_index": operator.index,
+            "_oc_in_parts": partial(are_parts_apart, kernel),
             "_oc_Refused": Refused,
             "_oc_chosen": chosen_stream.get,
             "_oc_current_stream": current_stream,
@@ -162,40 +148,31 @@ class Launcher:
         if self.lone_local and not config.local_bytes:
             needed = f"local {self.lone_local} needs its size, as in kernel[grid, block, bytes]"
             raise LaunchError(f"kernel {self.kernel.name}: {needed}")
-        size, block, count = config.size, config.block, config.dimensions
-        is_gpu, units = device.kind == "gpu", device.compute_units
-        options = self._options(
-            *size, *(block or (1, 1, 1)), block is not None, is_gpu, device.is_nvidia, units
-        )
-        previous, kernels = None, device.made_for(self)
-        for index, option in enumerate(options):
+        facts, kernels = facts_of(config, device), device.made_for(self)
+        for index, option in enumerate(self._options(*facts)):
+            variant = self.kernel.variants[index]
             # A variant with a block of its own counts work-items from zero.
-            if not option or (option[0] and config.offset) or kernels.get(index) is _UNBUILDABLE:
+            if (
+                not option
+                or (variant.block and config.offset)
+                or kernels.get(index) is _UNBUILDABLE
+            ):
                 continue
-            if option is not previous:
-                sides = option[0] or block
-                whole = _rounded_up(size[:count], option[0]) if option[0] else size[:count]
-                self._check_grid(whole, sides, config.offset, device)
-                geometry = Geometry(whole, sides and sides[:count], config.offset)
-            plan[index], previous = Step(index, device, geometry, option[1]), option
+            make = LateStep if callable(option) else Step
+            plan[index] = step = make(index, device, config, facts, option)
+            if isinstance(step, Step) and not step.fits_device and not variant.block:
+                raise LaunchError(
+                    f"kernel {self.kernel.name}: NVIDIA's GPUs take less than 2^31 blocks along x,"
+                    " work-items along y and z, and as an offset"
+                )
         return plan
-
-    def _check_grid(self, size: Any, block: Any, offset: Any, device: Device) -> None:
-        """NVIDIA's drivers have 31 bits for each of these, and OpenCL's would drop the rest."""
-        if (
-            device.is_nvidia
-            and max(size[0] // (block or (1,))[0], *size[1:], *(offset or (0,))) >> 31
-        ):
-            raise LaunchError(
-                f"kernel {self.kernel.name}: NVIDIA's GPUs take less than 2^31 blocks along x,"
-                " work-items along y and z, and as an offset"
-            )
 
     def _build(self, plan: Plan, step: Step) -> None:
         lifetime.refuse_after_fork()
         try:
             kernel = self.built_kernel(step.index, step.device)
-        except DeviceError:
+            self._check_local(step, 0, kernel)
+        except (DeviceError, LaunchError):
             # Whatever stops an optimized variant, the kernel as written may still run.
             if not any(plan[step.index + 1 :]):
                 raise
@@ -203,7 +180,6 @@ class Launcher:
         if kernel is _UNBUILDABLE:
             plan[step.index] = None
             return
-        self._check_local(step, 0, kernel)
         step.kernel, step.enqueue = kernel, kernel.bind(step.geometry, step.hidden)
 
     def _check_local(self, step: Step, dynamic_bytes: int, kernel: Any = None) -> None:
@@ -223,7 +199,3 @@ class Launcher:
             limit = f"for this kernel, the limit on {step.device.name} is {most} work-items"
             cause = f"a block of {spelled(block)} is too large: {limit}"
         raise LaunchError(f"kernel {self.kernel.name}: {cause}") from None
-
-
-def _rounded_up(size: tuple[int, ...], block: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple([-(-a // b) * b for a, b in zip(size, block, strict=False)])

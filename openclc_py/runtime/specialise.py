@@ -19,7 +19,15 @@ import re
 
 from openclc_py.runtime.dtypes import SCALARS
 from openclc_py.runtime.names import python_names
-from openclc_py.runtime.table import ARGUMENT_QUERY, Kernel, Variant
+from openclc_py.runtime.table import ARGUMENT_QUERY, VALUE_QUERY, Kernel, Variant
+
+FACTS = (
+    *("size_x", "size_y", "size_z", "block_x", "block_y", "block_z"),
+    *("has_block", "gpu", "nvidia", "units"),
+)
+_QUERIES = re.compile(
+    rf"{ARGUMENT_QUERY.pattern}|argument\((?P<value>\d+)\)|\b(?P<fact>{'|'.join(FACTS)})\b"
+)
 
 
 def is_direct(kernel: Kernel) -> bool:
@@ -74,7 +82,7 @@ def launcher_source(kernel: Kernel) -> str:
     for position, name in stored.items():
         lines.append(f"{name} = _oc_storage({kernel.params[position].type!r}, _oc_device)")
         lines.append(f"_oc_m{position} = {name}._memory")
-    lines += _choice(kernel.variants, names | stored)
+    lines += _choice(kernel, names | stored)
     retry = f"return _oc_launch({', '.join(names.values())})"
     lines += [
         "if not (_oc_enqueue := _oc_step.enqueue):",
@@ -94,49 +102,66 @@ def launcher_source(kernel: Kernel) -> str:
 
 
 def planner_source(kernel: Kernel) -> str:
-    """Defines `_oc_options(...)`: what each variant makes of a launch's shape, or `None`."""
-    facts = "size_x, size_y, size_z, block_x, block_y, block_z, has_block, gpu, nvidia, units"
-    lines = [f"def _oc_options({facts}):", "    options = []"]
+    """Defines `_oc_options(...)`: what each variant makes of a launch's shape, or `None`.
+
+    That is its size, its block and its hidden values, or a function of `argument` that gives them.
+    """
+    lines = [f"def _oc_options({', '.join(FACTS)}):", "    options = []"]
     known: dict[object, str] = {}
     for variant in kernel.variants:
-        guard = " and ".join(
-            f"({each})" for each in variant.guards if not ARGUMENT_QUERY.search(each)
-        )
+        guard = " and ".join(f"({each})" for each in variant.guards if not _asks_arguments(each))
         hidden = "".join(f"{each}, " for each in variant.hidden if not ARGUMENT_QUERY.search(each))
+        size = "".join(f"{each}, " for each in variant.size)
+        sides = zip("xyz", variant.block, strict=False)
+        result = (
+            f"(({size}), ({''.join(f'(new_{a} := {side}), ' for a, side in sides)}), ({hidden}))"
+        )
+        result = "lambda argument: " * bool(_shaping_arguments(variant)) + result
         # Variants often differ only in what they ask of the arguments.
-        if (name := known.get((guard, variant.block, hidden))) is None:
-            name = known[guard, variant.block, hidden] = f"option{len(known)}"
-            block = [
-                f"        new_{axis} = {size}"
-                for axis, size in zip("xyz", variant.block, strict=False)
-            ]
-            result = f"({'(new_x, new_y, new_z)' if block else None}, ({hidden}))"
-            lines += [
-                f"    {name} = None",
-                f"    if {guard or True}:",
-                *block,
-                f"        {name} = {result}",
-            ]
+        if (name := known.get((guard, result))) is None:
+            name = known[guard, result] = f"option{len(known)}"
+            lines.append(f"    {name} = ({result}) if {guard or True} else None")
         lines.append(f"    options.append({name})")
     return "\n".join([*lines, "    return options\n"])
 
 
-def _inlined(expression: str, names: dict[int, str]) -> str:
+def _asks_arguments(expression: str) -> bool:
+    return bool(ARGUMENT_QUERY.search(expression) or VALUE_QUERY.search(expression))
+
+
+def _shaping_arguments(variant: Variant) -> list[int]:
+    return sorted({*map(int, VALUE_QUERY.findall(" ".join(variant.size + variant.hidden)))})
+
+
+def _inlined(expression: str, kernel: Kernel, names: dict[int, str]) -> str:
     def inline(query: re.Match[str]) -> str:
+        if query["fact"]:
+            return f"_oc_step.facts[{FACTS.index(query['fact'])}]"
+        if query["value"]:
+            return f"_oc_index({names[int(query['value'])]})"
         first = names[int(query[2])]
         if query[1] == "offset":
             return f"{first}._offset"
         second = names[int(query[3])]
-        return f"({first}._end <= {second}._start or {second}._end <= {first}._start)"
+        test = f"{first}._end <= {second}._start or {second}._end <= {first}._start"
+        if any(kernel.params[int(position)].reach for position in query.group(2, 3)):
+            given = ", ".join(f"{position}: {name}" for position, name in names.items())
+            in_parts = f"_oc_in_parts(_oc_config, _oc_step, {query[2]}, {query[3]}, {{{given}}})"
+            test += f" or ({first}._start != {second}._start and {in_parts})"
+        return f"({test})"
 
-    return ARGUMENT_QUERY.sub(inline, expression)
+    return _QUERIES.sub(inline, expression)
 
 
-def _choice(variants: tuple[Variant, ...], names: dict[int, str]) -> list[str]:
+def _choice(kernel: Kernel, names: dict[int, str]) -> list[str]:
     choices = []
-    for index, variant in enumerate(variants):
-        guards = [_inlined(each, names) for each in filter(ARGUMENT_QUERY.search, variant.guards)]
-        choices.append(" and ".join([f"(_oc_step := _oc_plan[{index}])", *guards]))
+    for index, variant in enumerate(kernel.variants):
+        guards = [f"({each})" for each in variant.guards if _asks_arguments(each)]
+        if shaping := _shaping_arguments(variant):
+            values = "".join(f"({position}, argument({position})), " for position in shaping)
+            guards.append(f"(_oc_step := _oc_step.shaped_by(({values})))")
+        inlined = (_inlined(each, kernel, names) for each in guards)
+        choices.append(" and ".join([f"(_oc_step := _oc_plan[{index}])", *inlined]))
     return [f"if not ({' or '.join(choices)}):", "    return None"]
 
 
@@ -168,7 +193,7 @@ def _arguments(kernel: Kernel, names: dict[int, str]) -> tuple[list[str], list[s
     sizes = [value for value, p in zip(values, kernel.params, strict=True) if p.kind == "local"]
     # Every variant has the same hidden values that depend on arguments, and has them first.
     hidden = filter(ARGUMENT_QUERY.search, kernel.variants[0].hidden)
-    values += [_inlined(each, names) for each in hidden]
+    values += [_inlined(each, kernel, names) for each in hidden]
     return [f"_oc_check_local(_oc_step, {' + '.join(sizes)})"] * bool(sizes), values
 
 

@@ -16,7 +16,9 @@ NO_OPTIMIZATION_OPTION = "-cl-opt-disable"
 POCL_WITHOUT_ASM = ("4.", "5.", "6.")
 """These versions crash on the `asm` that `pocl_options` can bring in, and build unoptimized."""
 ARGUMENT_QUERY = re.compile(r"(apart|offset)\((\d+)(?:, (\d+))?\)")
-"""What makes an expression depend on a launch's arguments, and not only on its shape."""
+"""What an expression asks about pointer arguments."""
+VALUE_QUERY = re.compile(r"argument\((\d+)\)")
+"""An integer argument."""
 EXACT_OPTION = "-cl-fp32-correctly-rounded-divide-sqrt"
 
 
@@ -47,6 +49,8 @@ class Param(NamedTuple):
     """For a pointer in a struct argument: that argument's position, and the offset in it."""
     is_implied: bool = False
     """A CUDA kernel's `extern __shared__` memory, which can be empty, or else a `Storage`."""
+    reach: tuple[str, ...] = ()
+    """If known: a condition, and under it the first byte that a launch may touch and the end."""
 
 
 class Program(NamedTuple):
@@ -71,6 +75,8 @@ class Variant(NamedTuple):
     guards: tuple[str, ...] = ()
     block: tuple[str, ...] = ()
     """The block to run with, if not the user's. The grid is rounded up to it."""
+    size: tuple[str, ...] = ()
+    """The work-items to run, if not the user's. Such a variant also has a block."""
 
 
 class Kernel(NamedTuple):

@@ -10,6 +10,7 @@ in which a store is followed by an access that may be to the same place.
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 
 from pycparser import c_ast
 
@@ -28,11 +29,14 @@ MARK_DEFINITION = f"""\
 #endif
 """
 
+Apart = Collection[frozenset[Symbol]]
+"""The pairs of parameters that do not overlap."""
 _Pending = dict[tuple[Symbol, str, Address | None], frozenset[Node]]
 
 
-def stores_at_risk(events: Region, *, arguments_are_apart: bool) -> set[Node]:
-    search = _Search(events, arguments_are_apart)
+def stores_at_risk(events: Region, apart: Apart, *, has_lanes: bool) -> set[Node]:
+    """A work-item that `has_lanes` does the work of several, and so has more addresses to merge."""
+    search = _Search(events, apart, has_lanes)
     search.follow(events, {})
     return search.at_risk
 
@@ -50,8 +54,8 @@ def mark_stores(function: Node, stores: set[Node]) -> None:
 
 
 class _Search:
-    def __init__(self, events: Region, arguments_are_apart: bool) -> None:
-        self.arguments_are_apart = arguments_are_apart
+    def __init__(self, events: Region, apart: Apart, has_lanes: bool) -> None:
+        self.apart = apart
         self.at_risk: set[Node] = set()
         self.jumped_over: _Pending = {}
         """Stores from before a jump, which a barrier after that jump does not cover."""
@@ -61,7 +65,9 @@ class _Search:
             for origin in access.origins:
                 addresses[origin].add(access.address)
         self.mergeable = {
-            origin for origin, seen in addresses.items() if len(seen) > 1 or None in seen
+            origin
+            for origin, seen in addresses.items()
+            if has_lanes or len(seen) > 1 or None in seen
         }
         self.all_stores = {access.node for access in accesses_in(events) if access.is_store}
 
@@ -107,7 +113,7 @@ class _Search:
         are_arguments = first.kind == second.kind == "parameter"
         is_local = getattr(first.typed.type, "space", "") == "local"
         return ANYWHERE in (first, second) or (
-            are_arguments and not self.arguments_are_apart and not is_local
+            are_arguments and frozenset((first, second)) not in self.apart and not is_local
         )
 
 

@@ -7,14 +7,13 @@ from pycparser import c_ast
 
 from openclc_py.parser import vocabulary
 from openclc_py.parser.built_in_types import integer_value
-from openclc_py.parser.nodes import Node, Verbatim, arguments_of, called_name, walk
+from openclc_py.parser.nodes import STEPS, Node, Verbatim, arguments_of, called_name, walk
 from openclc_py.parser.typer import Symbol
 from openclc_py.parser.types import UNKNOWN, Number, Pointer, Record
 from openclc_py.transform.pointers import ANYWHERE, Flow, Flows, Origins, substitute
 
 _MOST_EVENTS = 50_000
 """Helpers are followed call by call, which could take exponential time."""
-_STEPS = ("++", "--", "p++", "p--")
 
 
 class Address(NamedTuple):
@@ -133,7 +132,7 @@ class _Collector:
         elif isinstance(node, c_ast.Assignment):
             self.visit(node.rvalue)
             self.update(node, node.lvalue, also_reads=node.op != "=")
-        elif isinstance(node, c_ast.UnaryOp) and node.op in _STEPS:
+        elif isinstance(node, c_ast.UnaryOp) and node.op in STEPS:
             self.update(node, node.expr, also_reads=True)
         elif isinstance(node, c_ast.UnaryOp) and node.op == "&":
             self.locate(node.expr)

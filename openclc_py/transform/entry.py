@@ -17,17 +17,27 @@ from pycparser import c_ast
 from openclc_py.parser.nodes import Node, Verbatim, clone, declaration, innermost, parameters_of
 from openclc_py.runtime.table import Param
 
+ON_GPU, ON_CPU = "gpu", "gpu == 0"
+ON_NVIDIA, ELSEWHERE = "nvidia", "nvidia == 0"
+
 
 class Entry(NamedTuple):
     """A variant in the making. Rewrites return a changed copy, and never change shared nodes."""
 
     head: Node
+    prologue: list[Node]
+    """Gives the user's parameters their values."""
     body: list[Node]
     rewrites: tuple[str, ...] = ()
     hidden: tuple[tuple[str, str], ...] = ()
     """Each hidden value's name, and the expression that gives its value."""
     guards: tuple[str, ...] = ()
+    apart: frozenset[tuple[int, int]] = frozenset()
+    """The positions of pointer arguments that must not overlap."""
+    size: tuple[str, ...] = ()
     block: tuple[str, ...] = ()
+    has_lanes: bool = False
+    """Whether a work-item does the work of several."""
     pocl_options: str = ""
 
     @property
@@ -38,7 +48,7 @@ class Entry(NamedTuple):
         """The kernel, after the type of its hidden parameter if it has one."""
         head = clone(self.head)
         head.name = innermost(head).declname = name
-        function = c_ast.FuncDef(head, None, c_ast.Compound(self.body))
+        function = c_ast.FuncDef(head, None, c_ast.Compound([*self.prologue, *self.body]))
         if not self.hidden:
             return [function]
         hidden_type = f"{name}_launch"
@@ -70,7 +80,7 @@ def make_entry(kernel: Node, params: tuple[Param, ...], *, is_cpp: bool) -> Entr
         else:
             prologue.append(_move_into_body(declared[position], base, address))
         hidden.append((offset, f"offset({position})"))
-    return Entry(head, [*prologue, *(kernel.body.block_items or ())], hidden=tuple(hidden))
+    return Entry(head, prologue, [*(kernel.body.block_items or ())], hidden=tuple(hidden))
 
 
 def bytes_type(param: Param) -> str:

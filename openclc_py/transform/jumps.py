@@ -16,9 +16,7 @@ from typing import NamedTuple
 
 from pycparser import c_ast
 
-from openclc_py.parser.nodes import Node, walk
-
-_LOOPS = c_ast.For | c_ast.While | c_ast.DoWhile
+from openclc_py.parser.nodes import LOOPS, Node, walk
 
 
 class _Targets(NamedTuple):
@@ -89,7 +87,7 @@ class Straightener:
         elif isinstance(node, c_ast.If):
             first, second = (self._block(each, targets) for each in (node.iftrue, node.iffalse))
             yield c_ast.If(node.cond, first, second if node.iffalse else None, coord=node.coord)
-        elif isinstance(node, _LOOPS):
+        elif isinstance(node, LOOPS):
             yield self._any_loop(node, targets)
         elif isinstance(node, c_ast.Switch):
             yield self._switch(node, targets)
@@ -160,6 +158,6 @@ def _leaves(node: Node, *, can_break: bool = True, can_continue: bool = True) ->
         return True
     if isinstance(node, c_ast.Break | c_ast.Continue):
         return can_break if isinstance(node, c_ast.Break) else can_continue
-    can_continue &= not isinstance(node, _LOOPS)
-    can_break &= not isinstance(node, _LOOPS | c_ast.Switch)
+    can_continue &= not isinstance(node, LOOPS)
+    can_break &= not isinstance(node, LOOPS | c_ast.Switch)
     return any(_leaves(child, can_break=can_break, can_continue=can_continue) for child in node)

@@ -17,6 +17,7 @@ from pycparser import c_ast
 from openclc_py.diagnostics import Location, Refusal, refuse
 from openclc_py.parser import vocabulary
 from openclc_py.parser.nodes import (
+    STEPS,
     Node,
     Verbatim,
     arguments_of,
@@ -34,7 +35,6 @@ from openclc_py.transform.jumps import Straightener, block
 
 BARRIER = "__syncthreads"
 _LOCKS = ("atomicCAS", "atomicExch")
-_STEPS = ("++", "--", "p++", "p--")
 
 
 def refuse_at(node: Node, what: str) -> Refusal:
@@ -168,7 +168,7 @@ class Flattener:
             return self._hoisted(node.exprs[-1], before)
         if isinstance(node, c_ast.TernaryOp) or getattr(node, "op", "") in ("&&", "||"):
             return self._choice(node, before)
-        if isinstance(node, c_ast.Assignment) or getattr(node, "op", "") in _STEPS:
+        if isinstance(node, c_ast.Assignment) or getattr(node, "op", "") in STEPS:
             return self._change(node, before)
         if isinstance(node, c_ast.UnaryOp) and node.op in ("&", "sizeof"):
             return self._with_hoisted_parts(node.expr, before) and node

@@ -1,6 +1,7 @@
 """Takes each kernel through the analyses and rewrites, and orders the variants that result."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from pycparser import c_ast
@@ -10,24 +11,27 @@ from openclc_py.options import Options
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration, DeviceSide
 from openclc_py.parser.nodes import Node, Verbatim, call, clone, parameters_of, walk
-from openclc_py.parser.typer import Typer
+from openclc_py.parser.typer import Symbol, Typer
 from openclc_py.parser.types import Pointer
+from openclc_py.runtime.cache import digest
 from openclc_py.runtime.table import NO_OPTIMIZATION_OPTION, Kernel, Param
 from openclc_py.transform import access_order
 from openclc_py.transform.accesses import AccessAnalysis, Region, accesses_in
 from openclc_py.transform.constant_memory import move_constant_parameters
 from openclc_py.transform.contraction import fuse_multiply_adds
-from openclc_py.transform.entry import Entry, make_entry
+from openclc_py.transform.entry import ELSEWHERE, ON_NVIDIA, Entry, make_entry
 from openclc_py.transform.features import Features
 from openclc_py.transform.lockstep import MOST_WORK_ITEMS, in_lockstep
 from openclc_py.transform.loop_counters import counts_in_divergent_loop
 from openclc_py.transform.meeting_points import refuse_at
+from openclc_py.transform.optimizer.choosing import choose
+from openclc_py.transform.optimizer.notes import Note
+from openclc_py.transform.optimizer.offers import Offer, Optimizer, Subject
+from openclc_py.transform.optimizer.reach import with_reach
 from openclc_py.transform.pointers import ANYWHERE, Flows
-from openclc_py.transform.reblock import reblock
-from openclc_py.transform.restrict import add_restrict
+from openclc_py.tuning import Choice
 
 CONTRACTION_PRAGMA = re.compile(r"\s*#\s*pragma\s+OPENCL\s+FP_CONTRACT\s+(\w+)")
-ON_NVIDIA, ELSEWHERE = "nvidia", "nvidia == 0"
 _MEETING = re.compile(
     r"\b(?:__(?:sync|shfl|ballot|any|all|activemask)|barrier\b|volatile\b(?! *\())"
 )
@@ -42,10 +46,19 @@ class Plan(NamedTuple):
     """Helpers that were rewritten for this kernel alone."""
     entries: list[Entry]
     """Best first. The last that a device can run is the kernel as written, or in lockstep."""
+    fingerprint: str
+    offers: list[Offer]
+    """Those among the entries that the optimizer made."""
+    obstacles: dict[str, Note]
 
 
 def plan_kernels(
-    side: DeviceSide, signatures: dict[str, Signature], options: Options, *, is_cuda: bool
+    side: DeviceSide,
+    signatures: dict[str, Signature],
+    options: Options,
+    tuned: list[Choice],
+    *,
+    is_cuda: bool,
 ) -> list[Plan]:
     typer = Typer(generic_pointers=options.driver_cl_std != "CL1.2")
     for declaration in side.declarations:
@@ -53,7 +66,7 @@ def plan_kernels(
             typer.add(node)
     if options.fuses:
         _settle_contraction(side, typer)
-    planner = _Planner(side, typer, options, is_cuda)
+    planner = _Planner(side, typer, options, tuned, is_cuda)
     plans = [
         planner.plan(declaration, signatures[declaration.chunk.declares[0]].kernel)
         for declaration in side.declarations
@@ -77,7 +90,10 @@ def _settle_contraction(side: DeviceSide, typer: Typer) -> None:
 
 
 class _Planner:
-    def __init__(self, side: DeviceSide, typer: Typer, options: Options, is_cuda: bool) -> None:
+    def __init__(
+        self, side: DeviceSide, typer: Typer, options: Options, tuned: list[Choice], is_cuda: bool
+    ) -> None:
+        self.tuned = tuned
         self.is_cuda = is_cuda
         self.side = side
         self.typer = typer
@@ -93,15 +109,31 @@ class _Planner:
             declaration.nodes[0], kernel.params, self.flows
         )
         events = self.analysis.of_kernel(function)
-        params, accessed = self.describe_params(kernel.params, function, events)
-        entries = [make_entry(function, params, is_cpp=self.options.has_cpp_kernels)]
-        if self.options.level != "0" and events is not None:
-            written = [position for position in accessed if params[position].written]
-            if restricted := add_restrict(entries[0], features, accessed, written):
-                entries.insert(0, restricted)
-            if not kernel.required_block:
-                helpers = Features.of(shared)
-                entries[:0] = filter(None, [reblock(e, features, helpers) for e in entries])
+        params = self.describe_params(kernel.params, function, events)
+        written = make_entry(function, params, is_cpp=self.options.has_cpp_kernels)
+        pointers = {
+            self.typer.symbols[node]: position
+            for position, node in enumerate(parameters_of(function))
+            if params[position].kind in ("global", "constant")
+        }
+        fingerprint = digest([t.text for each in (*shared, declaration) for t in each.tokens])[:16]
+        offers, obstacles = [], {}
+        if self.options.level != "0":
+            subject = Subject(
+                function, written, features, events, pointers, bool(kernel.required_block)
+            )
+            tuned = [each for each in self.tuned if each.fingerprint == fingerprint]
+            optimizer = Optimizer(
+                subject, self.flows, is_thorough=bool(tuned or self.options.trial)
+            )
+            offers, obstacles = (
+                choose([*optimizer.offers()], self.options, tuned),
+                optimizer.obstacles,
+            )
+            if optimizer.item:
+                asked_about = {end for each in offers for pair in each.entry.apart for end in pair}
+                params = with_reach(params, optimizer.item, asked_about)
+        entries = [*(offer.entry for offer in offers), written]
         reached = [*(node for each in shared for node in each.nodes), *copies]
         portable = self.lockstep(function, reached, params, features)
         if portable or features.inline_ptx:
@@ -109,7 +141,7 @@ class _Planner:
         elif features.has_barrier and self.has_counter_at_risk(function, reached):
             entries = [each._replace(pocl_options=NO_OPTIMIZATION_OPTION) for each in entries]
         else:
-            entries = self.keep_order(entries, features, events)
+            entries = self.keep_order(entries, features, events, pointers)
         if portable:
             declaration.portable = [*copies, clone(portable)]
             kernel = kernel._replace(max_block=kernel.max_block or MOST_WORK_ITEMS)
@@ -126,7 +158,7 @@ class _Planner:
             needs_double=features.names_double,
             prints="printf" in features.built_ins,
         )
-        return Plan(kernel, shared, copies, entries)
+        return Plan(kernel, shared, copies, entries, fingerprint, offers, obstacles)
 
     def lockstep(
         self, function: Node, reached: list[Node], params: tuple[Param, ...], features: Features
@@ -151,41 +183,42 @@ class _Planner:
 
     def describe_params(
         self, params: tuple[Param, ...], function: Node, events: Region | None
-    ) -> tuple[tuple[Param, ...], list[int]]:
-        """The parameters with what is known of them, and which pointers are known to be used."""
+    ) -> tuple[Param, ...]:
+        """With what is known of them."""
         accesses = [
             access for access in accesses_in(events or Region([])) if access.space != "local"
         ]
-        used = {origin for access in accesses for origin in access.origins}
         stored = {origin for access in accesses if access.is_store for origin in access.origins}
-        described, accessed = [], []
-        for position, (param, node) in enumerate(
-            zip(params, parameters_of(function), strict=False)
-        ):
+        described = []
+        for param, node in zip(params, parameters_of(function), strict=False):
             symbol = self.typer.symbols[node]
             if param.kind in ("global", "constant"):
                 is_known = events is not None and ANYWHERE not in stored
                 param = param._replace(written=symbol in stored or (param.written and not is_known))
                 if isinstance(symbol.typed.type, Pointer):
                     param = param._replace(kind=symbol.typed.type.space)
-                if symbol in used and ANYWHERE not in used:
-                    accessed.append(position)
             described.append(param)
-        return (*described, *params[len(described) :]), accessed
+        return (*described, *params[len(described) :])
 
     def keep_order(
-        self, entries: list[Entry], features: Features, events: Region | None
+        self,
+        entries: list[Entry],
+        features: Features,
+        events: Region | None,
+        pointers: dict[Symbol, int],
     ) -> list[Entry]:
-        if events is None:
-            at_risk = {False: {None}}
-        else:
-            at_risk = {
-                is_apart: access_order.stores_at_risk(events, arguments_are_apart=is_apart)
-                for is_apart in {"restrict" in entry.rewrites for entry in entries}
-            }
+        symbols = {position: symbol for symbol, position in pointers.items()}
+
+        @cache
+        def at_risk(pairs: frozenset[tuple[int, int]], has_lanes: bool) -> set[Node]:
+            if events is None:
+                return {None}
+            apart = {frozenset((symbols[first], symbols[second])) for first, second in pairs}
+            return access_order.stores_at_risk(events, apart, has_lanes=has_lanes)
+
         ordered = []
         for entry in entries:
-            if stores := at_risk["restrict" in entry.rewrites]:
+            if stores := at_risk(entry.apart, entry.has_lanes):
                 entry = entry._replace(pocl_options=access_order.MARK_OPTION)
                 if not features.has_barrier:
                     entry = entry._replace(body=[call(access_order.MARK), *entry.body])

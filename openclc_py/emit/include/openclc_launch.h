@@ -73,7 +73,7 @@ typedef enum {
 } oclc_param_kind;
 
 typedef enum {
-    OCLC_END, OCLC_NUMBER, OCLC_VALUE, OCLC_OFFSET, OCLC_CHOOSE, OCLC_APART, OCLC_ADD,
+    OCLC_END, OCLC_NUMBER, OCLC_VALUE, OCLC_OFFSET, OCLC_ARGUMENT, OCLC_CHOOSE, OCLC_APART, OCLC_ADD,
     OCLC_SUBTRACT, OCLC_MULTIPLY, OCLC_DIVIDE, OCLC_REMAINDER, OCLC_LESS, OCLC_AT_MOST, OCLC_EQUAL,
     OCLC_AND, OCLC_OR, OCLC_MIN, OCLC_MAX,
     OCLC_SKIP_IF_FALSE /* Followed by the number of items to skip. */
@@ -101,6 +101,7 @@ typedef struct {
     int within, offset; /* `within` is -1 unless this is a pointer in a struct argument. */
     int is_implied;
     oclc_storage *storage;
+    const long long *reach;
 } oclc_param;
 
 typedef struct {
@@ -116,7 +117,7 @@ typedef struct {
 typedef struct {
     const char *name, *entry;
     oclc_program *program;
-    const long long *guard, *block, *hidden;
+    const long long *guard, *block, *size, *hidden;
     unsigned hidden_count;
     struct oclc_built_variant *built[OCLC_MOST_DEVICES];
 } oclc_variant;

@@ -1,17 +1,53 @@
 /* Evaluates the guards, blocks and hidden arguments that the compiler wrote in postfix form. */
 #include "internal.h"
 
-static long long apply(long long step, long long a, long long b, const oclc_place *places)
+/* The bytes of its allocation that a launch may touch through a pointer, if the compiler knew. */
+static int find_reach(long long position, oclc_launch_facts *facts, long long ends[2])
+{
+    const long long *steps = facts->params[position].reach;
+    oclc_launch_facts own = *facts;
+    if (!steps || !oclc_evaluate(&steps, &own)) return 0;
+    for (int i = 0; i < 2; i++)
+        ends[i] = (long long)facts->places[position].offset + oclc_evaluate(&steps, &own);
+    return !own.overflowed;
+}
+
+/* C allows `p[-1]`, so two pointers into one allocation overlap unless their reach says not. */
+static int are_apart(long long a, long long b, oclc_launch_facts *facts)
+{
+    const oclc_place *places = facts->places;
+    long long first[2], second[2];
+    if (places[a].serial != places[b].serial || !places[a].serial) return 1;
+    return places[a].offset != places[b].offset && find_reach(a, facts, first)
+           && find_reach(b, facts, second) && (first[1] <= second[0] || second[1] <= first[0]);
+}
+
+/* It is an int, a uint, a long or a ulong. */
+static long long argument(long long position, oclc_launch_facts *facts)
+{
+    const oclc_param *param = &facts->params[position];
+    int is_unsigned = param->type[0] == 'u';
+    int32_t narrow;
+    long long wide;
+    if (param->size == sizeof narrow) {
+        memcpy(&narrow, facts->arguments[position], sizeof narrow);
+        return is_unsigned ? (long long)(uint32_t)narrow : narrow;
+    }
+    memcpy(&wide, facts->arguments[position], sizeof wide);
+    facts->overflowed |= is_unsigned && wide < 0;
+    return wide;
+}
+
+static long long apply(long long step, long long a, long long b, oclc_launch_facts *facts)
 {
     switch ((oclc_step)step) {
-    /* C allows `p[-1]`, so any two pointers into one allocation may overlap. */
-    case OCLC_APART: return places[a].serial != places[b].serial || !places[a].serial;
-    case OCLC_ADD: return a + b;
-    case OCLC_SUBTRACT: return a - b;
-    case OCLC_MULTIPLY: return a * b;
+    case OCLC_APART: return are_apart(a, b, facts);
+    case OCLC_ADD: facts->overflowed |= __builtin_add_overflow(a, b, &a); return a;
+    case OCLC_SUBTRACT: facts->overflowed |= __builtin_sub_overflow(a, b, &a); return a;
+    case OCLC_MULTIPLY: facts->overflowed |= __builtin_mul_overflow(a, b, &a); return a;
     /* Both arms of a choice are evaluated, and the one not chosen may divide by zero. */
-    case OCLC_DIVIDE: return b ? a / b : 0;
-    case OCLC_REMAINDER: return b ? a % b : 0;
+    case OCLC_DIVIDE: return b > 0 ? a / b : 0;
+    case OCLC_REMAINDER: return b > 0 ? a % b : 0;
     case OCLC_LESS: return a < b;
     case OCLC_AT_MOST: return a <= b;
     case OCLC_EQUAL: return a == b;
@@ -23,7 +59,7 @@ static long long apply(long long step, long long a, long long b, const oclc_plac
     }
 }
 
-long long oclc_evaluate(const long long **steps, const oclc_launch_facts *facts)
+long long oclc_evaluate(const long long **steps, oclc_launch_facts *facts)
 {
     long long stack[32], *top = stack, step;
     const long long *next = *steps;
@@ -37,12 +73,14 @@ long long oclc_evaluate(const long long **steps, const oclc_launch_facts *facts)
             next += *top ? 1 : 1 + *next;
         } else if (step == OCLC_OFFSET) {
             *top = (long long)facts->places[*top].offset;
+        } else if (step == OCLC_ARGUMENT) {
+            *top = argument(*top, facts);
         } else if (step == OCLC_CHOOSE) {
             top -= 2;
             *top = *top ? top[1] : top[2];
         } else {
             top--;
-            *top = apply(step, *top, top[1], facts->places);
+            *top = apply(step, *top, top[1], facts);
         }
     }
     *steps = next;

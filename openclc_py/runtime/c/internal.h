@@ -89,11 +89,14 @@ int oclc_check_image(const oclc_param *param, oclcImage image);
 /* expressions.c */
 typedef struct {
     long long values[OCLC_VALUE_COUNT];
-    const oclc_place *places; /* One for each parameter. */
+    const oclc_param *params;
+    const oclc_place *places; /* One for each parameter, */
+    const void **arguments;   /* as are these. */
+    int overflowed;           /* No guard holds once a number has left 64 bits. */
 } oclc_launch_facts;
 
 /* Evaluates the expression at `*steps`, and moves on to the next. */
-long long oclc_evaluate(const long long **steps, const oclc_launch_facts *facts);
+long long oclc_evaluate(const long long **steps, oclc_launch_facts *facts);
 
 /* profile.c */
 int oclc_start_profile(void);

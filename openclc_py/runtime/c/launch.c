@@ -6,7 +6,6 @@ enum { TABLE_FORMAT = 1 };
 typedef struct {
     const oclc_kernel *kernel;
     oclc_launch_facts facts;
-    const void **arguments; /* One for each parameter. */
     long long local_bytes;
     uint32_t dimensions;
     int is_empty;
@@ -108,12 +107,13 @@ static int read_arguments(launch *self, const oclc_config *config, const void **
     for (unsigned i = 0; i < kernel->param_count; i++) {
         const oclc_param *param = &kernel->params[i];
         int is_lone_local = param->kind == OCLC_LOCAL_PARAM && kernel->local_count == 1;
-        const void *argument = is_lone_local    ? &config->local_bytes
-                               : param->storage ? NULL
-                               : param->within >= 0
-                                   ? (const char *)self->arguments[param->within] + param->offset
-                                   : *passed++;
-        self->arguments[i] = argument;
+        const void *argument
+            = is_lone_local    ? &config->local_bytes
+              : param->storage ? NULL
+              : param->within >= 0
+                  ? (const char *)self->facts.arguments[param->within] + param->offset
+                  : *passed++;
+        self->facts.arguments[i] = argument;
         memset(&places[i], 0, sizeof *places);
         if (param->storage) {
             if (oclc_locate_storage(param->storage, &places[i])) return 1;
@@ -156,14 +156,15 @@ static int enqueue(launch *self, const oclc_variant *variant, struct oclc_built_
                    oclcStream stream)
 {
     long long *values = self->facts.values;
-    const long long *new_block = variant->block, *steps = variant->hidden;
-    int changes_block = *new_block != OCLC_END;
+    const long long *new_block = variant->block, *new_size = variant->size,
+                    *steps = variant->hidden;
+    int changes_block = *new_block != OCLC_END, changes_size = *new_size != OCLC_END;
     unsigned long long local_bytes
         = (unsigned long long)self->local_bytes + built->static_local_bytes;
     size_t size[3], block[3];
     uint64_t hidden[variant->hidden_count + 1];
     oclc_call call
-        = { self->kernel,       built,  self->arguments,
+        = { self->kernel,       built,  self->facts.arguments,
             self->facts.places, hidden, variant->hidden_count,
             self->dimensions,   size,   changes_block || values[OCLC_HAS_BLOCK] ? block : NULL };
     oclc_span span;
@@ -175,10 +176,12 @@ static int enqueue(launch *self, const oclc_variant *variant, struct oclc_built_
     for (int axis = 0; axis < 3; axis++) {
         size[axis] = (size_t)values[OCLC_SIZE_X + axis];
         block[axis] = (size_t)values[OCLC_BLOCK_X + axis];
+        if (changes_size) size[axis] = (size_t)oclc_evaluate(&new_size, &self->facts);
         if (!changes_block) continue;
         block[axis] = (size_t)(values[OCLC_NEW_X + axis] = oclc_evaluate(&new_block, &self->facts));
         size[axis] = (size[axis] + block[axis] - 1) / block[axis] * block[axis];
     }
+    if (changes_size) call.dimensions = 3;
     if (oclc_device->is_nvidia
         && (size[0] / block[0] > INT32_MAX || (size[1] | size[2]) > INT32_MAX))
         return oclc_error_as(OCLC_INVALID_CONFIGURATION,
@@ -213,7 +216,7 @@ static int run(const oclc_kernel *kernel, const oclc_config *config, const void 
 {
     oclc_place places[kernel->param_count + 1];
     const void *arguments[kernel->param_count + 1];
-    launch self = { kernel, { { 0 }, places }, arguments, 0, 1, 0 };
+    launch self = { kernel, { { 0 }, kernel->params, places, arguments, 0 }, 0, 1, 0 };
     oclc_variant *unbuilt = NULL;
     if (kernel->format != TABLE_FORMAT)
         return oclc_error("another version of openclc compiled it; compile it again");
@@ -232,7 +235,8 @@ static int run(const oclc_kernel *kernel, const oclc_config *config, const void 
         oclc_variant *variant = &kernel->variants[i];
         const long long *guard = variant->guard;
         struct oclc_built_variant *built = variant->built[oclc_device->number];
-        if (!oclc_evaluate(&guard, &self.facts)) continue;
+        self.facts.overflowed = 0;
+        if (!oclc_evaluate(&guard, &self.facts) || self.facts.overflowed) continue;
         unbuilt = built && !built->kernel ? variant : NULL;
         /* Whatever stops an optimized variant, the kernel as written may still run. */
         built = built ? built : build(kernel, variant);

@@ -1,0 +1,99 @@
+"""What one shape of launch makes of each variant, on one device."""
+
+import operator
+from collections.abc import Callable
+from functools import cache
+from types import CodeType
+from typing import Any
+
+from openclc_py.runtime.backends.interface import Enqueue
+from openclc_py.runtime.devices import Device
+from openclc_py.runtime.properties import Geometry
+from openclc_py.runtime.shapes import Config
+from openclc_py.runtime.specialise import FACTS
+from openclc_py.runtime.table import Kernel
+
+Facts = tuple[int, ...]
+Option = tuple[tuple[int, ...], tuple[int, ...], tuple[int, ...]]
+"""A variant's own size and block, if it has them, and its hidden values."""
+_MOST_SHAPES = 256
+
+
+def facts_of(config: Config, device: Device) -> Facts:
+    traits = device.kind == "gpu", device.is_nvidia, device.compute_units
+    return (*config.size, *(config.block or (1, 1, 1)), config.block is not None, *traits)
+
+
+class Step:
+    __slots__ = ("device", "enqueue", "facts", "geometry", "hidden", "index", "kernel")
+
+    def __init__(
+        self, index: int, device: Device, config: Config, facts: Facts, option: Option
+    ) -> None:
+        own_size, own_block, self.hidden = option
+        size, block = own_size or config.size[: config.dimensions], own_block or config.block
+        if own_block:
+            size = tuple([-(-a // b) * b for a, b in zip(size, own_block, strict=False)])
+        self.geometry = Geometry(size, block and block[: len(size)], config.offset)
+        self.index = index
+        self.device = device
+        self.facts = facts
+        self.kernel: Any = None
+        self.enqueue: Enqueue | None = None
+
+    @property
+    def fits_device(self) -> bool:
+        """NVIDIA's drivers have 31 bits for each of these, and OpenCL's would drop the rest."""
+        size, block, offset = self.geometry
+        counts = size[0] // (block or (1,))[0], *size[1:], *(offset or ())
+        return not (self.device.is_nvidia and max(counts) >> 31)
+
+
+class LateStep:
+    """For a variant whose launch also depends on integer arguments."""
+
+    def __init__(
+        self,
+        index: int,
+        device: Device,
+        config: Config,
+        facts: Facts,
+        option: Callable[..., Option],
+    ) -> None:
+        self.facts = facts
+        self._make = lambda values: Step(index, device, config, facts, option(dict(values).get))
+        self._steps: dict[object, Step] = {}
+
+    def shaped_by(self, values: tuple[tuple[int, int], ...]) -> Step:
+        """`values` has the position and the value of each."""
+        if not (step := self._steps.get(values)):
+            if len(self._steps) >= _MOST_SHAPES:
+                self._steps = {}
+            step = self._steps[values] = self._make(values)
+        return step
+
+
+Plan = list[Step | LateStep | None]
+
+
+def are_parts_apart(
+    kernel: Kernel, config: Config, step: Step, first: int, second: int, given: dict[int, Any]
+) -> bool:
+    """Whether the launch keeps to separate parts of two arrays that overlap."""
+    scope: dict[str, Any] = dict(zip(FACTS, step.facts, strict=True))
+    scope["argument"] = lambda position: operator.index(given[position])
+
+    def ends(position: int) -> tuple[int, int]:
+        array, reach = given[position], kernel.params[position].reach
+        if config.offset or not reach or not eval(_compiled(reach[0]), scope):
+            return array._start, array._end
+        start, end = (array._start + eval(_compiled(each), scope) for each in reach[1:])
+        return max(start, array._start), min(end, array._end)
+
+    (first_start, first_end), (second_start, second_end) = ends(first), ends(second)
+    return first_end <= second_start or second_end <= first_start
+
+
+@cache
+def _compiled(expression: str) -> CodeType:
+    return compile(expression, "<reach>", "eval")

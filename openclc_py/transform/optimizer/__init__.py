@@ -1,0 +1,1 @@
+"""Makes faster variants of a kernel. docs/architecture.md lists the stages."""

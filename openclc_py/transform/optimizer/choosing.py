@@ -1,0 +1,26 @@
+"""Decides which of the optimizer's offers a build gets, and in what order."""
+
+from openclc_py.options import EVERY_VARIANT, Options
+from openclc_py.transform.optimizer.offers import Offer
+from openclc_py.tuning import Choice
+
+
+def choose(offers: list[Offer], options: Options, tuned: list[Choice]) -> list[Offer]:
+    """Each entry has all its guards. A launch takes the first whose guards hold."""
+    if options.trial == EVERY_VARIANT:
+        return [*{each.entry.name: each for each in offers if each.entry.rewrites}.values()]
+    if options.trial:
+        device, _, number = options.trial.rpartition(" ")
+        return [each for each in offers if each.device in ("", device)][int(number) :][:1]
+    chosen = []
+    for choice in tuned:
+        named = (each for each in offers if each.entry.name == choice.variant)
+        if offer := next(named, None):
+            chosen.append(_guarded(offer, *choice.guards))
+    wanted = (each for each in offers if each.wanted is not None)
+    return chosen + [_guarded(each, each.device, *each.wanted or ()) for each in wanted]
+
+
+def _guarded(offer: Offer, *guards: str) -> Offer:
+    merged = dict.fromkeys(filter(None, (*guards, *offer.entry.guards)))
+    return offer._replace(entry=offer.entry._replace(guards=tuple(merged)))

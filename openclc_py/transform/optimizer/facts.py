@@ -1,0 +1,198 @@
+"""What is known of the variables, integers and loops of a kernel in normal form."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from pycparser import c_ast
+
+from openclc_py.emit.printer import Printer
+from openclc_py.parser import types
+from openclc_py.parser.built_in_types import integer_value
+from openclc_py.parser.nodes import STEPS, Node, called_name, parameters_of, walk
+from openclc_py.parser.types import Number, Type
+from openclc_py.transform.optimizer.effects import axis_of
+from openclc_py.transform.optimizer.polynomials import ONE, Poly
+from openclc_py.transform.optimizer.structure import statements_in
+from openclc_py.transform.optimizer.workshop import Workshop
+
+WORDS = (types.INT, types.UINT, types.LONG, types.ULONG)
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_MOST_TERMS = 64
+
+
+def query(function: str, axis: int) -> str:
+    """The atom for a call such as `get_global_id(0)`."""
+    return f"get_{function}({axis})"
+
+
+def text_of(node: Node) -> str:
+    return str(Printer().visit(node))
+
+
+class CountedLoop(NamedTuple):
+    """`for (T counter = start; counter < end; counter += step)`. Only the header changes those."""
+
+    node: Node
+    counter: Node
+    """Its declaration, whose value is the start."""
+    comparison: str
+    end: Node
+    compared_as: Number
+    step: Poly
+    has_jumps: bool
+
+    @property
+    def name(self) -> str:
+        return str(self.counter.name)
+
+    @property
+    def is_upward(self) -> bool:
+        return self.comparison[0] == "<"
+
+
+class Facts:
+    def __init__(self, function: Node, workshop: Workshop) -> None:
+        self.function = function
+        self.body = function.body
+        self.workshop = workshop
+        self.typer = workshop.typer
+        analysis = workshop.analysed(function)
+        self.effects, self.effects_of_call = analysis.of, analysis.of_call
+        self.whole = self.effects(function.body)
+        self.positions = {param.name: i for i, param in enumerate(parameters_of(function))}
+        self.declarations = {n.name: n for n in walk(self.body) if isinstance(n, c_ast.Decl)}
+        unset = {name for name, node in self.declarations.items() if not node.init}
+        self.changing = self.whole.writes | self.whole.escapes | unset
+        self.atoms: dict[str, Node] = {}
+        """An expression for each atom of the polynomials so far."""
+        self.loops: dict[Node, CountedLoop] = {}
+        self.counters: dict[str, CountedLoop] = {}
+        self._needs: dict[str, frozenset[str] | None] = {}
+        self._polys: dict[Node, Poly] = {}
+        for statement in statements_in(self.body):
+            if loop := isinstance(statement, c_ast.For) and self._counted(statement):
+                self.loops[statement] = self.counters[loop.name] = loop
+
+    @cached_property
+    def param_types(self) -> dict[str, Type]:
+        return {p.name: self.typer.symbols[p].typed.type for p in parameters_of(self.function)}
+
+    def definitions_of(self, *nodes: Node) -> list[Node] | None:
+        """The declarations that it takes to work `nodes` out from parameters, ids and counters.
+
+        Nothing if they need another variable that changes, or have an effect.
+        """
+        names = self._needed_by(*nodes)
+        return None if names is None else [d for n, d in self.declarations.items() if n in names]
+
+    def _needed_by(self, *nodes: Node) -> frozenset[str] | None:
+        effects = self.effects(*nodes)
+        if not effects.is_pure:
+            return None
+        needed: frozenset[str] = frozenset()
+        for name in effects.reads - self.positions.keys() - self.counters.keys():
+            if name not in self._needs:
+                self._needs[name] = None
+                if name not in self.changing:
+                    self._needs[name] = self._needed_by(self.declarations[name].init)
+            if (inner := self._needs[name]) is None:
+                return None
+            needed |= inner | {name}
+        return needed
+
+    def value_of(self, node: Node) -> Node:
+        """For a variable, the expression that gives the same value wherever it is in scope."""
+        symbol = self.typer.symbols.get(node) if isinstance(node, c_ast.ID) else None
+        if symbol is None:
+            return None
+        if symbol.kind == "enumerator":
+            return symbol.node.value
+        if symbol.kind != "variable" or isinstance(symbol.node.init, c_ast.InitList):
+            return None
+        if symbol.typed.space == "constant":
+            return symbol.node.init
+        definitions = None if node.name in self.counters else self.definitions_of(node)
+        return symbol.node.init if definitions and not self.effects(symbol.node).accesses else None
+
+    def poly(self, node: Node) -> Poly:
+        """An integer's value modulo 2^32."""
+        if node not in self._polys:
+            poly = self._expanded(node) if self.typer.type_of(node) in WORDS else None
+            is_kept = poly is not None and len(poly.terms) <= _MOST_TERMS
+            self._polys[node] = poly if poly is not None and is_kept else self.atom(node)
+        return self._polys[node]
+
+    def atom(self, node: Node) -> Poly:
+        is_query = called_name(node).startswith("get_") and axis_of(node) is not None
+        text = query(called_name(node)[4:], axis_of(node) or 0) if is_query else text_of(node)
+        self.atoms[text] = node
+        return Poly.of(text)
+
+    def _expanded(self, node: Node) -> Poly | None:
+        if isinstance(node, c_ast.Constant):
+            number = integer_value(node.value)
+            return None if number is None or number >> 31 else Poly.of(number)
+        if inner := node.expr if isinstance(node, c_ast.Cast) else self.value_of(node):
+            return self.poly(inner) if self.typer.type_of(inner) in WORDS else None
+        if isinstance(node, c_ast.UnaryOp) and node.op in ("+", "-"):
+            return -self.poly(node.expr) if node.op == "-" else self.poly(node.expr)
+        if not isinstance(node, c_ast.BinaryOp) or not self.effects(node).is_pure:
+            return None
+        if not all(isinstance(self.typer.type_of(each), Number) for each in node):
+            return None
+        left, right = self.poly(node.left), self.poly(node.right)
+        if node.op in ("+", "-", "*"):
+            return left * right if node.op == "*" else left + (right if node.op == "+" else -right)
+        first, second = left.constant, right.constant
+        if second is None or not 0 <= second < 1 << 31:
+            return None
+        if node.op == "<<" and second < 31:
+            return left * Poly.of(1 << second)
+        is_folded = node.op == "/" and second and first is not None and 0 <= first < 1 << 31
+        return Poly.of((first or 0) // second) if is_folded else None
+
+    def comparison(self, node: Node, name: str) -> tuple[str, Node] | None:
+        """`n > k`, for the variable `k`, as `<` and `n`."""
+        if not isinstance(node, c_ast.BinaryOp) or node.op not in _MIRRORED:
+            return None
+        sides = (node.left, node.op, node.right), (node.right, _MIRRORED[node.op], node.left)
+        for own, operator, other in sides:
+            if self.poly(own) == Poly.of(name) and self.typer.type_of(other) in WORDS:
+                return operator, other
+        return None
+
+    def _counted(self, loop: Node) -> CountedLoop | None:
+        (counter,) = getattr(loop.init, "decls", [None])
+        if not counter or not counter.init or counter.name in self.whole.escapes:
+            return None
+        name, counter_type = counter.name, self.typer.symbols[counter].typed.type
+        test, step = self.comparison(loop.cond, name), self._step(loop.next, name)
+        if test is None or step is None or counter_type not in WORDS:
+            return None
+        comparison, end = test
+        inside, header = self.effects(loop.stmt), self.effects(end, loop.next)
+        if (
+            not self.effects(counter.init, loop.cond).is_pure
+            or (header.reads | {name}) & (inside.writes | self.whole.escapes)
+            or name in self.effects(end).reads
+            or (header.accesses and inside.stores)
+            or (comparison[0] == "<") != all(factor > 0 for _, factor in step.terms)
+        ):
+            return None
+        compared_as = types.common(*map(self.typer.type_of, loop.cond))
+        assert isinstance(compared_as, Number)
+        return CountedLoop(loop, counter, comparison, end, compared_as, step, bool(inside.jumps))
+
+    def _step(self, node: Node, name: str) -> Poly | None:
+        if node is None or self.effects(node).writes != {name}:
+            return None
+        if getattr(node, "op", "") in STEPS and isinstance(node.expr, c_ast.ID):
+            return ONE if "+" in node.op else -ONE
+        if not isinstance(node, c_ast.Assignment) or node.op not in ("=", "+=", "-="):
+            return None
+        if self.typer.type_of(node.rvalue) not in WORDS or not self.effects(node.rvalue).is_pure:
+            return None
+        step = self.poly(node.rvalue)
+        step = {"=": step - Poly.of(name), "+=": step, "-=": -step}[node.op]
+        is_fixed = not any(name in self.effects(self.atoms[a]).reads for a in step.atoms)
+        return step if is_fixed and step.terms else None

@@ -1,0 +1,24 @@
+"""What the optimizer did to a kernel and what stopped it, for `--explain`."""
+
+from typing import NamedTuple
+
+from openclc_py.diagnostics import Location
+from openclc_py.parser.nodes import Node, walk
+
+
+class Note(NamedTuple):
+    message: str
+    location: Location | None
+
+
+class Obstacle(Exception):
+    """A rewrite cannot be proven safe, or has nothing to work on."""
+
+    def __init__(self, reason: str, node: Node = None) -> None:
+        super().__init__(reason)
+        self.note = note_at(node, reason)
+
+
+def note_at(node: Node, message: str) -> Note:
+    place = next((each.coord for each in walk(node) if each.coord), None) if node else None
+    return Note(message, place and Location(place.file, place.line, place.column or 1))

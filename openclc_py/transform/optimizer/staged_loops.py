@@ -1,0 +1,75 @@
+"""Picks the loops that a whole group can run together, and says why the others cannot be."""
+
+from openclc_py.parser.nodes import LOOPS, Node, walk
+from openclc_py.parser.types import INT, LONG
+from openclc_py.transform.optimizer.facts import CountedLoop
+from openclc_py.transform.optimizer.item import Item
+from openclc_py.transform.optimizer.notes import Obstacle
+from openclc_py.transform.optimizer.places import Pairs
+from openclc_py.transform.optimizer.spelling import as_written
+from openclc_py.transform.optimizer.structure import items_of
+from openclc_py.transform.optimizer.terms import Terms, find_terms, recomputable
+
+_FEWEST_TRIPS = 16
+
+
+class StagedLoops:
+    def __init__(self, item: Item, axes: tuple[int, ...]) -> None:
+        self.item = item
+        self.axes = axes
+        self.terms: dict[Node, Terms] = {}
+        self.outer: set[Node] = set()
+        """The loops that have staged ones in them."""
+        self.apart: Pairs = frozenset()
+        self.conditions: tuple[str, ...] = ()
+        self._obstacle = Obstacle("it has no loop that all its work-items run")
+        if not self._search(item.core):
+            raise self._obstacle
+
+    def _search(self, statements: list[Node]) -> bool:
+        count = len(self.terms)
+        for statement in (each for each in statements if isinstance(each, LOOPS)):
+            try:
+                self._add(statement)
+            except Obstacle as obstacle:
+                self._obstacle = obstacle
+        return len(self.terms) > count
+
+    def _add(self, node: Node) -> None:
+        loop = self.item.facts.loops.get(node)
+        if loop is None or not self._is_countable(loop):
+            raise Obstacle("the loop's trips cannot be counted ahead", node)
+        if loop.has_jumps:
+            raise Obstacle("the loop may be left early", node)
+        pairs = recomputable(self.item, [loop.counter.init, loop.end], node)
+        if pairs is None or self.item.dependence.of_control(node) & set(self.axes):
+            raise Obstacle("the loop's bounds may differ between work-items", node)
+        if self._search(items_of(node.stmt)):
+            self.outer.add(node)
+        else:
+            terms = self.terms[node] = self._terms_of(loop)
+            pairs |= terms.apart
+            self.conditions += terms.launch_conditions
+        self.apart |= pairs
+
+    def _is_countable(self, loop: CountedLoop) -> bool:
+        """An unsigned counter could step over zero, and a narrow one could wrap short of its end."""
+        step, counter = loop.step.constant, self.item.facts.typer.symbols[loop.counter].typed.type
+        is_signed = {counter, loop.compared_as} <= {INT, LONG}
+        return step is not None and (is_signed or step > 0 or (step, loop.comparison) == (-1, ">"))
+
+    def _terms_of(self, loop: CountedLoop) -> Terms:
+        facts = self.item.facts
+        span = (facts.poly(loop.end) - facts.poly(loop.counter.init)).constant
+        if span is not None and abs(span) < _FEWEST_TRIPS * abs(loop.step.constant or 1):
+            raise Obstacle("the loop is short", loop.node)
+        terms = find_terms(self.item, loop, self.axes)
+        covered = {part for node in (*terms.at, *terms.unneeded) for part in walk(node)}
+        left = [each for each in facts.effects(loop.node.stmt).accesses if each.node not in covered]
+        is_spanned = {term.axis for term in terms.distinct} >= set(self.axes)
+        if left and (len(self.axes) > 1 or not is_spanned):
+            what = as_written(left[0].node)
+            raise Obstacle(f"{what} cannot be fetched ahead by another work-item", left[0].node)
+        if not is_spanned:
+            raise Obstacle("the loop loads nothing for work-items to share", loop.node)
+        return terms

@@ -1,0 +1,95 @@
+"""The measures of a work-item's code that the cost model goes by. None bears on results."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from openclc_py.parser.nodes import LOOPS, Node
+from openclc_py.parser.types import Number
+from openclc_py.transform.optimizer.effects import Access
+from openclc_py.transform.optimizer.item import Item
+from openclc_py.transform.optimizer.notes import Obstacle
+from openclc_py.transform.optimizer.places import Stride
+from openclc_py.transform.optimizer.ranges import Ranges
+from openclc_py.transform.optimizer.structure import blocks_in, items_of, statements_in
+from openclc_py.transform.optimizer.tiles import bytes_of
+
+_USUAL_TRIPS = 16
+
+
+class Traits:
+    def __init__(self, item: Item) -> None:
+        self.item = item
+        self.facts = item.facts
+        self.loops = [each for each in statements_in(item.facts.body) if isinstance(each, LOOPS)]
+        self.weighted = [*self._weighted(item.facts.body, 1)]
+        """Each access, with a guess at how often it happens."""
+
+    @property
+    def items(self) -> str:
+        return " * ".join(self.item.extents[axis] for axis in self.item.axes) or "1"
+
+    @cached_property
+    def order(self) -> tuple[int, ...]:
+        """The axes, first the one along which memory is most nearly contiguous."""
+        first = min(self.item.axes, key=self._scatter, default=None)
+        return tuple(sorted(self.item.axes, key=lambda axis: axis != first))
+
+    @cached_property
+    def store_order(self) -> tuple[int, ...]:
+        """The same for stores alone."""
+
+        def scatter(axis: int) -> int:
+            stores = self.facts.whole.stores
+            return sum(self.item.places.stride(each, axis) == Stride.FAR for each in stores)
+
+        return tuple(sorted(self.order, key=scatter))
+
+    @property
+    def is_scattered(self) -> bool:
+        """Whether no order of the axes makes every access contiguous."""
+        return bool(self.order and self._scatter(self.order[0]))
+
+    @cached_property
+    def widest(self) -> int:
+        """The bytes of the largest number that it loads or stores."""
+        numbers = (self.facts.typer.type_of(access.node) for access, _ in self.weighted)
+        return max((bytes_of(each) for each in numbers if isinstance(each, Number)), default=4)
+
+    def walks_rows(self, loop: Node) -> bool:
+        """Whether a loop goes along memory while neighbouring work-items lie far apart."""
+        counted, stride = self.facts.loops.get(loop), self.item.places.stride
+        return any(
+            counted and stride(access, counted.name) == Stride.NEAR
+            for access in self.facts.effects(loop).accesses
+            if self.order and stride(access, self.order[0]) == Stride.FAR
+        )
+
+    def are_loops_uniform(self, axis: int) -> bool:
+        return not any(axis in self.item.dependence.of_control(loop) for loop in self.loops)
+
+    def shared_share(self, axis: int) -> float:
+        """Of the loads, those that do not depend on an axis."""
+        loads = [(access, weight) for access, weight in self.weighted if not access.is_store]
+        shared = sum(w for access, w in loads if axis not in self.item.dependence.of(access.node))
+        return shared / max(1, sum(weight for _, weight in loads))
+
+    def trips(self, loop: Node) -> str | None:
+        """At most, as a launch expression, if the launch tells."""
+        counted = self.facts.loops.get(loop)
+        try:
+            return str(Ranges(self.item).trips(counted)) if counted else None
+        except Obstacle:
+            return None
+
+    def _scatter(self, axis: int) -> int:
+        stride = self.item.places.stride
+        far = (each for each in self.weighted if stride(each[0], axis) == Stride.FAR)
+        return sum(weight * (1 + access.is_store) for access, weight in far)
+
+    def _weighted(self, body: Node, weight: int) -> Iterator[tuple[Access, int]]:
+        for statement in items_of(body):
+            inner = blocks_in(statement)
+            header = [each for each in statement if each not in inner] if inner else [statement]
+            yield from ((access, weight) for access in self.facts.effects(*header).accesses)
+            for each in inner:
+                yield from self._weighted(each, weight * _USUAL_TRIPS ** (statement in self.loops))
