@@ -1,7 +1,7 @@
 """The file that `openclc tune` saves beside a source: the measured best variant of each kernel."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from openclc_py.diagnostics import Diagnostic
 
@@ -44,10 +44,8 @@ def read_choices(path: str) -> tuple[list[Choice], list[Diagnostic]]:
         if content["format"] != FORMAT:
             raise ValueError(f"its format is {content['format']}, and this openclc reads {FORMAT}")
         choices = [Choice(**each) for each in content["choices"]]
-        kinds = Choice.__annotations__.values()
-        if not all(
-            type(v) is k and v >= k() for c in choices for v, k in zip(c, kinds, strict=True)
-        ):
+        kinds: list[Any] = [*Choice.__annotations__.values()]
+        if not all(type(v) is k for c in choices for v, k in zip(c, kinds, strict=True)):
             raise ValueError("a value is of the wrong kind")
     except (FileNotFoundError, NotADirectoryError):
         return [], []

@@ -27,6 +27,10 @@ class Printer(c_generator.CGenerator):
         # A second pair of parentheses would make the parts one comma expression.
         return f"({self.visit(node.type)})({self.visit(node.init)})"
 
+    def visit_While(self, node: c_ast.While) -> str:
+        # A macro can put a pragma before `for`, and could not tell this from the end of a `do`.
+        return str(self.visit(c_ast.For(None, node.cond, None, node.stmt, coord=node.coord)))
+
     def visit_Cast(self, node: c_ast.Cast) -> str:
         # `(float4)(p + 1)[i]` would index a vector literal.
         operand = self._visit_expr(node.expr)

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from types import CodeType
 from typing import Any
 
@@ -61,7 +61,8 @@ class LateStep:
         option: Callable[..., Option],
     ) -> None:
         self.facts = facts
-        self._make = lambda values: Step(index, device, config, facts, option(dict(values).get))
+        self._make = partial(Step, index, device, config, facts)
+        self._option = option
         self._steps: dict[object, Step] = {}
 
     def shaped_by(self, values: tuple[tuple[int, int], ...]) -> Step:
@@ -69,7 +70,7 @@ class LateStep:
         if not (step := self._steps.get(values)):
             if len(self._steps) >= _MOST_SHAPES:
                 self._steps = {}
-            step = self._steps[values] = self._make(values)
+            step = self._steps[values] = self._make(self._option(dict(values).get))
         return step
 
 

@@ -120,7 +120,7 @@ class _Planner:
         offers, obstacles = [], {}
         if self.options.level != "0":
             subject = Subject(
-                function, written, features, events, pointers, bool(kernel.required_block)
+                function, params, written, features, events, pointers, bool(kernel.required_block)
             )
             tuned = [each for each in self.tuned if each.fingerprint == fingerprint]
             optimizer = Optimizer(
@@ -213,7 +213,7 @@ class _Planner:
         def at_risk(pairs: frozenset[tuple[int, int]], has_lanes: bool) -> set[Node]:
             if events is None:
                 return {None}
-            apart = {frozenset((symbols[first], symbols[second])) for first, second in pairs}
+            apart = {frozenset(symbols.get(end, ANYWHERE) for end in pair) for pair in pairs}
             return access_order.stores_at_risk(events, apart, has_lanes=has_lanes)
 
         ordered = []

@@ -86,7 +86,12 @@ def compare(source, launches, is_wanted=lambda offer: True):
         for index, launch in enumerate(launches):
             # With no other variant, a launch that this one turns down builds nothing.
             launcher = Launcher(kernel._replace(variants=(variant,)), structs, programs)
-            found = results(launcher, launch)
+            try:
+                found = results(launcher, launch)
+            except oc.LaunchError as error:
+                # A launch would go on to the next variant.
+                assert "bytes of local memory" in str(error)
+                continue
             if oc.device().made_for(launcher):
                 assert found == expected[index], f"{variant.name} differs on launch {index}"
                 taken[variant.name] += 1

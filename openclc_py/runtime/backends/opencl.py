@@ -11,6 +11,7 @@ from pyopencl import _cl
 
 from openclc_py.errors import DeviceError
 from openclc_py.runtime import table
+from openclc_py.runtime.backends import intel_cpu
 from openclc_py.runtime.backends.interface import Bytes, Command, enqueue_all
 from openclc_py.runtime.backends.opencl_calls import C_API, nanoseconds, status_name
 from openclc_py.runtime.backends.opencl_programs import BuiltProgram
@@ -32,7 +33,9 @@ class Backend:
     def __init__(self, device: Any, properties: Properties, context: Any = None) -> None:
         self.device = device
         self.properties = properties
-        self.context = context or cl.Context([device])
+        intel_cpu.may_have_started |= context is not None
+        with intel_cpu.loops_kept_whole(properties):
+            self.context = context or cl.Context([device])
         # Not every driver keeps a sampler alive for the launches that use it.
         self._samplers: list[Any] = []
         self.sampler = cache(self._sampler)

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 import threading
 from contextlib import suppress
 from functools import cache
@@ -9,6 +10,7 @@ from importlib import import_module
 from typing import Any
 
 from openclc_py.runtime import installation
+from openclc_py.runtime.backends import intel_cpu
 
 _ALL_DEVICES = ctypes.c_uint64(0xFFFFFFFF)
 
@@ -18,6 +20,7 @@ def platforms() -> list[Any]:
     """The loader reads its variables at its first call."""
     # PoCL 7 would repeat a load after a barrier, in place of keeping its value.
     os.environ.setdefault("POCL_PREGION_VALUE_REMAT", "0")
+    intel_cpu.may_have_started = "pyopencl" in sys.modules
     driver = os.environ.get("OPENCLC_CPU_DRIVER", installation.cpu_driver())
     listed = os.environ.get("OCL_ICD_FILENAMES", "")
     if os.path.exists(driver):

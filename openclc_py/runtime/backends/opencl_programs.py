@@ -10,6 +10,7 @@ from pyopencl import _cl
 
 from openclc_py.errors import DeviceError
 from openclc_py.runtime import cache
+from openclc_py.runtime.backends import intel_cpu
 from openclc_py.runtime.backends.opencl_calls import create_kernel
 from openclc_py.runtime.backends.opencl_kernels import BuiltKernel
 from openclc_py.runtime.table import (
@@ -34,6 +35,8 @@ class BuiltProgram:
         self.is_pocl = device.kind == "cpu" and device.platform == "Portable Computing Language"
         # PoCL has a cache of its own, and asking it for a binary makes it compile a second time.
         self.uses_cache = use_cache and not self.is_pocl
+        if prefix := intel_cpu.source_prefix(device, program.sources):
+            program = program._replace(sources=(prefix, *program.sources), spirv=b"")
         self.key = cache.digest(VERSION, device.name, device.version, device.driver, *program)
         log = f"it takes SPIR-V versions: {', '.join(device.spirv_versions) or 'none'}"
         for form, create, options in self._forms(program):

@@ -139,12 +139,22 @@ static int probe(const oclc_device_info *device)
     return failed;
 }
 
-int oclc_open_opencl(oclc_device_info *device, int must_run)
+/* runtime/backends/intel_cpu.py says why that driver needs an option. */
+static int create_context(oclc_device_info *device)
 {
-    int status;
+    const char *variable = "CL_CONFIG_LLVM_OPTIONS";
+    int status, sets_option = device->is_cpu && !strcmp(device->platform, "Intel(R) OpenCL")
+                              && atoi(device->driver) == 2026 && !getenv(variable);
+    if (sets_option) setenv(variable, "-disable-auto-vec-dir-insert", 1);
     device->context
         = oclc_cl.CreateContext(NULL, 1, (const cl_device_id *)&device->id, NULL, NULL, &status);
-    if (oclc_status(status)) return 1;
+    if (sets_option) unsetenv(variable);
+    return oclc_status(status);
+}
+
+int oclc_open_opencl(oclc_device_info *device, int must_run)
+{
+    if (create_context(device)) return 1;
     if (!must_run || !probe(device)) return 0;
     oclc_cl.ReleaseContext((cl_context)device->context);
     device->context = NULL;

@@ -20,11 +20,11 @@ def recipes(traits: Traits, stageable: Stageable, *, is_reshaped: bool) -> Itera
     if traits.facts.whole.counts:
         yield Recipe(Counting(1, "units * 4"), when(True, f"{traits.items} >= 65536"))
     if len(order) == 1:
-        for block, lanes, is_spaced in (
+        for side, lanes, is_spaced in (
             (1024, 1, False), (64, 1, False), (16, 4, True), (64, 4, True), (16, 8, True),
             (1, 4, False), (1, 8, False), (8, 16, False), (1, 32, False),
         ):  # fmt: skip
-            yield Recipe(Layout(order, (block,), (lanes,), is_spaced), None)
+            yield Recipe(Layout(order, (side,), (lanes,), is_spaced), None)
     elif order:
         last = (1,) * (len(order) - 2)
         for block, across, down, is_spaced in (

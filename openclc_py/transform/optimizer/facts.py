@@ -1,5 +1,6 @@
 """What is known of the variables, integers and loops of a kernel in normal form."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -150,6 +151,16 @@ class Facts:
             return left * Poly.of(1 << second)
         is_folded = node.op == "/" and second and first is not None and 0 <= first < 1 << 31
         return Poly.of((first or 0) // second) if is_folded else None
+
+    def narrow_parts(self, node: Node) -> Iterator[Node]:
+        """The parts of an integer that have 32 bits and become 64 bits."""
+        is_wide = self.typer.type_of(node) in WORDS[2:]
+        value = self.value_of(node)
+        for part in [value] if value else node:
+            part_type = self.typer.type_of(part)
+            if part_type in WORDS:
+                yield from [part] * (is_wide and part_type in WORDS[:2])
+                yield from self.narrow_parts(part)
 
     def comparison(self, node: Node, name: str) -> tuple[str, Node] | None:
         """`n > k`, for the variable `k`, as `<` and `n`."""

@@ -27,7 +27,9 @@ def single_group(axis: int) -> str:
 
 def find_global_ids(item: Item) -> Item:
     """Changes the item's tree."""
-    facts, replacements, conditions = item.facts, {}, {}
+    facts = item.facts
+    replacements: dict[Node, Node] = {}
+    conditions: dict[str, None] = {}
     for axis in item.axes:
         queries = [n for n in walk(facts.body) if called_name(n) in OWN_IDS and axis_of(n) == axis]
         asked, name = {called_name(node) for node in queries}, AXES[axis]

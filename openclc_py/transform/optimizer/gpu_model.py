@@ -27,17 +27,18 @@ def spreading_pays(before: Traits, after: Traits) -> tuple[str, ...] | None:
 def recipes(traits: Traits, stageable: Stageable, *, is_reshaped: bool) -> Iterator[Recipe]:
     """`is_reshaped` says that the user's own launch does not fit the work-item's axes."""
     if traits.facts.whole.counts:
-        is_many = None if traits.loops else f"{traits.items} >= units * 1024"
-        yield Recipe(Counting(256, "units * 4"), when(True, is_many))
-        yield Recipe(Counting(256, "units * 8"), None)
-        yield Recipe(Counting(1024, "units * 2"), None)
-    if traits.loops and traits.order:
-        tiled = next(filter(None, map(stageable, combinations(traits.store_order, 2))), None)
-        if tiled:
+        is_many = f"{traits.items} >= units * {64 if traits.loops else 1024}"
+        yield Recipe(Counting(1024, "units * 2"), when(traits.only_tallies, is_many))
+        yield Recipe(Counting(256, "units * 4"), None)
+    if traits.loops:
+        if tiled := next(filter(None, map(stageable, combinations(traits.store_order, 2))), None):
             yield from _tiles(traits, tiled)
-        elif rows := stageable(traits.order[:1]):
+        elif rows := stageable(traits.order[:1] or (0,)):
             yield from _rows(traits, rows)
-    yield from _layouts(traits, is_reshaped)
+    if len(traits.order) == 1:
+        yield from _lines(traits, is_reshaped)
+    elif traits.order:
+        yield from _planes(traits, is_reshaped)
 
 
 def _is_long(traits: Traits, staged: StagedLoops, trips: int) -> str | None:
@@ -46,19 +47,15 @@ def _is_long(traits: Traits, staged: StagedLoops, trips: int) -> str | None:
 
 
 def _tiles(traits: Traits, staged: StagedLoops) -> Iterator[Recipe]:
-    is_long = _is_long(traits, staged, 16)
-    is_light = traits.facts.whole.cost <= 60
+    """A larger tile loads less for each product, and needs a larger grid to fill the device."""
+    is_long, cost = _is_long(traits, staged, 16), traits.facts.whole.cost
     for owners, lanes, chunk, unrolled, fewest, is_wanted in (
-        ((16, 16), (8, 8), 8, 8, "units * 32768", is_light and traits.widest <= 4),
-        ((16, 16), (8, 8), 16, 4, "", False),
-        ((16, 8), (8, 8), 8, 8, "", False),
-        ((8, 16), (8, 4), 16, 8, "", False),
-        ((16, 16), (8, 4), 16, 8, "", False),
-        ((16, 16), (4, 4), 16, 16, "units * 4096", traits.facts.whole.cost <= 200),
-        ((16, 8), (4, 4), 16, 16, "", False),
+        ((16, 16), (8, 8), 8, 8, "units * 24576", cost <= 60 and traits.widest <= 4),
+        ((8, 16), (8, 4), 16, 8, "units * 6144", cost <= 100),
+        ((16, 16), (4, 4), 16, 16, "", False),
         ((8, 8), (4, 4), 16, 16, "", False),
-        ((16, 16), (2, 2), 32, 16, "1024", True),
-        ((16, 16), (1, 1), 64, 16, "", False),
+        ((8, 16), (4, 2), 32, 16, "1024", True),
+        ((16, 16), (2, 2), 32, 16, "", False),
     ):
         tiling = Tiling(staged.axes, owners, lanes, chunk, unrolled)
         sides = (f"{traits.item.extents[a]} >= {tiling.width(a) // 2}" for a in staged.axes)
@@ -66,52 +63,70 @@ def _tiles(traits: Traits, staged: StagedLoops) -> Iterator[Recipe]:
 
 
 def _rows(traits: Traits, staged: StagedLoops) -> Iterator[Recipe]:
+    """The fewer the rows, the more helpers each needs to keep the device busy."""
     walks_rows = any(map(traits.walks_rows, staged.terms))
-    few = f"{traits.items} <= units * 128", _is_long(traits, staged, 128)
-    many = f"{traits.item.extents[staged.axes[0]]} >= 64", _is_long(traits, staged, 32)
+    is_costly = any(traits.facts.effects(loop).cost >= 24 for loop in staged.terms)
+    gains = is_costly or any(map(traits.streams, staged.terms))
+    items, is_long = traits.items, _is_long(traits, staged, 64)
+    is_known = is_long or not staged.ragged or not walks_rows
+    some = f"{items} <= units * {512 if is_costly or walks_rows else 256}"
+    many = f"{traits.item.extents[staged.axes[0]]} >= 64", _is_long(traits, staged, 16)
     for owners, helpers, chunk, wanted in (
-        (4, 128, 512, None),
         (8, 128, 256, None),
-        (8, 256, 512, None),
-        (16, 128, 256, None),
-        (16, 256, 256, when(True, *few)),
+        (16, 256, 256, when(gains and is_known, f"{items} <= units * 48", is_long)),
         (32, 256, 128, None),
-        (32, 128, 64, None),
-        (64, 256, 64, None),
-        (64, 0, 32, None),
+        (32, 128, 64, when(gains and traits.order, some, is_long)),
+        (32, 128, 32, None),
+        (64, 0, 16, None),
         (128, 0, 32, when(walks_rows, *many)),
         (128, 0, 16, None),
     ):
         yield Recipe(Tiling(staged.axes, (owners,), (1,), chunk, 16, helpers), wanted)
 
 
-def _layouts(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
-    order, extents = traits.order, traits.item.extents
-    if not order:
-        return
-    is_swapped = order[0] != traits.item.axes[0]
-    fills = f"{traits.items} >= units * 4096"
-    is_light = bool(traits.facts.whole.accesses) and traits.facts.whole.cost <= 100
-    coarsens = is_light and not traits.loops
-    if len(order) == 1:
-        yield Recipe(Layout(order, (256,), (4,), True), when(coarsens, fills))
-        for block, lanes, is_spaced in ((256, 2, True), (128, 8, True), (128, 4, False)):
-            yield Recipe(Layout(order, (block,), (lanes,), is_spaced), None)
-        yield Recipe(Layout(order, (256,), (1,)), when(is_reshaped))
+def _coarsening(traits: Traits) -> tuple[str, ...] | None:
+    """Several items keep more loads in flight, if enough work-items are left to fill the device."""
+    whole, axis = traits.facts.whole, traits.order[-1]
+    shares = traits.are_loops_uniform(axis) and not any(map(traits.walks_rows, traits.loops))
+    is_light = whole.accesses and whole.cost <= 100 and not whole.counts
+    fewest = 6144 if traits.loops or whole.cost <= 40 else 16384
+    return when(is_light and shares, f"{traits.items} >= units * {fewest}")
+
+
+def _lines(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
+    order = traits.order
+    yield Recipe(Layout(order, (256,), (4,), is_spaced=True), _coarsening(traits))
+    yield Recipe(Layout(order, (128,), (8,), is_spaced=True), None)
+    yield Recipe(Layout(order, (128,), (4,), is_wide=True), None)
+    yield Recipe(Layout(order, (128,), (16,), is_wide=True), None)
+    yield Recipe(Layout(order, (256,), (1,)), when(is_reshaped))
+    if traits.loops:
         is_sparse = f"{traits.items} < units * block_x and block_x > 32"
-        yield Recipe(Layout(order, (32,), (1,)), when(traits.loops, is_sparse))
-        yield Recipe(Layout(order, (128,), (1,)), None)
-        return
-    last = (1,) * (len(order) - 2)
-    is_wide = f"{extents[order[0]]} >= 32", f"{extents[order[-1]]} >= 16"
-    yield Recipe(Layout(order, (32, 8, *last), (1, *last, 4)), when(coarsens, fills, *is_wide))
-    for block, across, down, is_spaced in (
-        ((32, 4), 1, 8, False), ((64, 4), 1, 2, False), ((128, 2), 1, 4, False),
-        ((64, 2), 1, 4, False), ((8, 32), 1, 4, False), ((32, 8), 4, 1, True),
-        ((32, 4), 2, 4, True), ((32, 4), 4, 2, False), ((32, 4), 4, 4, False),
-    ):  # fmt: skip
-        yield Recipe(Layout(order, (*block, *last), (across, *last, down), is_spaced), None)
-    single = (1,) * len(order)
-    yield Recipe(Layout(order, (32, 8, *last), single), when(is_swapped or is_reshaped, is_wide[0]))
-    yield Recipe(Layout(order, (128, 2, *last), single), None)
-    yield Recipe(Layout(order, (32, 2, *last), single), None)
+        yield Recipe(Layout(order, (32,), (1,)), when(True, is_sparse))
+        yield Recipe(Layout(order, (32,), (1,), unrolled=16), None)
+        yield Recipe(Layout(order, (128,), (1,), unrolled=8), None)
+        yield Recipe(Layout(order, (128,), (1,), unrolled=8, is_wide=True), None)
+
+
+def _planes(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
+    order, extents = traits.order, traits.item.extents
+    last, single = (1,) * (len(order) - 2), (1,) * len(order)
+    is_wide, is_tall = f"{extents[order[0]]} >= 32", f"{extents[order[-1]]} >= 32"
+    coarsening = _coarsening(traits)
+    # What is scattered along the first axis is contiguous along the second.
+    best = (
+        ((8, 32), 4)
+        if traits.is_scattered
+        else ((32, 4), 8)
+        if traits.widest == 1
+        else ((32, 8), 4)
+    )
+    for block, down in (((32, 8), 4), ((32, 4), 8), ((8, 32), 4), ((64, 4), 2)):
+        wanted = coarsening and when((block, down) == best, *coarsening, is_wide, is_tall)
+        yield Recipe(Layout(order, (*block, *last), (1, *last, down)), wanted)
+    yield Recipe(Layout(order, (32, 4, *last), (2, *last, 4), is_spaced=True), None)
+    yield Recipe(Layout(order, (32, 4, *last), (4, *last, 2), is_wide=True), None)
+    is_swapped = order[0] != traits.item.axes[0]
+    yield Recipe(Layout(order, (32, 8, *last), single), when(is_swapped or is_reshaped, is_wide))
+    is_sparse = f"{traits.items} < units * {_BLOCK} and {_BLOCK} > 64"
+    yield Recipe(Layout(order, (32, 2, *last), single), when(traits.loops, is_sparse, is_wide))

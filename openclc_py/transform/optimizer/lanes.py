@@ -8,7 +8,7 @@ shared. Any order of work-items that have no race gives the same result, and thi
 """
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 
 from pycparser import c_ast
 
@@ -32,13 +32,13 @@ class Lanes:
         self,
         item: Item,
         counts: Mapping[int, int],
-        hints: Mapping[str, str],
         instead: Callable[[Node, Lane], str | None] = lambda node, lane: None,
+        omitted: Container[Node] = (),
     ) -> None:
         self.item = item
         self.facts = item.facts
         self.counts = {axis: count for axis, count in sorted(counts.items()) if count > 1}
-        self.hints = hints
+        self.omitted = omitted
         self.all = self.each(frozenset(self.counts), {})
         self.instead = instead
         """Gives the text that stands for an expression, if any does."""
@@ -59,7 +59,7 @@ class Lanes:
 
         return Speller(
             self.facts.typer,
-            self.hints,
+            self.facts.workshop.hints,
             name_of=name_of,
             id_of=lambda axis: self.id_of(axis, lane),
             instead=lambda node: self.instead(node, lane),
@@ -74,7 +74,7 @@ class Lanes:
     def fused(self, statements: list[Node], bound: Lane, *, is_masked: bool) -> Iterator[str]:
         """If `is_masked`, a lane that is not active does nothing that could show."""
         for statement in statements:
-            if isinstance(statement, c_ast.Decl) and self.instead(statement, self.all[0]):
+            if statement in self.omitted:
                 continue
             dependence = self.item.dependence
             is_simple = not blocks_in(statement)
@@ -124,13 +124,14 @@ class Lanes:
             self.fused(items_of(each), lane, is_masked=is_masked) for each in blocks_in(statement)
         )
         condition = speller.visit(statement.cond) if statement.cond else ""
-        if isinstance(statement, c_ast.For):
-            start, step = (speller.visit(n) if n else "" for n in (statement.init, statement.next))
+        if isinstance(statement, c_ast.For | c_ast.While):
+            parts = (getattr(statement, part, None) for part in ("init", "next"))
+            start, step = (speller.visit(part) if part else "" for part in parts)
             yield f"{speller.hint(statement)}for ({start}; {condition}; {step}) {{"
         elif isinstance(statement, c_ast.DoWhile):
             yield "do {"
         else:
-            yield f"{'if' if isinstance(statement, c_ast.If) else 'while'} ({condition}) {{"
+            yield f"if ({condition}) {{"
         yield from first
         yield from ("} else {", *second[0]) if second else ()
         yield f"}} while ({condition});" if isinstance(statement, c_ast.DoWhile) else "}"

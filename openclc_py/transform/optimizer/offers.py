@@ -9,10 +9,11 @@ from typing import NamedTuple, TypeVar
 from openclc_py.parser import vocabulary
 from openclc_py.parser.nodes import Node, called_name, walk
 from openclc_py.parser.typer import Symbol
+from openclc_py.runtime.table import Param
 from openclc_py.transform.accesses import Region
 from openclc_py.transform.entry import ON_CPU, ON_GPU, Entry
 from openclc_py.transform.features import Features
-from openclc_py.transform.optimizer import cpu_model, gpu_model
+from openclc_py.transform.optimizer import cpu_model, gpu_model, widen
 from openclc_py.transform.optimizer.design import Design, entry_for
 from openclc_py.transform.optimizer.effects import axis_of
 from openclc_py.transform.optimizer.global_ids import find_global_ids
@@ -22,6 +23,7 @@ from openclc_py.transform.optimizer.notes import Note, Obstacle
 from openclc_py.transform.optimizer.privatise import privatise
 from openclc_py.transform.optimizer.reblock import reblock
 from openclc_py.transform.optimizer.recipes import Counting, Recipe
+from openclc_py.transform.optimizer.recurrences import carry_recurrences
 from openclc_py.transform.optimizer.registers import hold_in_registers
 from openclc_py.transform.optimizer.regroup import Layout, regroup
 from openclc_py.transform.optimizer.restrict import NoAlias, with_restrict
@@ -55,6 +57,7 @@ class Subject(NamedTuple):
     """A kernel to optimize."""
 
     function: Node
+    params: tuple[Param, ...]
     as_written: Entry
     features: Features
     events: Region | None
@@ -112,7 +115,7 @@ class Optimizer:
             raise Obstacle("it has volatile, a fence or assembly")
         if self.subject.requires_block:
             raise Obstacle("it requires one block size")
-        make = partial(normal_form, self.subject.function, self.workshop)
+        make = partial(normal_form, self.subject.function, self.subject.params, self.workshop)
         item = self._attempt("several items for each work-item", make)
         self._refuse_hidden_ids(item.facts.body if item else self.subject.function.body, set())
         return item and find_global_ids(item)
@@ -141,12 +144,12 @@ class Optimizer:
 
     def _regrouped(self, item: Item) -> Iterator[Offer]:
         traits = Traits(item)
-        spread_out = traits.loops and self._attempt(
-            "a work-item for each trip", partial(spread, item)
-        )
-        unflattened = self._attempt("", partial(unflatten, item)) if traits.loops else None
+        spread_out = unflattened = None
+        if traits.loops:
+            spread_out = self._attempt("a work-item for each trip", partial(spread, item))
+            unflattened = self._attempt("", partial(unflatten, item))
         for shaped in filter(None, (spread_out, unflattened, item)):
-            held = Traits(hold_in_registers(shaped))
+            held = Traits(hold_in_registers(carry_recurrences(shaped)))
             stageable = cache(partial(self._stageable, held.item))
             for device, model in _MODELS.items():
                 pays = model.spreading_pays(traits, held) if shaped is spread_out else ()
@@ -179,7 +182,7 @@ class Optimizer:
         elif item.facts.whole.cost * math.prod(shape.lanes) > _MOST_COST:
             return
         elif isinstance(shape, Layout):
-            make = partial(regroup, item, shape, self.workshop.hints)
+            make = partial(regroup, item, shape)
             design = self._attempt("several items for each work-item", make)
         else:
             staged = stageable(shape.axes)
@@ -193,6 +196,9 @@ class Optimizer:
             notes = (*self._restrict_notes(base), *item.notes, *design.notes)
             has_lanes = isinstance(shape, Counting) or math.prod(shape.lanes) > 1
             entry = entry_for(base, design, item)._replace(has_lanes=has_lanes)
+            if isinstance(shape, Layout) and shape.is_wide:
+                entry = widen.widened(entry, item, shape.unrolled or shape.lanes[0])
+                notes = (*notes, widen.NOTE)
             yield Offer(entry, device, recipe.wanted, notes)
 
     def _restrict_notes(self, entry: Entry) -> tuple[Note, ...]:

@@ -1,14 +1,14 @@
 """Where an access goes: its array, its index, and how that moves with an id or a counter."""
 
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import NamedTuple
 
 from pycparser import c_ast
 
 from openclc_py.parser.nodes import Node
 from openclc_py.parser.types import Pointer, Record
 from openclc_py.transform.optimizer.dependence import Dependence
-from openclc_py.transform.optimizer.effects import Access
+from openclc_py.transform.optimizer.effects import Access, is_lvalue
 from openclc_py.transform.optimizer.facts import Facts, text_of
 from openclc_py.transform.optimizer.polynomials import ZERO, Poly
 from openclc_py.transform.pointers import ANYWHERE
@@ -25,7 +25,8 @@ class Stride(IntEnum):
     FAR = 2
 
 
-class Place(NamedTuple):
+@dataclass(frozen=True)
+class Place:
     base: str
     index: Poly
     offsets: tuple[Node, ...] = ()
@@ -51,14 +52,48 @@ class Places:
 
     def stride(self, access: Access, source: int | str) -> Stride:
         """A guess, for the cost model: a clamped index counts as the index."""
-        index, stride = self.of(access).index, Stride.NONE
+        return self._stride(self.of(access).index, source)
+
+    def _stride(self, index: Poly, source: int | str) -> Stride:
+        stride = Stride.NONE
         for atom in index.atoms - {_ROW}:
-            node = self.facts.atoms[atom]
-            if source in self.dependence.of(node) and getattr(node, "op", "") not in ("/", ">>"):
-                step = index.coefficient(atom).constant
-                is_near = step is not None and abs(step) <= _NEAR_UP_TO
-                stride = max(stride, Stride.NEAR if is_near else Stride.FAR)
+            node, step = self.facts.atoms[atom], index.coefficient(atom).constant
+            if source not in self.dependence.of(node) or getattr(node, "op", "") in ("/", ">>"):
+                continue
+            if loop := self.facts.counters.get(atom):
+                is_near = abs(loop.step.constant or _NEAR_UP_TO + 1) <= _NEAR_UP_TO
+                start = self._stride(self.facts.poly(loop.counter.init), source)
+                own = start if atom != source else Stride.NEAR if is_near else Stride.FAR
+            else:
+                definitions = self.facts.definitions_of(node) or ()
+                is_loaded = self.facts.effects(node, *definitions).accesses
+                own = Stride.FAR if is_loaded else Stride.NEAR
+            is_scaled = step is None or abs(step) > _NEAR_UP_TO
+            stride = max(stride, Stride.FAR if own and is_scaled else own)
         return stride
+
+    def distance(self, first: Node, second: Node) -> Poly | None:
+        """From the second object to the first, if equal polynomials would mean one address."""
+        typed = [self.typer.typed.get(each) for each in (first, second)]
+        if not (is_lvalue(first) and is_lvalue(second)) or typed[0] != typed[1]:
+            return None
+        one, other = self._object(first), self._object(second)
+        if (one.base, one.fields, one.offsets[:-1]) != (
+            other.base,
+            other.fields,
+            other.offsets[:-1],
+        ):
+            return None
+        last = (*one.offsets[-1:], *other.offsets[-1:])
+        narrow = (self.facts.poly(part) for each in last for part in self.facts.narrow_parts(each))
+        may_wrap = any(not poly.is_simple for poly in narrow)
+        if may_wrap or len({*map(self.typer.type_of, last)}) != 1 or not one.is_flat:
+            return None
+        return one.index - other.index
+
+    def are_same(self, first: Node, second: Node) -> bool:
+        """Whether two objects are one, if their variables have not changed in between."""
+        return text_of(first) == text_of(second) or self.distance(first, second) == ZERO
 
     def separation(self, first: Access, second: Access, *, at_once: bool = False) -> Pairs | None:
         """What keeps two accesses from one address, if anything can.
@@ -98,8 +133,8 @@ class Places:
             record = getattr(record, "target", record)
             is_member = isinstance(record, Record) and not record.is_union
             if is_member and outer.fields[-1:] != ("",):
-                return outer._replace(fields=(*outer.fields, node.field.name))
-            return outer._replace(base=outer.base + _ROW, fields=("",))
+                return replace(outer, fields=(*outer.fields, node.field.name))
+            return replace(outer, base=outer.base + _ROW, fields=("",))
         if isinstance(node, c_ast.ArrayRef):
             if isinstance(self.typer.type_of(node.name), Pointer):
                 return self._moved(self._pointer(node.name), "+", node.subscript)
@@ -121,13 +156,13 @@ class Places:
             return self._moved(self._pointer(node.left), node.op, node.right)
         if isinstance(node, c_ast.UnaryOp) and node.op == "&":
             place = self._object(node.expr)
-            return place._replace(base=place.base + _ROW) if place.fields else place
+            return replace(place, base=place.base + _ROW) if place.fields else place
         effects = self.facts.effects(node)
-        if effects.reads <= self.facts.positions.keys() and not effects.accesses + (*effects.axes,):
+        if effects.reads <= self.facts.positions.keys() and not (effects.accesses or effects.axes):
             return Place(text_of(node), ZERO)
         return Place(_ROW, self.facts.atom(node))
 
     def _moved(self, place: Place, operator: str, offset: Node) -> Place:
         step = self.facts.poly(offset)
         index = place.index + (step if operator == "+" else -step)
-        return place._replace(index=index, offsets=(*place.offsets, offset))
+        return replace(place, index=index, offsets=(*place.offsets, offset))

@@ -35,6 +35,11 @@ class Poly:
     def constant(self) -> int | None:
         return None if self.atoms else sum(factor for _, factor in self.terms)
 
+    @property
+    def is_simple(self) -> bool:
+        """Whether it is a number or an atom."""
+        return not self.atoms or self == Poly.of(min(self.atoms))
+
     def divided(self, divisor: "Poly") -> tuple["Poly", "Poly"]:
         """The quotient and the remainder, term by term. `divisor` has one term."""
         ((atoms, size),) = divisor.terms

@@ -1,6 +1,6 @@
 """Lets each group count in local memory, and add its totals to the user's counters at the end.
 
-    atomic_inc(&bins[v]);               if (v < 4096) atomic_inc(&own[v]); else atomic_inc(&bins[v]);
+    atomic_inc(&bins[v]);        if (v < 4096) atomic_inc(&own[v]); else atomic_inc(&bins[v]);
 
 Integer sums come out the same in any order. A few groups share all the user's work-items, so that
 clearing and adding up cost little.
@@ -16,10 +16,10 @@ from openclc_py.transform.optimizer.regroup import refuse_returns
 from openclc_py.transform.optimizer.spelling import Speller, extent_name, id_name
 from openclc_py.transform.optimizer.structure import items_of
 from openclc_py.transform.optimizer.tallies import find_tallies
+from openclc_py.transform.optimizer.trips import BARRIER
 
 _BINS = 4096
 """Of all the counters together."""
-_BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 
 
 def privatise(item: Item, block: int, groups: str) -> Design:
@@ -31,6 +31,7 @@ def privatise(item: Item, block: int, groups: str) -> Design:
     typer, facts = item.facts.typer, item.facts
     adders = {name: _adder(call) for call, name in tallies.items()}
     elements = {name: facts.param_types[name].target.name for name in adders}  # type: ignore[union-attr]
+    tables = {name: f"oclc_own{facts.positions[name]}" for name in adders}
     bins = _BINS // len(adders)
     plain = Speller(typer, facts.workshop.hints)
 
@@ -40,19 +41,19 @@ def privatise(item: Item, block: int, groups: str) -> Design:
         pointer, *rest = map(plain.value, arguments_of(call))
         amount = f"({elements[name]}){rest[0] if rest else 1}"
         sign = "-" if called_name(call)[-3:].lower() in ("sub", "dec") else "+"
-        own = f"oclc_own_{name}[oclc_bin]"
+        own = f"{tables[name]}[oclc_bin]"
         add = f"{adders[name]}(&{own}, {sign}{amount})" if block > 1 else f"{own} {sign}= {amount}"
         test = f"ulong oclc_bin = {pointer} - {name};\nif (oclc_bin < {bins})"
         return f"{{\n{test} {add};\nelse {plain.visit(call)};\n}}"
 
     each_bin = f"for (uint oclc_bin = get_local_id(0); oclc_bin < {bins}; oclc_bin += {block})"
     speller = Speller(typer, facts.workshop.hints, instead=in_local_memory)
-    lines = [f"{'local ' * (block > 1)}{elements[n]} oclc_own_{n}[{bins}];" for n in adders]
-    lines += [f"{each_bin} oclc_own_{name}[oclc_bin] = 0;" for name in adders]
-    lines += [*[_BARRIER] * (block > 1), *_each_item(item, is_alone=block == 1)]
-    lines += [*speller.statements(*items_of(facts.body)), "}", *[_BARRIER] * (block > 1)]
+    lines = [f"{'local ' * (block > 1)}{elements[n]} {tables[n]}[{bins}];" for n in adders]
+    lines += [f"{each_bin} {tables[name]}[oclc_bin] = 0;" for name in adders]
+    lines += [*[BARRIER] * (block > 1), *_each_item(item, is_alone=block == 1)]
+    lines += [*speller.statements(*items_of(facts.body)), "}", *[BARRIER] * (block > 1)]
     for name, adder in adders.items():
-        own = f"oclc_own_{name}[oclc_bin]"
+        own = f"{tables[name]}[oclc_bin]"
         lines.append(f"{each_bin} if ({own}) {adder}({name} + oclc_bin, {own});")
     notes = (
         note_at(call, f"each group counts {n} apart, and adds it once")
@@ -73,7 +74,8 @@ def _each_item(item: Item, *, is_alone: bool) -> Iterator[str]:
     yield f"ulong oclc_total = {' * '.join(map(extent_name, item.axes)) or 1};"
     if is_alone:
         first, end = (f"oclc_total * (get_global_id(0) + {n}) / get_global_size(0)" for n in (0, 1))
-        yield f"for (uint oclc_item = {first}, oclc_end = {end}; oclc_item < oclc_end; oclc_item++) {{"
+        yield f"uint oclc_end = {end};"
+        yield f"for (uint oclc_item = {first}; oclc_item < oclc_end; oclc_item++) {{"
     else:
         yield "for (uint oclc_item = get_global_id(0); oclc_item < (uint)oclc_total;"
         yield "oclc_item += get_global_size(0)) {"

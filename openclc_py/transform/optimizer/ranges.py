@@ -51,8 +51,7 @@ class Ranges:
 
     def require_exact(self, node: Node) -> None:
         """That no part of an integer wraps, so that it equals its polynomial."""
-        narrow_parts = self._narrow_parts(node)
-        for part in (node, *narrow_parts):
+        for part in (node, *self.facts.narrow_parts(node)):
             low, high = self.bounds(self.facts.poly(part))
             is_signed = self.facts.typer.type_of(part) in (types.INT, types.LONG)
             if any(factor < 0 for _, factor in low.terms):
@@ -78,16 +77,6 @@ class Ranges:
         span = self.facts.poly(loop.end) - self.facts.poly(loop.counter.init)
         span = (span if loop.is_upward else -span) + Poly.of(len(loop.comparison) - 1)
         return self._extreme(span, is_upper=True)
-
-    def _narrow_parts(self, node: Node) -> Iterator[Node]:
-        """Those of 32 bits that become 64 bits."""
-        is_wide = self.facts.typer.type_of(node) in WORDS[2:]
-        value = self.facts.value_of(node)
-        for part in [value] if value else node:
-            part_type = self.facts.typer.type_of(part)
-            if part_type in WORDS:
-                yield from [part] * (is_wide and part_type in WORDS[:2])
-                yield from self._narrow_parts(part)
 
     def _uniform(self, atom: str) -> str:
         if self.facts.param_types.get(atom) in WORDS:

@@ -1,4 +1,4 @@
-"""The bytes that a launch can touch through each pointer, so that parts of one buffer count as apart."""
+"""The bytes that a launch can touch through each pointer, to tell parts of a buffer apart."""
 
 from contextlib import suppress
 from functools import reduce

@@ -14,7 +14,7 @@ from openclc_py.parser.nodes import LOOPS, Node, declaration, type_name, walk
 from openclc_py.parser.types import Number
 from openclc_py.transform.jumps import block
 from openclc_py.transform.optimizer.effects import Access, is_lvalue, surely_evaluated
-from openclc_py.transform.optimizer.facts import CountedLoop, text_of
+from openclc_py.transform.optimizer.facts import CountedLoop
 from openclc_py.transform.optimizer.item import Item
 from openclc_py.transform.optimizer.notes import Note, note_at
 from openclc_py.transform.optimizer.places import Pairs
@@ -78,7 +78,7 @@ class _Holder:
                 return None
             runs = found
         name, value = self.facts.workshop.fresh("held"), copied(lvalue)
-        last = c_ast.Assignment("=", copied(lvalue), c_ast.ID(name), lvalue.coord)
+        last: Node = c_ast.Assignment("=", copied(lvalue), c_ast.ID(name), lvalue.coord)
         if runs:
             zero = c_ast.Cast(type_name(number.name), c_ast.Constant("int", "0"))
             value = c_ast.TernaryOp(_all_run(runs), value, zero)
@@ -92,8 +92,8 @@ class _Holder:
         return note, pairs
 
     def same_as(self, lvalue: Node, region: list[Node]) -> list[Access]:
-        text = text_of(lvalue)
-        return [each for each in self.facts.effects(*region).accesses if text_of(each.node) == text]
+        accesses = self.facts.effects(*region).accesses
+        return [each for each in accesses if self.item.places.are_same(lvalue, each.node)]
 
     def isolation(self, lvalue: Node, region: list[Node]) -> Pairs | None:
         """What it takes for the object to stay where it is, and be reached in no other way."""
@@ -115,7 +115,7 @@ class _Holder:
 
     def surely_stores(self, statement: Node, lvalue: Node) -> bool:
         is_assignment = isinstance(statement, c_ast.Assignment)
-        return is_assignment and text_of(statement.lvalue) == text_of(lvalue)
+        return is_assignment and self.item.places.are_same(statement.lvalue, lvalue)
 
     def surely_reached(
         self, statement: Node, wanted: set[Node], outer: list[CountedLoop]
@@ -131,10 +131,15 @@ class _Holder:
             yield outer
 
 
+def on_first_trip(loop: CountedLoop, node: Node) -> Node:
+    """A copy, with the counter's start in place of the counter."""
+    twin, start = copied(node), converted_as(loop.counter, loop.counter.init)
+    members = {each.field for each in walk(twin) if isinstance(each, c_ast.StructRef)}
+    uses = [n for n in walk(twin) if isinstance(n, c_ast.ID) and n.name == loop.name]
+    return replace(twin, {use: copied(start) for use in uses if use not in members})
+
+
 def _all_run(loops: list[CountedLoop]) -> Node:
     *outer, loop = loops
-    test = copied(loop.node.cond)
-    start = converted_as(loop.counter, copied(loop.counter.init))
-    uses = [n for n in walk(test) if isinstance(n, c_ast.ID) and n.name == loop.name]
-    test = replace(test, {use: copied(start) for use in uses})
+    test = on_first_trip(loop, loop.node.cond)
     return c_ast.BinaryOp("&&", _all_run(outer), test) if outer else test

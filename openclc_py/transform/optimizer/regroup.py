@@ -8,12 +8,12 @@ The guards have no effect, so the loop that serves the ragged edges can start fr
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from pycparser import c_ast
 
-from openclc_py.parser.nodes import walk
+from openclc_py.parser.nodes import LOOPS, walk
 from openclc_py.transform.optimizer.design import Design, grid_conditions, padded, shape_name, tiles
 from openclc_py.transform.optimizer.item import AXES, Guard, Item
 from openclc_py.transform.optimizer.lanes import Lanes
@@ -31,6 +31,9 @@ class Layout(NamedTuple):
     lanes: tuple[int, ...]
     is_spaced: bool = False
     """Whether the lanes along the first are a block apart, so that their accesses coalesce."""
+    unrolled: int = 0
+    """How far to unroll each innermost loop that the user has said nothing about."""
+    is_wide: bool = False
 
     def spacing(self, position: int) -> int:
         return self.block[0] if self.is_spaced and position == 0 else 1
@@ -42,8 +45,9 @@ def refuse_returns(item: Item) -> None:
             raise Obstacle("it returns from within a loop or a nested branch", node)
 
 
-def regroup(item: Item, layout: Layout, hints: Mapping[str, str]) -> Design:
-    lanes = Lanes(item, dict(zip(layout.order, layout.lanes, strict=True)), hints)
+def regroup(item: Item, layout: Layout) -> Design:
+    hints = _unrolling(item, layout.unrolled) | item.facts.workshop.hints
+    lanes = Lanes(item, dict(zip(layout.order, layout.lanes, strict=True)))
     whole = Speller(item.facts.typer, hints).statements(*items_of(item.facts.body))
     is_inside = " && ".join(f"{id_name(a)} < (int){extent_name(a)}" for a in layout.order) or "1"
     lines = [*_ids(layout, lanes)]
@@ -59,6 +63,18 @@ def regroup(item: Item, layout: Layout, hints: Mapping[str, str]) -> Design:
     )
     name, notes = _described(item, layout)
     return Design(name, lines, padded(size), padded(layout.block), notes, grid_conditions(item))
+
+
+def _unrolling(item: Item, factor: int) -> dict[str, str]:
+    """One with a known count is the driver's to unroll whole."""
+    facts = item.facts
+    return {
+        str(node.coord): f"unroll {factor}"
+        for node, loop in facts.loops.items()
+        if factor
+        and (facts.poly(loop.end) - facts.poly(loop.counter.init)).atoms
+        and not any(isinstance(each, LOOPS) for each in walk(node.stmt))
+    }
 
 
 def _ids(layout: Layout, lanes: Lanes) -> Iterator[str]:
@@ -103,6 +119,9 @@ def _described(item: Item, layout: Layout) -> tuple[str, tuple[Note, ...]]:
     if (count := math.prod(layout.lanes)) > 1:
         name += f"+items{shape_name(layout.lanes)}{'s' * layout.is_spaced}"
         messages.append(f"each work-item does the work of {count}, and shares what is uniform")
+    if layout.unrolled:
+        name += f"+unrolled{layout.unrolled}"
+        messages.append(f"inner loops are unrolled {layout.unrolled} times, so their loads overlap")
     if layout.order[:1] != tuple(item.axes[:1]):
         name = f"swapped+{name}"
         axis = AXES[layout.order[0]]

@@ -14,7 +14,7 @@ from pycparser import c_ast
 
 from openclc_py.parser.nodes import LOOPS, Node, parameters_of, walk
 from openclc_py.parser.types import Number, Pointer
-from openclc_py.transform.optimizer.structure import blocks_in, items_of, statements_in
+from openclc_py.transform.optimizer.structure import blocks_in, bodies_in, items_of
 from openclc_py.transform.optimizer.workshop import Workshop, converted_as, redeclared
 
 
@@ -25,7 +25,7 @@ def split_variables(kernel: Node, workshop: Workshop) -> None:
         splitter = _Splitter(kernel, workshop)
     splitter.split(kernel.body, frozenset())
     used = {node.name for node in walk(kernel.body) if isinstance(node, c_ast.ID)}
-    for body in [kernel.body, *(b for each in statements_in(kernel.body) for b in blocks_in(each))]:
+    for body in bodies_in(kernel.body):
         body.block_items = [
             each
             for each in items_of(body)
@@ -70,7 +70,7 @@ class _Splitter:
     def choose_without_branches(self) -> bool:
         """`if (i < 0) i = 0;` becomes `i = i < 0 ? 0 : i;`, for integers."""
         is_changed = False
-        for body in [self.body, *(b for each in statements_in(self.body) for b in blocks_in(each))]:
+        for body in bodies_in(self.body):
             for index, statement in enumerate(items_of(body)):
                 if choice := self.as_choice(statement):
                     body.block_items[index], is_changed = choice, True

@@ -18,8 +18,10 @@ class StagedLoops:
         self.item = item
         self.axes = axes
         self.terms: dict[Node, Terms] = {}
-        self.outer: set[Node] = set()
+        self.outer: list[Node] = []
         """The loops that have staged ones in them."""
+        self.ragged: set[Node] = set()
+        """The staged loops whose bounds differ between work-items."""
         self.apart: Pairs = frozenset()
         self.conditions: tuple[str, ...] = ()
         self._obstacle = Obstacle("it has no loop that all its work-items run")
@@ -42,21 +44,29 @@ class StagedLoops:
         if loop.has_jumps:
             raise Obstacle("the loop may be left early", node)
         pairs = recomputable(self.item, [loop.counter.init, loop.end], node)
-        if pairs is None or self.item.dependence.of_control(node) & set(self.axes):
-            raise Obstacle("the loop's bounds may differ between work-items", node)
-        if self._search(items_of(node.stmt)):
-            self.outer.add(node)
+        is_uniform = not self.item.dependence.of_control(node) & set(self.axes)
+        if pairs is not None and is_uniform and loop.step.constant:
+            if self._search(items_of(node.stmt)):
+                self.outer.append(node)
+            else:
+                self._stage(loop)
+            self.apart |= pairs
+        elif len(self.axes) == 1 and not is_uniform:
+            self._stage(loop)
+            self.ragged.add(node)
         else:
-            terms = self.terms[node] = self._terms_of(loop)
-            pairs |= terms.apart
-            self.conditions += terms.launch_conditions
-        self.apart |= pairs
+            raise Obstacle("the loop's bounds or its step may differ between work-items", node)
+
+    def _stage(self, loop: CountedLoop) -> None:
+        terms = self.terms[loop.node] = self._terms_of(loop)
+        self.apart |= terms.apart
+        self.conditions += terms.launch_conditions
 
     def _is_countable(self, loop: CountedLoop) -> bool:
-        """An unsigned counter could step over zero, and a narrow one could wrap short of its end."""
-        step, counter = loop.step.constant, self.item.facts.typer.symbols[loop.counter].typed.type
+        """An unsigned counter could step over zero."""
+        counter = self.item.facts.typer.symbols[loop.counter].typed.type
         is_signed = {counter, loop.compared_as} <= {INT, LONG}
-        return step is not None and (is_signed or step > 0 or (step, loop.comparison) == (-1, ">"))
+        return is_signed or loop.is_upward or (loop.step.constant, loop.comparison) == (-1, ">")
 
     def _terms_of(self, loop: CountedLoop) -> Terms:
         facts = self.item.facts
@@ -67,6 +77,7 @@ class StagedLoops:
         covered = {part for node in (*terms.at, *terms.unneeded) for part in walk(node)}
         left = [each for each in facts.effects(loop.node.stmt).accesses if each.node not in covered]
         is_spanned = {term.axis for term in terms.distinct} >= set(self.axes)
+        is_spanned |= len(self.axes) == 1 and bool(terms.at) and not left
         if left and (len(self.axes) > 1 or not is_spanned):
             what = as_written(left[0].node)
             raise Obstacle(f"{what} cannot be fetched ahead by another work-item", left[0].node)

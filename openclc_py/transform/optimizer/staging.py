@@ -1,12 +1,5 @@
 """Runs long loops in chunks, whose terms the whole group brings into local memory.
 
-    for (turn...) {
-        fetch the terms of the next chunk, with neighbouring work-items at neighbouring addresses
-        owners: run this chunk's trips in order, on the terms in local memory
-        put what was fetched into the other buffer
-        barrier
-    }
-
 With two axes, each term serves a whole row or column of the tile. With one, a group may have
 helpers besides its owners, so that a small grid still keeps many loads in flight. Only what the
 kernel itself would load is loaded: a row that no one owns repeats one that is owned.
@@ -14,35 +7,24 @@ kernel itself would load is loaded: a row that no one owns repeats one that is o
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pycparser import c_ast
 
 from openclc_py.parser.nodes import Node
-from openclc_py.parser.types import Number
+from openclc_py.transform.optimizer.chunks import Chunks
 from openclc_py.transform.optimizer.design import Design, grid_conditions, padded, shape_name, tiles
-from openclc_py.transform.optimizer.facts import CountedLoop
 from openclc_py.transform.optimizer.item import Guard, Item
-from openclc_py.transform.optimizer.lanes import ACTIVE, Lane, Lanes
+from openclc_py.transform.optimizer.lanes import ACTIVE, Lanes
 from openclc_py.transform.optimizer.notes import note_at
 from openclc_py.transform.optimizer.regroup import refuse_returns
 from openclc_py.transform.optimizer.spelling import Speller, as_written, extent_name, id_name
 from openclc_py.transform.optimizer.staged_loops import StagedLoops
 from openclc_py.transform.optimizer.structure import items_of
-from openclc_py.transform.optimizer.terms import Term, Terms
 from openclc_py.transform.optimizer.tiles import Tiles, Tiling
+from openclc_py.transform.optimizer.trips import BARRIER, RaggedTrips, Trips
 
-_BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 _FULL_BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
-
-
-class _Trips(NamedTuple):
-    """The variables that hold a loop's first value and its number of trips."""
-
-    loop: CountedLoop
-    first: str
-    count: str
-    unsigned: str
+_FEWEST_RAGGED_TRIPS = 12
 
 
 def stage(item: Item, staged: StagedLoops, tiling: Tiling) -> Design:
@@ -51,7 +33,7 @@ def stage(item: Item, staged: StagedLoops, tiling: Tiling) -> Design:
     lines = [*stager.declarations(), *stager.owners(), *stager.statements(item.core)]
     first, *others = tiling.axes
     size = [
-        tiles(item.extents[first], tiling.width(first), tiling.threads),
+        tiles(item.extents[first] if item.axes else "1", tiling.width(first), tiling.threads),
         *(tiles(item.extents[axis], tiling.width(axis)) for axis in others),
         *(item.extents[axis] for axis in item.axes if axis not in tiling.axes),
     ]
@@ -75,9 +57,14 @@ class _Stager:
         self.facts = item.facts
         self.staged = staged
         self.tiling = tiling
-        hints = item.facts.workshop.hints
-        self.lanes = Lanes(item, dict(zip(tiling.axes, tiling.lanes, strict=True)), hints)
-        self.plain = Speller(item.facts.typer, hints)
+        self.lanes = Lanes(item, dict(zip(tiling.axes, tiling.lanes, strict=True)))
+        plain, rows = Speller(item.facts.typer, item.facts.workshop.hints), tiling.owners[0]
+        self.trips = {
+            node: RaggedTrips(item, item.facts.loops[node], plain, tiling.axes[0], rows)
+            if node in staged.ragged
+            else Trips(item, item.facts.loops[node], plain)
+            for node in (*staged.outer, *staged.terms)
+        }
         self.tiles = {
             loop: Tiles(terms, tiling, f"loop{index}")
             for index, (loop, terms) in enumerate(staged.terms.items())
@@ -87,6 +74,7 @@ class _Stager:
         tiling = self.tiling
         members = " ".join(each.member() for each in self.tiles.values())
         yield f"local union {{ {members} }} oclc_tiles;"
+        yield from (line for trips in self.trips.values() for line in trips.declarations())
         yield "uint oclc_thread = get_local_id(0);"
         untiled = [axis for axis in self.item.axes if axis not in tiling.axes]
         for position, axis in enumerate(untiled, len(tiling.axes)):
@@ -107,22 +95,22 @@ class _Stager:
         yield f"oclc_thread < {math.prod(tiling.owners)} ? {lanes.bits({})} : 0;"
         for axis in tiling.axes:
             for lane in lanes.each(frozenset({axis}), {}):
-                is_outside = f"{lanes.id_of(axis, lane)} >= (int){extent_name(axis)}"
-                yield f"if ({is_outside}) {ACTIVE} &= ~{lanes.bits(lane)};"
+                extent = f"(int){extent_name(axis)}" if self.item.axes else 1
+                yield f"if ({lanes.id_of(axis, lane)} >= {extent}) {ACTIVE} &= ~{lanes.bits(lane)};"
         for step in self.item.steps:
             yield from self.guard(step) if isinstance(step, Guard) else self.masked(step)
         for axis in tiling.axes:
             yield f"{self.each_row(axis)} {id_name(axis)}_ids[oclc_row] = -1;"
             yield f"if (oclc_thread == 0) {id_name(axis)}_owned = -1;"
-        yield _BARRIER
+        yield BARRIER
         for axis in tiling.axes:
             name = id_name(axis)
             yield f"int {name}_last = -1;"
             for lane in lanes.each(frozenset({axis}), {}):
-                yield f"if ({ACTIVE} & {lanes.bits(lane)})"
-                yield f"{name}_ids[{tiling.row(axis, lane)}] = {name}_last = {lanes.id_of(axis, lane)};"
+                row, own = f"{name}_ids[{tiling.row(axis, lane)}]", lanes.id_of(axis, lane)
+                yield f"if ({ACTIVE} & {lanes.bits(lane)}) {row} = {name}_last = {own};"
             yield f"if ({ACTIVE}) atomic_max(&{name}_owned, {name}_last);"
-        yield _BARRIER
+        yield BARRIER
         yield f"if ({id_name(tiling.axes[0])}_owned < 0) return;"
         for axis in tiling.axes:
             row = f"{id_name(axis)}_ids[oclc_row]"
@@ -151,128 +139,21 @@ class _Stager:
 
     def statements(self, statements: list[Node]) -> Iterator[str]:
         for statement in statements:
-            if statement not in self.staged.terms and statement not in self.staged.outer:
+            if (trips := self.trips.get(statement)) is None:
                 yield from self.masked(statement)
                 continue
-            loop = self.facts.loops[statement]
-            unsigned = "ulong" if "long" in loop.compared_as.element else "uint"
-            trips = _Trips(loop, f"oclc_first_{loop.name}", f"oclc_count_{loop.name}", unsigned)
-            yield from ("{", _FULL_BARRIER, *self.counted(trips))
+            yield from ("{", _FULL_BARRIER, *trips.counted())
             if statement in self.staged.outer:
-                trip = f"oclc_trip_{loop.name}"
-                yield f"for ({unsigned} {trip} = 0; {trip} < {trips.count}; {trip}++) {{"
-                yield self.counter(trips, trip)
-                yield from (*self.statements(items_of(statement.stmt)), "}")
-            else:
-                yield from self.in_chunks(trips, self.staged.terms[statement])
-            yield from (_FULL_BARRIER, "}")
-
-    def counted(self, trips: _Trips) -> Iterator[str]:
-        """Every work-item needs the count, also one that owns nothing."""
-        loop, unsigned = trips.loop, trips.unsigned
-        yield f"{unsigned} {trips.count} = 0; {self.type_of(loop).name} {trips.first};"
-        yield "{"
-        definitions = self.facts.definitions_of(loop.counter.init, loop.end) or ()
-        yield from self.plain.statements(*definitions, loop.counter)
-        ends = f"({unsigned})({loop.compared_as.name}){self.plain.value(loop.end)}", loop.name
-        far, near = ends if loop.is_upward else ends[::-1]
-        span = f"({unsigned}){far} - ({unsigned}){near}{' - 1' * (len(loop.comparison) == 1)}"
-        yield f"{trips.first} = {loop.name};"
-        yield f"if {self.plain.value(loop.node.cond)}"
-        yield from (f"{trips.count} = ({span}) / {abs(loop.step.constant or 0)} + 1;", "}")
-
-    def type_of(self, loop: CountedLoop) -> Number:
-        number = self.facts.typer.symbols[loop.counter].typed.type
-        assert isinstance(number, Number)
-        return number
-
-    def counter(self, trips: _Trips, trip: str) -> str:
-        loop = trips.loop
-        step = f"{'+' if loop.is_upward else '-'} ({trip}) * {abs(loop.step.constant or 0)}"
-        return f"{self.type_of(loop).name} {loop.name} = {trips.first} {step};"
-
-    def in_chunks(self, trips: _Trips, terms: Terms) -> Iterator[str]:
-        tiles, unsigned = self.tiles[trips.loop.node], trips.unsigned
-        loaded = [term for term in terms.distinct if term.is_loaded]
-        stored = [term for term in terms.distinct if term.is_stored]
-        is_helper = f"oclc_thread >= {self.tiling.first_helper}"
-        yield f"{unsigned} oclc_turns = {trips.count} / {tiles.chunk} + ({trips.count} % {tiles.chunk} > 0);"
-        yield "#pragma unroll 1"
-        yield f"for ({unsigned} oclc_turn = 0; oclc_turn <= oclc_turns; oclc_turn++) {{"
-        yield f"{unsigned} oclc_next = oclc_turn * {tiles.chunk}, oclc_done = oclc_next - {tiles.chunk};"
-        yield "uint oclc_filling = oclc_turn & 1, oclc_ready = oclc_filling ^ 1;"
-        yield f"bool oclc_fetches = {is_helper} && oclc_turn < oclc_turns;"
-        yield from map(tiles.registers, loaded)
-        yield from ("if (oclc_fetches) {", *self.fetch(trips, tiles, loaded), "}")
-        yield from (f"if ({ACTIVE} && oclc_turn) {{", *self.consume(trips, tiles), "}")
-        yield "if (oclc_fetches) {"
-        for term in loaded:
-            put = f"{tiles.element(term, 'oclc_filling')} = {tiles.register(term)};"
-            yield from tiles.each_slot(term, [put])
-        yield from ("}", _BARRIER)
-        for term in stored:
-            yield from (
-                f"if ({is_helper} && oclc_turn) {{",
-                *self.put_back(trips, tiles, term),
-                "}",
-            )
-        yield "}"
-
-    def fetch(self, trips: _Trips, tiles: Tiles, loaded: list[Term]) -> Iterator[str]:
-        """Terms that lie alike are fetched together, since they often share their work."""
-        for kind in dict.fromkeys((term.axis, term.walks_row) for term in loaded):
-            alike = [term for term in loaded if (term.axis, term.walks_row) == kind]
-            trip = f"oclc_next + oclc_column < {trips.count} ? oclc_next + oclc_column : {trips.count} - 1"
-            lines = [*self.as_owner(trips, tiles.terms, alike, trip)]
-            for term in alike:
-                value = f"{tiles.register(term)} = {self.plain.value(term.node)};"
-                lines.append(
-                    f"if ({self.holds(term.conditions)}) {value}" if term.conditions else value
+                trip = f"oclc_trip_{trips.loop.name}"
+                yield f"for ({trips.unsigned} {trip} = 0; {trip} < {trips.count}; {trip}++) {{"
+                yield from (trips.counter(trip), *self.statements(items_of(statement.stmt)))
+            elif isinstance(trips, RaggedTrips):
+                # The launch could not tell that the rows are too short to gain.
+                yield from (
+                    f"if ({trips.most} < {_FEWEST_RAGGED_TRIPS}) {{",
+                    *self.masked(statement),
                 )
-            yield from tiles.each_slot(alike[0], lines)
-
-    def put_back(self, trips: _Trips, tiles: Tiles, term: Term) -> Iterator[str]:
-        assert term.axis is not None
-        name, trip = id_name(term.axis), "oclc_done + oclc_column"
-        lines = [
-            f"if ({name}_ids[oclc_row] == {name}_start + oclc_row && {trip} < {trips.count}) {{"
-        ]
-        lines += self.as_owner(trips, tiles.terms, [term], trip)
-        lines += [f"{self.plain.visit(term.node)} = {tiles.element(term, 'oclc_ready')};", "}"]
-        return tiles.each_slot(term, lines)
-
-    def as_owner(self, trips: _Trips, terms: Terms, wanted: list[Term], trip: str) -> Iterator[str]:
-        """Declares anew what the owner of a row has on a trip, as far as `wanted` needs it."""
-        if (axis := wanted[0].axis) is not None:
-            yield f"int {id_name(axis)} = {id_name(axis)}_ids[oclc_row];"
-        yield self.counter(trips, trip)
-        nodes = [node for term in wanted for node in (term.node, *term.conditions)]
-        for definition in self.facts.definitions_of(*nodes) or ():
-            if conditions := terms.conditions.get(definition):
-                yield self.lanes.declared_if(self.holds(conditions), definition, self.plain)
+                yield from ("} else {", *Chunks(trips, self.tiles[statement], self.lanes).lines())
             else:
-                yield from self.plain.statements(definition)
-
-    def holds(self, conditions: tuple[Node, ...]) -> str:
-        return " && ".join(map(self.plain.value, conditions))
-
-    def consume(self, trips: _Trips, tiles: Tiles) -> Iterator[str]:
-        def from_tile(node: Node, lane: Lane) -> str | None:
-            if node in tiles.terms.unneeded:
-                return " "
-            term = tiles.terms.at.get(node)
-            row = self.tiling.row(term.axis, lane) if term and term.axis is not None else "0"
-            return term and tiles.element(term, "oclc_ready", row)
-
-        lanes = Lanes(self.item, self.lanes.counts, self.lanes.hints, instead=from_tile)
-        body = [self.counter(trips, "oclc_done + oclc_column")]
-        body += lanes.fused(items_of(trips.loop.node.stmt), {}, is_masked=bool(lanes.counts))
-        left = f"{trips.count} - oclc_done"
-        yield f"if ({left} >= {tiles.chunk}) {{"
-        for unrolled, end, last in (
-            (self.tiling.unrolled, tiles.chunk, "} else {"),
-            (1, left, "}"),
-        ):
-            yield f"#pragma unroll {min(unrolled, tiles.chunk)}"
-            yield f"for (uint oclc_column = 0; oclc_column < {end}; oclc_column++) {{"
-            yield from (*body, "}", last)
+                yield from ("{", *Chunks(trips, self.tiles[statement], self.lanes).lines())
+            yield from ("}", _FULL_BARRIER, "}")

@@ -54,6 +54,11 @@ def statements_in(body: Node) -> Iterator[Node]:
             yield from statements_in(inner)
 
 
+def bodies_in(body: Node) -> list[Node]:
+    """It, and every block in it."""
+    return [body, *(inner for each in statements_in(body) for inner in blocks_in(each))]
+
+
 def _is_table(node: Node) -> bool:
     declarator = node.type
     while isinstance(declarator, c_ast.ArrayDecl):
@@ -75,7 +80,7 @@ def _flat(node: Node, hints: dict[str, str]) -> list[Node]:
     if not isinstance(node, LOOPS):
         return [node]
     node.stmt = block(*_without_exits(_flat(node.stmt, hints), c_ast.Continue))
-    if isinstance(getattr(node, "init", None), c_ast.DeclList) and len(node.init.decls) > 1:
+    if isinstance(node, c_ast.For) and len(getattr(node.init, "decls", ())) > 1:
         declared, node.init = node.init.decls, None
         return [*declared, node]
     return [node]

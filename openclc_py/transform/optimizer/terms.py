@@ -109,8 +109,8 @@ class _Finder:
         for statement in items_of(self.loop.node.stmt):
             if not isinstance(statement, c_ast.Assignment) or statement.lvalue in self.terms.at:
                 continue
-            lvalue, text = statement.lvalue, text_of(statement.lvalue)
-            same = [each for each in self.inside.accesses if text_of(each.node) == text]
+            lvalue, are_same = statement.lvalue, self.item.places.are_same
+            same = [each for each in self.inside.accesses if are_same(lvalue, each.node)]
             others = [each for each in self.inside.accesses if each not in same]
             alone = self.item.places.separation_of_all(same, others)
             settled = recomputable(self.item, [lvalue], self.loop.node, but=lvalue)

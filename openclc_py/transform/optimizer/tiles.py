@@ -14,6 +14,7 @@ _MOST_BYTES = 44 << 10
 _MOST_FETCHED_BYTES = 160
 """By one work-item in one turn. They wait in registers."""
 _WIDEST_ACCESS = 16
+_ALIGNED = f"__attribute__((aligned({_WIDEST_ACCESS})))"
 _WARP = 32
 _BYTES = {"bool": 1, "char": 1, "short": 2, "int": 4, "float": 4, "long": 8, "double": 8}
 
@@ -76,7 +77,7 @@ class Tiles:
 
     def member(self) -> str:
         arrays = (
-            f"{term.number.name} term{number}[2][{self._length(term)}] __attribute__((aligned(16)));"
+            f"{term.number.name} term{number}[2][{self._length(term)}] {_ALIGNED};"
             for term, number in self.numbers.items()
         )
         return f"struct {{ {' '.join(arrays)} }} {self.name};"

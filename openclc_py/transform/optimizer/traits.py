@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from openclc_py.parser.nodes import LOOPS, Node
+from openclc_py.parser.nodes import LOOPS, Node, called_name
 from openclc_py.parser.types import Number
 from openclc_py.transform.optimizer.effects import Access
 from openclc_py.transform.optimizer.item import Item
@@ -11,6 +11,7 @@ from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.places import Stride
 from openclc_py.transform.optimizer.ranges import Ranges
 from openclc_py.transform.optimizer.structure import blocks_in, items_of, statements_in
+from openclc_py.transform.optimizer.tallies import find_tallies
 from openclc_py.transform.optimizer.tiles import bytes_of
 
 _USUAL_TRIPS = 16
@@ -55,13 +56,32 @@ class Traits:
         numbers = (self.facts.typer.type_of(access.node) for access, _ in self.weighted)
         return max((bytes_of(each) for each in numbers if isinstance(each, Number)), default=4)
 
+    @property
+    def only_tallies(self) -> bool:
+        """Whether every atomic could count in local memory."""
+        calls = (each.node for each in self.facts.whole.stores if called_name(each.node))
+        return find_tallies(self.item)[0].keys() >= {*calls}
+
     def walks_rows(self, loop: Node) -> bool:
         """Whether a loop goes along memory while neighbouring work-items lie far apart."""
         counted, stride = self.facts.loops.get(loop), self.item.places.stride
+        if not counted or not self.order:
+            return False
         return any(
-            counted and stride(access, counted.name) == Stride.NEAR
+            stride(access, counted.name) == Stride.NEAR
             for access in self.facts.effects(loop).accesses
-            if self.order and stride(access, self.order[0]) == Stride.FAR
+            if stride(access, self.order[0]) == Stride.FAR
+        )
+
+    def streams(self, loop: Node) -> bool:
+        """Whether each trip of a loop loads what no neighbour has brought into a cache."""
+        counted, stride = self.facts.loops[loop], self.item.places.stride
+        sources: list[int | str] = [counted.name, *self.order[:1]]
+        is_alone = not self.item.dependence.of(loop) & set(self.order)
+        return any(
+            is_alone or any(stride(access, each) == Stride.FAR for each in sources)
+            for access in self.facts.effects(loop).accesses
+            if counted.name in self.item.dependence.of(access.node)
         )
 
     def are_loops_uniform(self, axis: int) -> bool:

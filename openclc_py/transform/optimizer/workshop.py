@@ -37,7 +37,7 @@ class Workshop:
         return EffectAnalysis(Flow(function, self.flows))
 
     def own_copy(self, function: Node, *, is_helper: bool) -> Node:
-        """Each of its variables has a name that nothing else has. A kernel's parameters keep theirs."""
+        """Each variable has a name that nothing else has. A kernel's parameters keep theirs."""
         twin = copied(function)
         rename(twin.decl, f"{PREFIX}work_item")
         self.typer.add(twin)
