@@ -1,1 +1,4 @@
 """Each kind of build, from input files to bytes. Nothing here writes where the user looks."""
+
+DEVICE_ONLY = ("opencl", "spirv", "ptx")
+"""The kinds of output that have no host code."""

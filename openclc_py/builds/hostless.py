@@ -7,6 +7,7 @@ import re
 import tempfile
 from typing import NamedTuple
 
+from openclc_py.builds import DEVICE_ONLY
 from openclc_py.compiler import Unit, compile_cuda_device_code, compile_device_code
 from openclc_py.diagnostics import refuse
 from openclc_py.emit.binaries import add_binaries
@@ -23,8 +24,6 @@ from openclc_py.parser.pycl import parse_python, refuse_syntax, split_pycl
 from openclc_py.parser.source import Source
 from openclc_py.toolchain.host import find_host_compiler
 
-_DEVICE_ONLY = ("opencl", "spirv", "ptx")
-
 
 class _Python(NamedTuple):
     text: str
@@ -34,15 +33,15 @@ class _Python(NamedTuple):
 def build_hostless(
     source: Source, output: str, options: Options, *, is_pycl: bool = False
 ) -> Product:
-    """`output` is `python`, `stubs`, one of `_DEVICE_ONLY`, or `code` for `loading` to execute."""
+    """`output` is `python`, `stubs`, one of `DEVICE_ONLY`, or `code` for `loading` to execute."""
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         device_text, python = None, None
         if is_pycl or suffix_of(source.path) == ".pycl":
             device_text, python = _split(source, options, scratch)
         unit = None
-        if python is None or device_text or output in (*_DEVICE_ONLY, "stubs"):
+        if python is None or device_text or output in (*DEVICE_ONLY, "stubs"):
             unit = _device_code(make_input(source, scratch, device_text), options)
-            if not unit.table.kernels and (python is None or output in _DEVICE_ONLY):
+            if not unit.table.kernels and (python is None or output in DEVICE_ONLY):
                 raise refuse(f"'{source.path}' defines no kernel")
         if unit and output == "opencl":
             data = emit_opencl(unit.side).encode()

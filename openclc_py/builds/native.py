@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,7 +18,7 @@ from openclc_py.compiler import (
 from openclc_py.diagnostics import Diagnostic, Refusal, has_errors, refuse
 from openclc_py.emit.binaries import add_binaries
 from openclc_py.emit.c import OPENCL_MARK, SYMBOL_PREFIX, symbol_of
-from openclc_py.inputs import InputKind, kind_of
+from openclc_py.inputs import InputKind, kind_of, suffix_of
 from openclc_py.model import Launch, Product, Signature
 from openclc_py.options import Options
 from openclc_py.parser.positions import place
@@ -25,11 +26,15 @@ from openclc_py.parser.preprocess import make_input, preprocess_cuda, preprocess
 from openclc_py.parser.source import Source, read_source
 from openclc_py.parser.tokens import Preprocessed
 from openclc_py.toolchain.c_runtime import runtime_object
+from openclc_py.toolchain.clang import zig
 from openclc_py.toolchain.host import find_host_compiler
+from openclc_py.toolchain.process import run
 
 _OPENCL_SYMBOLS = re.compile(
     rf"(?:{OPENCL_MARK}|oclc(?:Device|Context|Queue|Buffer|ImageCreate|SamplerCreate))\0".encode()
 )
+_RUNTIME_SYMBOL = b"oclc_probe_source\0"
+"""Only the C library's own object has it, which `-dlink` hands out."""
 
 
 class _Object(NamedTuple):
@@ -40,7 +45,7 @@ class _Object(NamedTuple):
 
 
 def build_native(paths: list[str], output: str, options: Options) -> Product:
-    """`output` is `exe`, `shared`, `object` or `c`."""
+    """`output` is `exe`, `shared`, `archive`, `object`, `c`, or `runtime` for the C library."""
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         builder = _NativeBuilder(options, scratch)
         objects = builder.compile(paths)
@@ -48,6 +53,10 @@ def build_native(paths: list[str], output: str, options: Options) -> Product:
             data = objects[0].text.encode(errors="surrogateescape")
         elif output == "object":
             data = Path(objects[0].path).read_bytes()
+        elif output == "archive":
+            data = builder.archive(objects, paths)
+        elif output == "runtime":
+            data = Path(builder.runtime(objects, shared=False)).read_bytes()
         else:
             data = builder.link(objects, shared=output == "shared")
         return Product(data, list(dict.fromkeys(builder.files)), builder.warnings)
@@ -134,6 +143,24 @@ class _NativeBuilder:
         self.files.append(path)
         return _Object(os.path.join(".", path) if path.startswith("-") else path)
 
+    def archive(self, objects: list[_Object], paths: list[str]) -> bytes:
+        for path in paths:
+            if kind_of(path) is InputKind.OBJECT and suffix_of(path) != ".o":
+                raise refuse(f"'{path}' is a library, which cannot go into a static library")
+        output = os.path.join(self.scratch, "library.a")
+        archiver = [found] if (found := shutil.which("ar")) else [zig(), "ar"]
+        result = run([*archiver, "qcs", output, *(each.path for each in objects)])
+        if not result.succeeded:
+            raise refuse(f"making the library failed:\n{result.messages.strip()}")
+        return Path(output).read_bytes()
+
+    def runtime(self, objects: list[_Object], *, shared: bool) -> str:
+        # Whoever links a library of OpenCL kernels may yet ask for OpenCL's handles.
+        needs_opencl = (shared and not self.has_cuda) or any(
+            _OPENCL_SYMBOLS.search(Path(each.path).read_bytes()) for each in objects
+        )
+        return runtime_object(self.options, self.scratch, needs_opencl=needs_opencl)
+
     def link(self, objects: list[_Object], *, shared: bool) -> bytes:
         options = self.options
         if any(each.calls_opencl for each in objects):
@@ -141,11 +168,10 @@ class _NativeBuilder:
         self.files += _libraries(options.link_flags)
         output = os.path.join(self.scratch, "linked")
         inputs = [each.path for each in objects]
-        # Whoever links a library of OpenCL kernels may yet ask for OpenCL's handles.
-        needs_opencl = (shared and not self.has_cuda) or any(
-            _OPENCL_SYMBOLS.search(Path(path).read_bytes()) for path in inputs
-        )
-        inputs.append(runtime_object(options, self.scratch, needs_opencl=needs_opencl))
+        if not any(
+            path.endswith(".o") and _RUNTIME_SYMBOL in Path(path).read_bytes() for path in inputs
+        ):
+            inputs.append(self.runtime(objects, shared=shared))
         result = find_host_compiler(options, is_cpp=self.is_cpp).link(inputs, output, shared=shared)
         if not result.succeeded:
             raise Refusal(

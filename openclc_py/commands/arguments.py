@@ -35,6 +35,13 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         )
         add("-c", dest="compile_only", action="store_true", help="make object files")
         add("--shared", action="store_true", help="make a shared library")
+        add("--lib", action="store_true", help="make a static library")
+        add("--dlink", action="store_true", help="make the runtime's object, for another linker")
+        add("--odir", default="", metavar="DIR", help="where an output goes that -o does not name")
+        add("--run", action="store_true", help="run the executable too")
+        add("--run-args", default="", metavar="A,B", help="its arguments")
+        add("-M", dest="list_only", action="store_true", help="write only make's dependencies")
+        add("--MT", dest="list_target", metavar="TARGET", help="the target of that rule")
         add("--MD", dest="list_files", action="store_true", help="also write make's dependencies")
         add("--MF", dest="list_to", metavar="FILE", help="where to write those")
     add("-I", dest="includes", action="append", default=[], metavar="DIR", help="look for headers")
@@ -99,11 +106,11 @@ def _one_spelling(arguments: list[str]) -> list[str]:
     """A long option takes one dash or two. argparse would read `-ccbin` as `-c -c -b...`."""
     long_options = (
         "emit shared MD MF ccbin std Xcompiler cl-std spv-version verbose version help arch"
-        " use_fast_math fmad include isystem"
+        " use_fast_math fmad include isystem lib dlink odir run run-args MT"
     )
     spelled: list[str] = []
     for argument in arguments:
-        if spelled[-1:] == ["--Xcompiler"]:
+        if spelled[-1:] in (["--Xcompiler"], ["--run-args"]):
             spelled[-1] += f"={argument}"
         elif argument[:1] == "-" and argument[1:].partition("=")[0] in long_options.split():
             spelled.append(f"-{argument}")

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 
+from openclc_py.builds import DEVICE_ONLY
 from openclc_py.diagnostics import refuse, render
 from openclc_py.files import write_whole
 from openclc_py.inputs import SUFFIXES, InputKind, kind_of, suffix_of
@@ -17,6 +18,7 @@ _SUFFIXES = {
     "shared": ".so",
     "c": ".c",
     "python": ".py",
+    "archive": ".a",
     "spirv": ".spv",
     "ptx": ".ptx",
 }
@@ -25,15 +27,22 @@ _KINDS = {suffix: kind for kind, suffix in _SUFFIXES.items()} | {
     ".dylib": "shared",
     ".pyi": "stubs",
 }
+_LINKED = {"exe": "a.out", "shared": "a.out", "archive": "a.a", "runtime": "a_dlink.o"}
+"""What is made from all the inputs together, and its usual name."""
 _NEVER_EXECUTABLE = (".h", ".hpp", ".cuh", ".pycl", ".metal")
 
 
 def compile_files(given: argparse.Namespace, options: Options) -> None:
+    if given.list_only:
+        _list_dependencies(given, options)
+        return
     kind = _kind_of_output(given)
+    if given.run and kind != "exe":
+        raise refuse("-run needs an executable for the output")
     is_one_each = kind == "object" and not given.output and not given.list_to
     jobs = [[path] for path in given.inputs] if is_one_each else [given.inputs]
     for inputs in jobs:
-        output = given.output or _default_output(inputs[0], kind)
+        output = given.output or _default_output(inputs[0], kind, given.odir)
         listing = given.list_to or (given.list_files and os.path.splitext(output)[0] + ".d")
         _protect(given.inputs, output, listing)
         product = _build(inputs, kind, options)
@@ -42,16 +51,32 @@ def compile_files(given: argparse.Namespace, options: Options) -> None:
             print(render(product.warnings), file=sys.stderr)
         _write(output, product.data, 0o777 if kind in ("exe", "shared") else 0o666)
         if listing:
-            _write(listing, os.fsencode(_make_rule(output, product.files)), 0o666)
+            _write(
+                listing, os.fsencode(_make_rule(given.list_target or output, product.files)), 0o666
+            )
+    if given.run:
+        from openclc_py.commands.run import become
+
+        become(output, [output, *filter(None, given.run_args.split(","))])
+
+
+def _list_dependencies(given: argparse.Namespace, options: Options) -> None:
+    output, rules = given.list_to or given.output or "-", []
+    for path in given.inputs:
+        files = _build([path], "object", options).files
+        _protect(files, output)
+        target = given.list_target or _default_output(path, "object", given.odir)
+        rules.append(_make_rule(target, files))
+    _write(output, os.fsencode("".join(rules)), 0o666)
 
 
 def _build(inputs: list[str], kind: str, options: Options) -> Product:
     first, kinds = inputs[0], {kind_of(path) for path in inputs}
-    if kind not in ("exe", "shared") and len(inputs) > 1:
+    if kind not in _LINKED and len(inputs) > 1:
         raise refuse(f"{kind} output is made from one source file, and {len(inputs)} were given")
-    if kind not in ("exe", "shared") and InputKind.OBJECT in kinds:
+    if kind not in _LINKED and InputKind.OBJECT in kinds:
         raise refuse(f"'{first}' is compiled already, and can only be linked")
-    if kind in ("python", "stubs", "opencl", "spirv", "ptx"):
+    if kind in ("python", "stubs", *DEVICE_ONLY):
         from openclc_py.builds.hostless import build_hostless
 
         return build_hostless(read_source(first, as_cuda=options.all_cuda), kind, options)
@@ -64,9 +89,10 @@ def _build(inputs: list[str], kind: str, options: Options) -> Product:
 
 def _kind_of_output(given: argparse.Namespace) -> str:
     asked = [given.emit, given.compile_only and "object", given.shared and "shared"]
+    asked += [given.lib and "archive", given.dlink and "runtime"]
     kinds: list[str] = list(filter(None, asked))
     if len(kinds) > 1:
-        raise refuse("give only one of --emit, -c and -shared")
+        raise refuse("give only one of --emit, -c, -shared, -lib and -dlink")
     suffix = suffix_of(given.output or "")
     is_source = SUFFIXES.get(suffix) is InputKind.MIXED or suffix in _NEVER_EXECUTABLE
     if is_source and kinds != ["opencl"]:
@@ -78,12 +104,14 @@ def _kind_of_output(given: argparse.Namespace) -> str:
     return kinds[0] if kinds else _KINDS.get(suffix, "exe")
 
 
-def _default_output(first_input: str, kind: str) -> str:
-    if kind in ("exe", "shared"):
-        return "a.out"
+def _default_output(first_input: str, kind: str, folder: str) -> str:
+    if kind in _LINKED:
+        return os.path.join(folder, _LINKED[kind])
     stem = os.path.splitext(os.path.basename(first_input))[0]
     # Text goes to stdout, since `app.c` or `app.py` beside `app.cl` may be the user's own.
-    return stem + _SUFFIXES[kind] if kind in ("object", "spirv", "ptx") else "-"
+    return (
+        os.path.join(folder, stem + _SUFFIXES[kind]) if kind in ("object", "spirv", "ptx") else "-"
+    )
 
 
 def _protect(inputs: list[str], *outputs: str | None) -> None:

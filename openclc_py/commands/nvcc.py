@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from openclc_py.diagnostics import refuse
 from openclc_py.runtime.ranking import OLDEST_CUDA
 
 _SAME = {
@@ -12,20 +13,28 @@ _SAME = {
     "debug": "-g", "compiler-bindir": "-ccbin", "pre-include": "-include",
     "gpu-architecture": "-arch", "gencode": "-arch", "generate-code": "-arch", "ptx": "--emit=ptx",
     "use-fast-math": "-use_fast_math", "w": "-Xcompiler=-w", "disable-warnings": "-Xcompiler=-w",
-    "MMD": "-MD", "G": "-g", "device-debug": "-g",
+    "MMD": "-MD", "G": "-g", "device-debug": "-g", "dw": "-c", "device-w": "-c", "MM": "-M",
+    "generate-dependencies": "-M", "generate-nonsystem-dependencies": "-M",
+    "generate-dependencies-with-compile": "-MD", "dependency-output": "-MF",
+    "generate-nonsystem-dependencies-with-compile": "-MD", "dependency-target-name": "-MT",
+    "system-include": "-isystem", "output-directory": "-odir", "device-link": "-dlink", "x": "-x",
+    "V": "--version",
 }  # fmt: skip
 # These tune what only NVIDIA's own tools do.
 _IGNORED = re.compile(
     r"lineinfo|generate-line-info|m64|expt-[\w-]+|extended-lambda|res-usage|resource-usage|keep|MP"
     r"|Wno-deprecated-gpu-targets|forward-unknown-to-host-(?:compiler|linker)|restrict|src-in-ptx"
     r"|allow-unsupported-compiler|extra-device-vectorization|compress-all|link"
-    r"|l(?:cuda|cudart|cudart_static|cudadevrt)"
+    r"|generate-dependency-targets|d?lto|dlink-time-opt|nodlink|no-device-link|save-temps|err-no"
+    r"|display-error-number|source-in-ptx|no-compress|objtemp|objdir-as-tempdir"
+    r"|l(?:cuda|cudart|cudart_static|cudadevrt|nvToolsExt)"
 )
 _IGNORED_WITH_VALUE = re.compile(
     r"Xptxas|ptxas-options|Xcudafe|Xfatbin|Xnvlink|code|gpu-code|maxrregcount|rdc|cudart|ftz|t"
     r"|relocatable-device-code|prec-div|prec-sqrt|default-stream|threads|diag-suppress|machine|m"
-    r"|keep-dir"
+    r"|keep-dir|nvlink-options|cudadevrt|dopt|split-compile|diag-warn|diag-error|compress-mode"
 )
+_MACHINE_CODE = ("cubin", "fatbin", "ltoir", "optix-ir")
 # nvcc's -Werror takes these, and ours takes nothing.
 _KINDS_OF_WARNING = re.compile(
     r"(?:,?(?:all-warnings|cross-execution-space-call|reorder|default-stream-launch"
@@ -70,13 +79,26 @@ def _translated(arguments: Iterator[str]) -> Iterator[str]:
                     flags.split() if flags.startswith("-Wl,") else re.split(r"[ ,]+(?=-)", flags)
                 )
                 yield from (f"-Xcompiler={part.strip()}" for part in parts if part)
+        elif name in _MACHINE_CODE:
+            raise refuse(f"only NVIDIA's own tools make {argument} output; use -ptx")
+        elif name == "std":
+            # Our headers need C++11, which takes nearly all older code but for narrowing in braces.
+            standard = value if equals else next(arguments, "")
+            newer = re.sub(r"\+\+(?:98|03)$", "++11", standard)
+            yield from (f"-std={newer}", *["-Xcompiler=-Wno-narrowing"] * (newer != standard))
         elif name == "optimize":
             yield f"-O{value if equals else next(arguments, '')}"
         elif re.fullmatch(r"-l[\w+-]+(?:,[\w+-]+)+", argument):
             yield from _translated(f"-l{library}" for library in argument[2:].split(","))
         elif name in _SAME:
             yield from (_SAME[name], *[value] * bool(equals))
-        elif re.match(r"-(?:f[\w-]|m(?:arch|tune)=|pthread$)", argument) and name != "fmad":
+        elif (
+            re.match(
+                r"-(?:f[\w-]|m(?:arch=|tune=|sse|avx|fma)|(?:pthread|pipe|pedantic|rdynamic)$)",
+                argument,
+            )
+            and name != "fmad"
+        ):
             yield f"-Xcompiler={argument}"
         else:
             yield argument

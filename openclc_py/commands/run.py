@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from openclc_py.builds.cached import cached_build
 from openclc_py.diagnostics import refuse, render
@@ -36,11 +36,15 @@ def run_program(inputs: list[str], options: Options, arguments: list[str]) -> in
     executable, path = cached_build(request, options, build_executable)
     command = [os.path.splitext(inputs[0])[0], *arguments]
     if path:
-        # Python ignores these, and a program that it becomes would go on ignoring them.
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-        os.execv(path, command)
+        become(path, command)
     return _run_uncached(executable, command)
+
+
+def become(path: str, command: list[str]) -> NoReturn:
+    # Python ignores these, and a program that it becomes would go on ignoring them.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    os.execv(path, command)
 
 
 def _run_uncached(executable: bytes, command: list[str]) -> int:
