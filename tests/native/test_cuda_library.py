@@ -87,3 +87,149 @@ def test_cudas_own_maths_on_both_sides():
 
 def test_a_pragma_before_no_loop():
     assert results_of("\n#pragma unroll\nif (t) x[t] = 7;", 2) == [0, 7]
+
+
+GROUPS = "#include <cooperative_groups/reduce.h>\nusing namespace cooperative_groups;"
+
+
+def test_cooperative_groups():
+    head = """
+    __device__ int sum(thread_group g, int *s, int v) {
+        for (int half = g.size() / 2; half; half /= 2) {
+            s[g.thread_rank()] = v, g.sync();
+            if (g.thread_rank() < half) v += s[g.thread_rank() + half];
+            sync(g);
+        }
+        return g.thread_rank() ? 0 : v;
+    }
+    __global__ void k(long long (*x)[64]) {
+        __shared__ int s[64];
+        thread_block block = this_thread_block();
+        thread_block_tile<8> tile = tiled_partition<8>(block);
+        int t = this_grid().thread_rank();
+        x[0][t] = sum(block, s, t);
+        x[1][t] = sum(tiled_partition(block, 16), s + t / 16 * 16, t);
+        x[2][t] = reduce(tile, t, greater<int>()) + 100 * tile.meta_group_rank();
+        x[3][t] = exclusive_scan(tile, 2) + 100 * tile.ballot(t % 8 == 1);
+        x[4][t] = tile.shfl_down(make_int3(0, 0, t), 1).z;
+        x[5][t] = reduce(labeled_partition(tile, t % 2), t, plus<int>());
+        if (t % 4 == 1) {
+            coalesced_group some = coalesced_threads();
+            x[6][t] = some.shfl(t, 2) + 100 * some.thread_rank() + 1000 * some.ballot(t % 32 == 5);
+        }
+    }"""
+    found, t = np.zeros((7, 64), np.int64), np.arange(64)
+    oc.compile(GROUPS + head, language="cuda").k[1, (16, 4)](found)
+    expected = [
+        (t == 0) * 2016,
+        (t % 16 == 0) * (16 * t + 120),
+        (t | 7) + 100 * (t // 8),
+        t % 8 * 2 + 200,
+        np.minimum(t + 1, t | 7),
+        4 * (t // 8 * 8 + t % 2) + 12,
+        (t % 4 == 1) * (t // 32 * 32 + 9 + 100 * (t % 32 // 4) + 2000),
+    ]
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_range_based_loops():
+    head = """
+    struct Span { double *p; __device__ double *begin() { return p; } __device__ double *end() { return p + 2; } };
+    __constant__ int weights[2] = { 10, 20 };"""
+    body = """if (t) return;
+    int rows[2][2] = { { 1, 2 }, { 3, 4 } };
+    for (auto &row : rows) for (float each : row) { if (each == 2) continue; x[0] += each / 2; }
+    for (const int &each : weights) x[1] += each;
+    for (double &each : Span{ x + 2 }) each = 7;
+    for (int i = 0;; i++) if (x[4]++ > 1) break;"""
+    assert results_of(body, 5, head) == [4, 30, 7, 7, 3]
+
+
+def test_base_classes():
+    head = """
+    struct Tag { __device__ int seven() const { return 7; } };
+    struct First { int a = 1; };
+    struct Second { int b; __device__ Second(int v) : b(v) {} };
+    struct Both : Tag, First, Second { int a; __device__ Both(int v) : Tag(), Second(v), a(5) {} };
+    template <class T> struct Doubles { __device__ int twice() { return 2 * static_cast<T *>(this)->v; } };
+    struct Four : First, Doubles<Four> { int v = 4; };
+    struct Tagged : Tag { int v; };
+    struct Apart : Tag { Tagged inner; }; // Its two Tags need two addresses.
+    __constant__ Apart apart = { {}, { {}, 6 } };
+    __device__ int b_of(const Second &second) { return second.b; }"""
+    body = """if (t) return;
+    Both both(3), *none = nullptr;
+    Second *second = &both, *no_second = none;
+    First sliced = both;
+    Apart own = { {}, { {}, 8 } };
+    (Tag &)own.inner = Tag();
+    x[0] = both.seven(), x[1] = sliced.a, x[2] = b_of(both), x[3] = static_cast<Both *>(second)->a;
+    x[4] = !no_second, x[5] = Four().twice(), x[6] = apart.inner.v, x[7] = own.inner.v;"""
+    assert results_of(body, 8, head) == [7, 1, 3, 5, 1, 8, 6, 8]
+
+
+def test_lambdas():
+    head = """
+    template <class F> __device__ int sum(F f) { int s = 0; for (int i = 0; i < 3; i++) s += f(i); return s; }
+    struct Five { int m = 5; __device__ int plus(int n) { return [=] { return m + n; }(); } };
+    __device__ int first(int v, ...) { return v; }"""
+    body = """
+    __shared__ int s[5];
+    int a = 2;
+    s[t] = t, [] { __syncthreads(); }();
+    auto by_reference = [&](int v) { int r = 0; for (; r < v;) r++; return r * a + s[4]; };
+    auto by_value = [a, next = a + 1](auto v) mutable { return v + ++a + next; };
+    for (a = 100; !t; t++) {
+        x[0] = sum(by_reference), x[1] = by_value(1), x[2] = by_value(0.5), x[3] = Five().plus(1);
+        x[4] += [&] { return [=] { return first(a, x[0]++); }(); }();
+    }"""
+    assert results_of(body, 5, head) == [313, 7, 7.5, 6, 100]
+
+
+def test_calls_that_take_a_kernel_or_any_pointer():
+    write("app.cu", """
+        #include <math_constants.h>
+        #include <nvToolsExt.h>
+        __device__ int *scratch() { __shared__ int s[10]; return s; }
+        template <class T, int N = 32> __global__ void __launch_bounds__(2u * N) put(T &x, T value, char more) {
+            x = (*scratch() = value) + more;
+        }
+        int main() {
+            int *x, value = 3 * CUDART_SQRT_TWO_F;
+            char more = 1;
+            void *arguments[] = { &x, &value, &more };
+            cudaFuncAttributes kernel;
+            cudaPointerAttributes device, host;
+            size_t limit;
+            nvtxRangePushA("all"), cudaMalloc(&x, 4);
+            cudaLaunchKernel((void *)put<int>, 1, 1, arguments, 0, 0);
+            cudaMemcpy(&value, x, 4, cudaMemcpyDeviceToHost);
+            put<<<1, 1>>>(*x, value, 2);
+            cudaMemcpy(&value, x, 4, cudaMemcpyDeviceToHost);
+            cudaFuncGetAttributes(&kernel, put<int>);
+            cudaPointerGetAttributes(&device, x), cudaPointerGetAttributes(&host, &value);
+            cudaDeviceSetLimit(cudaLimitStackSize, 4096), cudaDeviceGetLimit(&limit, cudaLimitStackSize);
+            printf("%d %zu %d %d %d %zu ", value, kernel.sharedSizeBytes, kernel.maxThreadsPerBlock, device.type, host.type, limit);
+            printf("%d", cudaLaunchKernel(put<int>, 1, 65, arguments));
+        }""")  # fmt: skip
+    result = openclc("run", "app.cu", "-lnvToolsExt")
+    assert result.stdout == "7 40 64 2 0 4096 9"
+    assert result.stderr.startswith("app.cu:24: error: kernel put_int_32: a block of 65")
+
+
+def test_managed_variables():
+    if oc.device().platform == "NVIDIA CUDA":
+        pytest.skip("NVIDIA's OpenCL has no managed memory")
+    write("app.cu", """
+        __managed__ int total = 5, copy;
+        namespace data { __device__ __managed__ float values[4] = { 1, 2 }; }
+        __device__ int plain = 10;
+        __global__ void k(int *to) { data::values[1] *= 2, *to = total += plain; }
+        int main() {
+            int read;
+            total++, data::values[1]++;
+            k<<<1, 1>>>(&copy), cudaDeviceSynchronize();
+            cudaMemcpyFromSymbol(&read, total, 4);
+            printf("%d %d %d %g %zu", total, copy, read, data::values[1], sizeof data::values);
+        }""")  # fmt: skip
+    assert openclc("run", "app.cu").stdout == "16 16 16 6 16"

@@ -144,3 +144,36 @@ def test_two_devices():
     )
     assert result.stdout == "2 34"
     assert "argument x is on device 1, and the launch is on device 0" in result.stderr
+
+
+def test_faults_that_do_no_harm_under_nvcc():
+    """Memory that is never set, a row past each end, and a host function with no `return`."""
+    need(oc.device().kind == "cpu", "a CPU")
+    write("app.cu", """
+        __global__ void k(float *x, int n, float *sum) {
+            for (int i = -256; i < n + 256; i++) *sum += x[i], x[i] = 1;
+        }
+        int run(int n) {
+            float *x, *sum, found;
+            cudaMalloc(&x, 4 * n), cudaMalloc(&sum, 4);
+            k<<<1, 1>>>(x, n, sum);
+            cudaMemcpy(&found, sum, 4, cudaMemcpyDeviceToHost);
+            cudaFree(x), cudaFree(sum), printf("%g", found);
+        }
+        int main() { for (int i = 0; i < 8; i++) run(i % 2 ? 1000 : 1 << 20); }""")  # fmt: skip
+    assert openclc("run", "-w", "-std=c++03", "app.cu").stdout == "0" * 8
+
+
+def test_nvccs_other_outputs():
+    need(shutil.which("c++"), "a C++ compiler")
+    write("k.cu", """
+        __global__ void k(int n) { printf("%d", n); }
+        void launch(int n) { k<<<1, 1>>>(n), cudaDeviceSynchronize(); }""")  # fmt: skip
+    write("out/main.cpp", "void launch(int); int main(int count, char **) { launch(count); }")
+    openclc("-dc", "k.cu", "-odir", "out")
+    openclc("-lib", "out/k.o", "-o", "libk.a")
+    openclc("-dlink", "out/k.o")
+    run("c++", "out/main.cpp", "libk.a", "a_dlink.o", "-ldl", "-lpthread", "-o", "linked")
+    assert run("./linked").stdout == "1"
+    assert openclc("out/main.cpp", "libk.a", "a_dlink.o", "-run", "-run-args", "-a,b").stdout == "3"
+    assert openclc("-M", "k.cu", "-odir", "out").stdout.startswith("out/k.o: \\\n  k.cu")

@@ -156,7 +156,10 @@ enum {
 void oclc_called_as(const char *function);
 int *oclc_cuda_error(void);
 void oclc_use_real_addresses(void);
-void oclc_add_symbol(const void *host, oclc_storage *storage, size_t offset, size_t size);
+void oclc_add_symbol(const void *host, oclc_storage *storage, size_t offset, size_t size,
+                     int is_managed);
+/* In CUDA's numbers, for any pointer. */
+int oclc_describe_pointer(const void *pointer, int *type, int *device);
 int oclc_find_symbol(const void *host, void **address, size_t *size);
 int oclc_check_status(const char *file, int line, int status);
 void oclc_called_from(const char *file, int line);

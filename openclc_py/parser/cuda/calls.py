@@ -8,6 +8,7 @@ from clang.cindex import CursorKind, TypeKind
 
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.cuda import types
+from openclc_py.parser.cuda.members import is_empty
 from openclc_py.parser.cuda.model import Call, Value
 from openclc_py.parser.cuda.objects import refuse_own_copying
 from openclc_py.parser.cuda.spaces import Space, placeholder, unite
@@ -128,6 +129,7 @@ class Calls:
             unite(self.program.inference.copied(spaces, copies), value.spaces)
         result_spaces = self.program.inference.copied(callee.result, copies)
         caller.captures.update(callee.captures)
+        caller.shared_sizes.update(callee.shared_sizes)
         caller.synchronises |= callee.synchronises
         caller.follows_pointers |= callee.follows_pointers
         texts = [value.text for value in passed]
@@ -135,7 +137,10 @@ class Calls:
             texts.append("&" * (self.scope.is_kernel and bool(capture.variable)) + name)
         self.program.calls.append(Call(callee, copies))
         name = placeholder("c", len(self.program.calls) - 1)
-        result = Value(f"{name}({', '.join(texts)})", result_spaces)
+        # Device code cannot read what `...` takes, so only its effects remain.
+        unread = "".join(f"{self.expressions.value(e).text}, " for e in arguments[len(declared) :])
+        text = f"{name}({', '.join(texts)})"
+        result = Value(f"({unread}{text})" if unread else text, result_spaces)
         is_reference = (
             canonical(passed_type(declaration, declaration.result_type)).kind in REFERENCES
         )
@@ -149,14 +154,18 @@ class Calls:
 
     def _of_method(self, cursor: Cursor, method: Cursor, arguments: list[Cursor]) -> Value:
         named = operands_of(cursor)[0]
-        if len(arguments) > len(list(method.get_arguments())):
+        if len(arguments) > len(list(method.get_arguments())) and method.spelling.startswith(
+            "operator"
+        ):
             owner, *arguments = arguments
         else:
             owner = next(iter(operands_of(named)), None)
         if method.is_default_method() and method.spelling == "operator=":
             refuse_own_copying(method.semantic_parent.type)
             place = self._this(owner, named).dereferenced()
-            return Value(f"({place.text} = {self.expressions.value(arguments[0]).text})")
+            # An empty base shares its byte with a member.
+            operator = "," if is_empty(method.semantic_parent.type) else " ="
+            return Value(f"({place.text}{operator} {self.expressions.value(arguments[0]).text})")
         return self.of_function(method, arguments, self._this(owner, named))
 
     def _this(self, owner: Cursor, named: Cursor) -> Value:

@@ -8,8 +8,9 @@ from clang.cindex import CursorKind, TypeKind
 from openclc_py.diagnostics import refuse
 from openclc_py.parser.cuda import types
 from openclc_py.parser.cuda.calls import Calls
+from openclc_py.parser.cuda.lambdas import closure
+from openclc_py.parser.cuda.members import is_base, is_empty, name_of, path_to_base
 from openclc_py.parser.cuda.model import Value
-from openclc_py.parser.cuda.names import member_name
 from openclc_py.parser.cuda.objects import Objects
 from openclc_py.parser.cuda.scope import Scope
 from openclc_py.parser.cuda.spaces import Conflict, Space, Spaces, tested, unite
@@ -27,7 +28,6 @@ from openclc_py.parser.cursors import (
 from openclc_py.parser.vocabulary import CUDA_IDS
 
 _CONSTRUCTS = {
-    "LAMBDA_EXPR": "a lambda",
     "CXX_NEW_EXPR": "new",
     "CXX_DELETE_EXPR": "delete",
     "CXX_THROW_EXPR": "an exception",
@@ -100,7 +100,11 @@ class Expressions:
                         return Value(types.literal(number, target))
             return self.convert(self.value(cursor), source, target)
 
-    def convert(self, value: Value, source: ClangType, target: ClangType) -> Value:
+    def convert(
+        self, value: Value, source: ClangType, target: ClangType, *, keeps_bits: bool = False
+    ) -> Value:
+        if source.kind == target.kind == TypeKind.POINTER and not keeps_bits:
+            value = self._within_family(value, source.get_pointee(), target.get_pointee())
         if source.kind in ARRAYS and target.kind not in ARRAYS:
             value = Value(
                 value.text,
@@ -113,7 +117,10 @@ class Expressions:
                 return value
         elif _same(source, target) or (types.is_record(source) and source.kind == target.kind):
             if types.is_record(source) and not types.is_same_record(source, target):
-                raise Unsupported("inheritance")
+                for base, _ in path_to_base(source, target) or ():
+                    value = self.member(
+                        value if value.home else self.address_of(value, source).dereferenced(), base
+                    )
             return value
         if types.is_record(source) and target.kind != TypeKind.VOID:
             raise Unsupported("an implied conversion inside braces")
@@ -215,15 +222,18 @@ class Expressions:
     def _cast(self, cursor: Cursor) -> Value:
         operand, target = operands_of(cursor)[-1], canonical(cursor.type)
         value, source = self.value(operand), canonical(operand.type)
-        # What is read stands inside a conversion, so a bare object is cast to a reference.
-        is_object = value.home is not None and _unwrapped(operand).kind != CursorKind.UNEXPOSED_EXPR
+        # A number that is read stands inside a conversion, so a bare one is cast to a reference.
+        is_bare = _unwrapped(operand).kind != CursorKind.UNEXPOSED_EXPR
+        is_object = value.home is not None and (is_bare or types.is_record(source))
+        keeps_bits = cursor.kind == CursorKind.CXX_REINTERPRET_CAST_EXPR
         if is_object and target.kind != TypeKind.VOID and not _same(source, target):
             pointer = self.address_of(value, source)
+            pointer = pointer if keeps_bits else self._within_family(pointer, source, target)
             spaces = (pointer.spaces[0], *self.types.new_spaces(target))
             unite(spaces, pointer.spaces)
             cast = f"({self.types.pointer_to(cursor.type, '', spaces)}){pointer.text}"
             return Value(cast, spaces, None, False).dereferenced()
-        value = self.convert(value, source, target)
+        value = self.convert(value, source, target, keeps_bits=keeps_bits)
         return value._replace(text=value.tight, is_primary=True)
 
     def _decl_ref_expr(self, cursor: Cursor) -> Value:
@@ -260,10 +270,23 @@ class Expressions:
         return value.dereferenced() if canonical(member.type).kind in types.REFERENCES else value
 
     def member(self, owner: Value, member: Cursor) -> Value:
-        if not member.spelling.isidentifier():
+        if is_base(member) and is_empty(member.type):
+            assert owner.home
+            pointer = self.types.pointer_to(member.type, "", (owner.home,))
+            return Value(f"(*({pointer})&{owner.tight})", (), owner.home)
+        if not (name := name_of(member)):
             return owner
-        text = f"{owner.tight}.{member_name(member.spelling)}"
-        return Value(text, self.types.member_spaces(member), owner.home)
+        return Value(f"{owner.tight}.{name}", self.types.member_spaces(member), owner.home)
+
+    def _within_family(self, pointer: Value, source: ClangType, target: ClangType) -> Value:
+        """Moves a pointer by as much as a base lies into its class, whichever is the target."""
+        if not types.is_record(source) or not types.is_record(target):
+            return pointer
+        up, down = path_to_base(source, target), path_to_base(target, source)
+        if not (by := sum(each for _, each in up or ()) - sum(each for _, each in down or ())):
+            return pointer
+        moved = f"({pointer.spaces[0]}char *){pointer.tight} + {by}"
+        return Value(f"({_repeatable(pointer.tight)} ? {moved} : 0)", pointer.spaces)
 
     def _array_subscript_expr(self, cursor: Cursor) -> Value:
         base, index = map(self.value, operands_of(cursor))
@@ -339,6 +362,9 @@ class Expressions:
 
     def _call_expr(self, cursor: Cursor) -> Value:
         return self.calls.call(cursor)
+
+    def _lambda_expr(self, cursor: Cursor) -> Value:
+        return closure(self, cursor)
 
     def _init_list_expr(self, cursor: Cursor) -> Value:
         return self.objects.from_list(cursor, cursor.type)

@@ -9,12 +9,14 @@ from clang.cindex import CursorKind, TypeKind
 from openclc_py.parser.cuda import types
 from openclc_py.parser.cuda.calls import parameter_types, passed_type
 from openclc_py.parser.cuda.expressions import at
+from openclc_py.parser.cuda.lambdas import bind_captures, holds_lambda
+from openclc_py.parser.cuda.members import is_base, is_lambda, members_of, name_of
 from openclc_py.parser.cuda.model import Function, Value
 from openclc_py.parser.cuda.names import variable_name
 from openclc_py.parser.cuda.scope import Scope
 from openclc_py.parser.cuda.spaces import placeholder, set_by_host
 from openclc_py.parser.cuda.statements import Statements
-from openclc_py.parser.cuda.types import REFERENCES, Unsupported, canonical
+from openclc_py.parser.cuda.types import Unsupported, canonical
 from openclc_py.parser.cursors import ClangType, Cursor, identity, initialiser_of
 from openclc_py.parser.tokens import resume_at
 
@@ -31,8 +33,6 @@ def lower_function(
     scope = Scope(program, function, is_kernel=is_kernel)
     statements, declared = Statements(scope, definition), []
     first: list[str] = []
-    if definition.type.is_function_variadic():
-        raise Unsupported("a function with a variable number of arguments")
     if definition.kind in _WITH_OBJECT and not definition.is_static_method():
         scope.this = Value("oclc_this", (program.inference.new(),))
         function.parameters.append(scope.this.spaces)
@@ -41,6 +41,8 @@ def lower_function(
                 definition.semantic_parent.type, "oclc_this", scope.this.spaces
             )
         )
+        if is_lambda(definition.semantic_parent):
+            bind_captures(statements.expressions, definition.semantic_parent)
     result = passed_type(definition, definition.result_type)
     function.result = program.types.new_spaces(result)
     parameters = list(zip(definition.get_arguments(), parameter_types(definition), strict=True))
@@ -83,8 +85,8 @@ def lower_function(
 def _settle_argument(scope: Scope, passed: ClangType) -> None:
     """Whatever the host can hand over is in global memory."""
     passed = canonical(passed)
-    if passed.kind in REFERENCES:
-        raise Unsupported("a reference as a kernel's parameter")
+    if holds_lambda(passed):
+        raise Unsupported("a lambda from host code")
     set_by_host(scope.types.spaces_within(passed, set()))
     scope.function.follows_pointers |= _leads_to_pointer(passed)
 
@@ -92,8 +94,8 @@ def _settle_argument(scope: Scope, passed: ClangType) -> None:
 def _leads_to_pointer(passed: ClangType) -> bool:
     passed = types.element_of(passed)
     if passed.kind == TypeKind.RECORD:
-        return any(_leads_to_pointer(member.type) for member in passed.get_fields())
-    return passed.kind == TypeKind.POINTER and types.holds_pointer(passed.get_pointee())
+        return any(_leads_to_pointer(member.type) for member in members_of(passed))
+    return types.depth_of(passed) > 0 and types.holds_pointer(passed.get_pointee())
 
 
 def _parameter(scope: Scope, parameter: Cursor, passed: ClangType, value: Value) -> str:
@@ -114,22 +116,33 @@ def _member_steps(
     expressions, record = statements.expressions, constructor.semantic_parent.type
     assert statements.scope.this
     this = statements.scope.this.dereferenced()
+    siblings = constructor.semantic_parent.get_children()
+    if any(
+        e.kind == CursorKind.USING_DECLARATION and e.location == constructor.location
+        for e in siblings
+    ):
+        raise Unsupported("an inherited constructor")
     written = {}
     for named, value in pairwise(children):
         if value.kind.is_expression() and named.kind == CursorKind.MEMBER_REF:
             written[identity(named.referenced)] = value
+        elif value.kind.is_expression() and not types.is_same_record(record, value.type):
+            if named.kind != CursorKind.PARM_DECL and types.is_record(value.type):
+                written[identity(canonical(value.type).get_declaration())] = value
         elif value.kind.is_expression() and named.kind.is_reference():
             # It hands over to another constructor.
             yield from (f"{step};" for step in expressions.objects.steps(this, record, value))
             return
 
     def steps(owner: ClangType) -> Iterator[str]:
-        for member in canonical(owner).get_fields():
-            if not member.spelling.isidentifier():
+        for member in members_of(owner):
+            if not name_of(member):
                 yield from steps(member.type)
                 continue
-            value = written.get(identity(member)) or initialiser_of(member)
-            place = expressions.member(this, member)
-            yield from (f"{each};" for each in expressions.objects.steps(place, member.type, value))
+            key = identity(canonical(member.type).get_declaration() if is_base(member) else member)
+            value = written.get(key) or initialiser_of(member)
+            yield from (
+                f"{each};" for each in expressions.objects.member_steps(this, member, value)
+            )
 
     yield from steps(record)

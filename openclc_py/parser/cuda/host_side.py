@@ -2,17 +2,20 @@
 
 __global__ void k(int *x) { ... }       void k(int *x) { launch the kernel with &x }
 __device__ int f() { ... }              inline int f() { __builtin_trap(); }
+__managed__ int n;                      int n_oclc_managed; static auto &n = ...;
 k<<<grid, block>>>(x)                   (oclc_cuda_launch(file, line, grid, block), k(x))
 """
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from openclc_py.diagnostics import refuse
 from openclc_py.model import CudaBody, HostCode, HostPart, Tables
 from openclc_py.parser import vocabulary
-from openclc_py.parser.cuda.lowering import Lowered
+from openclc_py.parser.cuda.lowering import MANAGED_SUFFIX, Lowered
 from openclc_py.parser.host_side import assembled
 from openclc_py.parser.launches import launch_brackets, opens_launch
 from openclc_py.parser.tokens import (
@@ -45,6 +48,7 @@ def make_cuda_host_code(seen: Preprocessed, lowered: Lowered) -> HostCode:
     ]
     counts: Counter[str] = Counter()
     bodies: dict[int, tuple[int, list[HostPart]]] = {}
+    unfinished = {name for _, _, name in lowered.without_return}
     index = 0
     while index < len(tokens):
         token = tokens[index]
@@ -61,6 +65,8 @@ def make_cuda_host_code(seen: Preprocessed, lowered: Lowered) -> HostCode:
                 bodies[brace] = closing(tokens, brace), ["{", body]
             elif brace and token.text == "__device__" and not words & _KEPT:
                 bodies[brace] = closing(tokens, brace), ["{ __builtin_trap();"]
+            elif token.text == "__managed__":
+                edits += _managed(tokens, index, lowered)
             # Each file that includes a device function has its own.
             is_inline = (
                 name
@@ -72,6 +78,8 @@ def make_cuda_host_code(seen: Preprocessed, lowered: Lowered) -> HostCode:
             edits.append(Edit.of(token, ""))
         elif token.text == "<<" and opens_launch(tokens, index):
             edits += _launch(tokens, index)
+        elif token.text in unfinished:
+            edits += _last_return(tokens, index, lowered)
         index += 1
     changes += [(edit.start, edit.end, [edit.text]) for edit in edits]
     return HostCode([*assembled(seen.text, changes), Tables()], [], is_cpp=True, calls_opencl=False)
@@ -85,6 +93,32 @@ def _position(lowered: Lowered, name: Token, counts: Counter[str]) -> int:
         message = f"kernel '{name.text}' is under a condition that holds only on the host"
         raise refuse(message, name.location)
     return positions[counts[name.text] - 1]
+
+
+def _last_return(tokens: list[Token], name: int, lowered: Lowered) -> Iterator[Edit]:
+    """Old programs leave it out, which crashes only once optimized, as nvcc's host code is not."""
+    token = tokens[name]
+    if (os.path.basename(token.file), token.line, token.text) in lowered.without_return:
+        following = [*islice(outermost(tokens, name + 1, len(tokens)), 3)]
+        brace = next((index for index in following if tokens[index].text in ("{", ";", "}")), name)
+        if tokens[name + 1].text == "(" and tokens[brace].text == "{":
+            yield Edit.of(tokens[closing(tokens, brace)], "return {}; }")
+
+
+def _managed(tokens: list[Token], mark: int, lowered: Lowered) -> Iterator[Edit]:
+    """Each name of the declaration becomes a reference to the memory that the kernels use."""
+    known = {each.qualified_name.rpartition(":")[2] for each in lowered.symbols if each.is_managed}
+    references, in_value = "", False
+    for token in (tokens[index] for index in outermost(tokens, mark, len(tokens))):
+        in_value = token.text == "=" or (in_value and token.text != ",")
+        if token.text == ";":
+            is_declared_only = "extern" in (each.text for each in tokens[mark - 2 : mark + 3])
+            yield Edit.of(token, ";" if is_declared_only else f";{references}")
+            return
+        if token.text in known and not in_value:
+            own = token.text + MANAGED_SUFFIX
+            references += f" static auto &{token.text} = oclc_cuda_managed({own});"
+            yield Edit.of(token, own)
 
 
 def _function_at(tokens: list[Token], mark: int) -> tuple[Token | None, int, set[str]]:

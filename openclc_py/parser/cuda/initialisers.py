@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from clang.cindex import CursorKind, TypeKind
 
+from openclc_py.parser.cuda.members import members_of, offset_of
 from openclc_py.parser.cuda.types import (
     Unsupported,
     canonical,
@@ -46,7 +47,7 @@ def needs_construction(clang_type: ClangType) -> bool:
         does_nothing = definition is None or not list(body.get_children())
         if not does_nothing or any(child.kind.is_expression() for child in others):
             return True
-    return any(initialiser_of(m) or needs_construction(m.type) for m in record.get_fields())
+    return any(initialiser_of(m) or needs_construction(m.type) for m in members_of(record))
 
 
 def parts_of(clang_type: ClangType, braced: Cursor) -> list[Part]:
@@ -70,8 +71,8 @@ def _match(aggregate: ClangType, items: deque[Cursor]) -> Iterator[Part]:
             yield Part(element, None, index * element.get_size(), _take(element, items))
         return
     is_union = aggregate.get_declaration().kind == CursorKind.UNION_DECL
-    for member in aggregate.get_fields():
-        offset, value = member.get_field_offsetof() // 8, None
+    for member in members_of(aggregate):
+        offset, value = offset_of(member, aggregate), None
         designated = _designated(items[0]) if items else ""
         if designated == member.spelling:
             items[0] = operands_of(items[0])[-1]

@@ -17,27 +17,24 @@ _PARTS = {
     "Thrust": r"thrust/.+",
     "CUB": r"cub/.+",
     "libcu++": r"cuda/.+",
-    "the cooperative groups API": r"cooperative_groups\b.*|cudaLaunchCooperative\w+",
+    "this part of cooperative groups": r"cooperative_groups/.+|cudaLaunchCooperative\w+",
     **{
         name: rf"{name.lower()}\w*\.h"
         for name in ("cuBLAS", "cuRAND", "cuFFT", "cuSPARSE", "cuSOLVER", "cuDNN", "NCCL", "NVRTC")
     },
-    "NVTX": r"nvToolsExt\w*\.h|nvtx3/.+",
+    "this part of NVTX": r"nvToolsExt\w+\.h|nvtx3/.+|nvtx[A-Z]\w+",
     "sharing with a graphics API": r"cuda_\w+_interop\.h|cuda(?:Graphics|GL)\w+",
     "the graph API": r"cudaGraph\w+|cudaStream\w*Capture\w*",
-    "the driver API": r"cu(?:Init|(?:Ctx|Device|Module|Mem|Launch)\w+)|CU(?:result|context|device"
-    r"|deviceptr|module|function|stream)",
-    "this part of the runtime API": (
-        r"cuda(?:LaunchKernel|(?:Func|Pointer)(?:Get)?Attributes|DeviceGetLimit|HostRegisterMapped"
-        r"|(?:Ipc|MemPool)\w+)"
-    ),
+    "the driver API": r"cu(?:Init|(?:Ctx|Device|Module|Mem|Launch|Stream)\w+)"
+    r"|CU(?:result|context|device|deviceptr|module|function|stream|_[A-Z_]+)",
+    "this part of the runtime API": r"cuda(?:Ipc|\w*Pool|Launch(?:KernelEx|Config)|Access[PD])\w*",
     "this intrinsic": (
         r"__(?:[fd](?:add|sub|mul|div|rcp|sqrt)|fmaf?)_r[zud]|__v[a-z]+[24]|__trap|__brkpt|__fns"
         r"|clock64|__funnelshift_[lr]c|__dp2a_(?:lo|hi)|__match_all_sync|erfcxf?|cyl_bessel_i[01]f?"
     ),
 }
 # The host has these, so clang finds them, and no overload for a device.
-_HOST_ONLY = r"malloc|calloc|free|clock|rand|exit|[jy][01n]f?"
+_HOST_ONLY = r"malloc|calloc|free|clock|rand|exit|[jy][01n]f?|cuda[A-Z]\w+"
 _MISSING = re.compile(
     r"^(\S+): No such file|'(\S+)' (?:file not found|(?:was|has) not (?:been )?declared|undeclared"
     r"|does not name a type)|(?:undeclared identifier|unknown type name|no template named) '(\w+)'"
@@ -51,6 +48,13 @@ def explain_limits(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
 def _reworded(message: str) -> str:
     if "kernel launch from __device__" in message:
         return "dynamic parallelism (a launch from device code) is not supported"
+    if member := re.match(r"no \w+ named '(\w+)' in namespace 'cooperative_groups'", message):
+        return f"this part of cooperative groups ('{member[1]}') is not supported"
+    # Those of CUDA's headers that refuse something give the reason themselves.
+    if reason := re.search(
+        r"(?:is unavailable|static assertion failed.*): (.* is not supported)$", message
+    ):
+        return reason[1]
     if missing := _MISSING.search(message):
         name = "".join(missing.groups(""))
         for part, pattern in _PARTS.items():

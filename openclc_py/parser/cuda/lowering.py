@@ -1,5 +1,6 @@
 """From a CUDA file to its device code as OpenCL C, and to what its host code must know of that."""
 
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -16,11 +17,13 @@ from openclc_py.parser.cuda.expressions import MixedSpaces, at
 from openclc_py.parser.cuda.names import identifier, member_name, unused, variable_name
 from openclc_py.parser.cuda.program import Program
 from openclc_py.parser.cuda.reading import read_cuda
-from openclc_py.parser.cuda.types import Unsupported, is_pointer, scalar_name
+from openclc_py.parser.cuda.types import REFERENCES, Unsupported, canonical, is_pointer, scalar_name
 from openclc_py.parser.cursors import Cursor, has_attribute, location_of
 from openclc_py.parser.source import Source
 from openclc_py.runtime.table import Storage
 
+MANAGED_SUFFIX = "_oclc_managed"
+"""For the host's own declaration of such a variable, whose name goes to a reference."""
 _MOST_FRAMES = 20_000
 _TEMPLATE_PARAMETERS = {
     CursorKind.TEMPLATE_TYPE_PARAMETER: "oclc_type<{}>",
@@ -38,6 +41,8 @@ class Instance(NamedTuple):
     """The template's arguments, as C++ types."""
     launch_bounds: tuple[int, ...]
     follows_pointers: bool
+    shared_bytes: int
+    """Of its static `__shared__` variables."""
     bool_pointers: set[str]
     """The parameters that OpenCL C knows only as pointers to bytes."""
 
@@ -48,6 +53,7 @@ class Definition(NamedTuple):
     name: str
     location: Location | None
     parameters: tuple[str, ...]
+    references: tuple[str, ...]
     key: tuple[str, ...]
     """The template's parameters, as C++ types."""
     instances: list[Instance]
@@ -61,6 +67,11 @@ class Symbol(NamedTuple):
     member: str
     offset: int
     size: int
+    is_managed: bool
+
+    @property
+    def host_name(self) -> str:
+        return self.qualified_name + MANAGED_SUFFIX * self.is_managed
 
 
 class Lowered(NamedTuple):
@@ -70,6 +81,8 @@ class Lowered(NamedTuple):
     symbols: list[Symbol]
     constants: dict[str, int | float]
     host_errors: list[Diagnostic]
+    without_return: set[tuple[str, int, str]]
+    """The file's name, the line and the name of each host function that lacks a last `return`."""
 
     @property
     def instances(self) -> list[Instance]:
@@ -82,6 +95,10 @@ def lower_cuda(source: Source, options: Options, system_folders: Sequence[str]) 
         raise Refusal(*reading.errors)
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _MOST_FRAMES))
     constants = _constants(reading.declarations)
+    without_return = {
+        (os.path.basename(each.location.file.name), each.location.line, each.spelling)
+        for each in reading.without_return
+    }
     # In global memory, `__constant__` variables can share a pointer with a kernel's arguments.
     for constant_space in ("constant", "global"):
         program = Program(options, constant_space)
@@ -95,7 +112,9 @@ def lower_cuda(source: Source, options: Options, system_folders: Sequence[str]) 
             raise refuse(f"the device code of '{source.path}' nests too deeply") from None
         storages = tuple(block.storage for block in program.variables.blocks)
         text = program.text(source.path)
-        return Lowered(text, definitions, storages, symbols, constants, reading.host_errors)
+        return Lowered(
+            text, definitions, storages, symbols, constants, reading.host_errors, without_return
+        )
     raise refusal
 
 
@@ -109,7 +128,9 @@ def _symbols(program: Program, declarations: list[Cursor]) -> list[Symbol]:
                 continue
             with at(each):
                 variable, name = program.variables.of(each), _qualified(each)
-            symbols[name] = Symbol(name, variable.block.name, variable.name, *variable[2:4])
+            is_managed = any(note.spelling == "managed" for note in cursors.annotations_of(each))
+            place = variable.block.name, variable.name, variable.offset, variable.size
+            symbols[name] = Symbol(name, *place, is_managed)
     return list(symbols.values())
 
 
@@ -157,6 +178,7 @@ def _kernels(
             key,
             _launch_bounds(each, constants),
             kernel.follows_pointers,
+            sum(kernel.shared_sizes.values()),
             _bool_pointers(each),
         )
         definitions[each.location.int_data].instances.append(instance)
@@ -173,25 +195,33 @@ def _definition(function: Cursor) -> Definition:
         is_template = function.kind == CursorKind.FUNCTION_TEMPLATE
         key = _key(function, None) if is_template else ()
     names = tuple(parameter.spelling for parameter in parameters)
-    return Definition(function.spelling, location_of(function), names, key, [])
+    references = tuple(
+        each.spelling
+        for each in parameters
+        if each.spelling and canonical(each.type).kind in REFERENCES
+    )
+    return Definition(function.spelling, location_of(function), names, references, key, [])
 
 
 def _key(template: Cursor, arguments: list[str] | None) -> tuple[str, ...]:
     """A parameter with no name cannot be used, and so makes no other kernel."""
-    parameters = [
-        c
-        for c in template.get_children()
-        if c.kind.name.startswith("TEMPLATE_") and c.kind.name.endswith("_PARAMETER")
-    ]
+    parameters = _template_parameters(template)
     key = []
     for parameter, argument in zip(
         parameters, arguments or [p.spelling for p in parameters], strict=False
     ):
         if parameter.spelling and (parameter.kind not in _TEMPLATE_PARAMETERS or not argument):
             raise Unsupported("a kernel's template argument that is no type or integer")
+        if "(lambda at " in argument:
+            raise Unsupported("a lambda from host code")
         if parameter.spelling:
             key.append(_TEMPLATE_PARAMETERS[parameter.kind].format(argument))
     return tuple(key)
+
+
+def _template_parameters(template: Cursor) -> list[Cursor]:
+    children = template.get_children() if template else ()
+    return [child for child in children if child.kind.name.endswith("_PARAMETER")]
 
 
 def _template_arguments(function: Cursor) -> list[str]:
@@ -210,9 +240,7 @@ def _template_arguments(function: Cursor) -> list[str]:
 
 def _integer_argument(function: Cursor, index: int) -> str:
     """libclang extends the sign of any value, so that `true` is -1."""
-    template = function.specialized_template
-    parameters = [c for c in template.get_children() if c.kind.name.endswith("_PARAMETER")]
-    name = scalar_name(parameters[index].type)
+    name = scalar_name(_template_parameters(function.specialized_template)[index].type)
     if name == "bool" or (name.startswith("u") and name != "ulong"):
         return str(function.get_template_argument_unsigned_value(index))
     return str(function.get_template_argument_value(index))
@@ -229,13 +257,22 @@ def _bool_pointers(kernel: Cursor) -> set[str]:
 
 def _launch_bounds(kernel: Cursor, constants: dict[str, int | float]) -> tuple[int, ...]:
     """libclang has them only as text. They are a hint, so what is more than arithmetic is left."""
-    found = re.search(r"launch_bounds\((.*?)\)\)\) ", cursors.printed(kernel))
-    text = re.sub(r"\b(\d+)[UL]+\b", r"\1", found[1] if found else "")
-    text = re.sub(r"[A-Za-z_][\w:]*", lambda m: str(constants.get(m[0].rpartition(":")[2])), text)
+    notes = (note.spelling for note in cursors.annotations_of(kernel))
+    text = next((note.removeprefix("bounds ") for note in notes if note.startswith("bounds ")), "")
+    names = (each.spelling for each in _template_parameters(kernel.specialized_template))
+    arguments = dict(zip(names, _template_arguments(kernel), strict=False))
+
+    def value(name: re.Match[str]) -> str:
+        first, *others = name[0].split("::")
+        return arguments.get(first) or str(constants.get([first, *others][-1]))
+
+    text = re.sub(r"[A-Za-z_][\w:]*", value, re.sub(r"\b(\d+)[uUlL]+\b", r"\1", text))
     if not re.fullmatch(r"(?:[\d ()+*/,-]|<<|>>)+", text):
         return ()
-    numbers = eval(f"[{text.replace('/', '//')}]", {})
-    return tuple(takewhile(bool, numbers[:2]))
+    # What is octal in C is no number in Python.
+    with suppress(SyntaxError):
+        return tuple(takewhile(bool, eval(f"[{text.replace('/', '//')}]", {})[:2]))
+    return ()
 
 
 def _constants(declarations: list[Cursor]) -> dict[str, int | float]:

@@ -44,6 +44,7 @@ class Function:
     result: Spaces = ()
     text: str = ""
     captures: dict[str, Capture] = field(default_factory=dict)
+    shared_sizes: dict[str, int] = field(default_factory=dict)
     synchronises: bool = False
     follows_pointers: bool = False
 

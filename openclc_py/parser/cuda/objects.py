@@ -7,8 +7,8 @@ from clang.cindex import CursorKind
 
 from openclc_py.parser.cuda import initialisers
 from openclc_py.parser.cuda.initialisers import Part, constructors_of, needs_construction
+from openclc_py.parser.cuda.members import is_base, is_empty, members_of, name_of
 from openclc_py.parser.cuda.model import Value
-from openclc_py.parser.cuda.names import member_name
 from openclc_py.parser.cuda.spaces import Spaces, unite
 from openclc_py.parser.cuda.types import (
     REFERENCES,
@@ -103,6 +103,14 @@ class Objects:
         else:
             yield f"{place.text} = {self._as_expression(value, declared, place.spaces)}"
 
+    def member_steps(self, owner: Value, member: Cursor, value: Cursor) -> Iterator[str]:
+        place = self.expressions.member(owner, member)
+        if is_base(member) and is_empty(member.type):
+            # It shares its byte with a member, so it is constructed and never assigned.
+            callee = value.referenced if value and value.kind == CursorKind.CALL_EXPR else None
+            value = value if callee and not callee.is_default_method() else None
+        return self.steps(place, member.type, value)
+
     def default_steps(self, place: Value, declared: ClangType) -> Iterator[str]:
         declared = canonical(declared)
         if not needs_construction(declared):
@@ -115,9 +123,8 @@ class Objects:
             yield self.expressions.calls.of_function(own[0], [], this).text
         else:
             outer, self.scope.this = self.scope.this, self.expressions.address_of(place, declared)
-            for member in declared.get_fields():
-                inner = self.expressions.member(place, member)
-                yield from self.steps(inner, member.type, initialiser_of(member))
+            for member in members_of(declared):
+                yield from self.member_steps(place, member, initialiser_of(member))
             self.scope.this = outer
 
     def _element_steps(self, place: Value, array: ClangType, parts: list[Part]) -> Iterator[str]:
@@ -147,19 +154,19 @@ class Objects:
         items = []
         for part in parts:
             value, label, own = part.value, "", spaces
+            if part.member is not None and is_base(part.member) and is_empty(part.type):
+                continue
             if part.member is not None:
                 own = self.types.member_spaces(part.member)
                 value = initialiser_of(part.member) if value is None else value
-                if part.member.semantic_parent.kind == CursorKind.UNION_DECL:
-                    label = f".{member_name(part.member.spelling)} = "
+                # The struct may have padding as a member, and a union takes any one.
+                label = f".{name} = " if (name := name_of(part.member)) else ""
             if value is None and initialisers.is_aggregate(part.type):
                 value = initialisers.parts_of(part.type, None)
             if value is None:
-                items.append(self.zero(part.type).text if is_record(part.type) else "0")
+                items.append(label + (self.zero(part.type).text if is_record(part.type) else "0"))
             else:
-                items.append(
-                    label * label[1:2].isidentifier() + self.initial(value, part.type, own)
-                )
+                items.append(label + self.initial(value, part.type, own))
         return f"{{ {', '.join(items) or 0} }}"
 
     def _constructed_from(self, items: list[Cursor], declared: ClangType) -> Value:
@@ -192,13 +199,13 @@ def refuse_destructor(declared: ClangType) -> None:
         for body in definition.get_children() if definition else ():
             if body.kind == CursorKind.COMPOUND_STMT and list(body.get_children()):
                 raise Unsupported(f"a destructor ('{method.spelling}')")
-    for member in record.get_fields():
+    for member in members_of(record):
         refuse_destructor(member.type)
 
 
 def refuse_own_copying(declared: ClangType) -> None:
     """A struct is copied as bytes, which would pass over what its members' classes define."""
-    for member in canonical(declared).get_fields():
+    for member in members_of(declared):
         if is_record(record := element_of(member.type)):
             for method in record.get_methods():
                 is_copying = (

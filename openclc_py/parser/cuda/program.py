@@ -16,7 +16,7 @@ from openclc_py.parser.cuda.functions import lower_function
 from openclc_py.parser.cuda.model import Call, Function
 from openclc_py.parser.cuda.names import identifier, member_name, unused
 from openclc_py.parser.cuda.spaces import Inference, Space, filled
-from openclc_py.parser.cuda.types import BOOL, Types, Unsupported
+from openclc_py.parser.cuda.types import BOOL, Types, Unsupported, class_name
 from openclc_py.parser.cuda.variables import Variables
 from openclc_py.parser.cursors import Cursor, has_attribute, identity, users_location
 from openclc_py.parser.tokens import resume_at
@@ -34,6 +34,8 @@ class Program:
         self.calls: list[Call] = []
         self.local_names: set[str] = set()
         self.shared_numbers: dict[int, int] = {}
+        self.lambdas: dict[int, list[tuple[Cursor, Cursor]]] = {}
+        """For each, its members and the variables that they hold. `None` is `this`."""
         self.kernels: list[Function] = []
         self._functions: dict[int, Function] = {}
 
@@ -55,7 +57,7 @@ class Program:
             raise Unsupported(f"a function whose body is in no included file ('{name}')")
         if definition.kind != CursorKind.FUNCTION_DECL:
             own = "new" if definition.kind == CursorKind.CONSTRUCTOR else identifier(name)
-            name = f"{identifier(definition.semantic_parent.displayname)}_{own}"
+            name = f"{class_name(definition.semantic_parent)}_{own}"
         function = Function(identifier(name), users_location(definition.location) or _IN_A_LIBRARY)
         self._functions[key] = function
         try:

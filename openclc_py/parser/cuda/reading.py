@@ -12,7 +12,8 @@ from openclc_py.diagnostics import Diagnostic, Location, refuse
 from openclc_py.options import Options
 from openclc_py.parser import c_library
 from openclc_py.parser.cuda.limits import explain_device_limits, explain_limits
-from openclc_py.parser.cursors import Cursor, has_attribute
+from openclc_py.parser.cuda.types import is_pointer, scalar_name
+from openclc_py.parser.cursors import Cursor, has_attribute, users_location
 from openclc_py.parser.source import Source
 from openclc_py.toolchain import clang
 from openclc_py.toolchain.host import cuda_macros
@@ -33,8 +34,6 @@ _FUNCTIONS = (
 )
 _DEVICE_ATTRIBUTES = (CursorKind.CUDAGLOBAL_ATTR, CursorKind.CUDADEVICE_ATTR)
 _ABOUT_THE_DEVICE = re.compile("global function|__global__|__device__|kernel")
-# nvcc takes these, at most with a warning.
-_LENIENCE = ("c++11-narrowing", "register", "reserved-user-defined-literal", "invalid-offsetof")
 # nvcc passes over such a pragma. clang drops it too, and keeps the statement.
 _STRAY_PRAGMA = "loop to follow '#pragma"
 
@@ -45,6 +44,8 @@ class Reading(NamedTuple):
     errors: list[Diagnostic]
     host_errors: list[Diagnostic]
     """Those inside host functions, which only the host compiler can judge."""
+    without_return: list[Cursor]
+    """The host functions that can end without the number or pointer that they promise."""
 
 
 def read_cuda(source: Source, options: Options, system_folders: Sequence[str]) -> Reading:
@@ -55,7 +56,8 @@ def read_cuda(source: Source, options: Options, system_folders: Sequence[str]) -
         "-std=gnu++17",
         *(f for f in options.host_flags if re.match(r"-std=\w+\+\+|-[DU]", f)),
     ]
-    flags += ["-w", *(f"-Wno-{name}" for name in _LENIENCE), *cuda_macros()]
+    # This also lets pass what clang refuses by default and nvcc takes, such as `register`.
+    flags += ["-Wno-everything", "-Wreturn-type", *cuda_macros()]
     flags += ["-I", clang.CUDA_FOLDER, *options.preprocessor_flags]
     # A compiler's own headers are for that compiler alone, but it may have some that clang lacks.
     own = [f for f in system_folders if os.path.exists(os.path.join(f, "stdarg.h"))]
@@ -72,9 +74,15 @@ def read_cuda(source: Source, options: Options, system_folders: Sequence[str]) -
     except cindex.TranslationUnitLoadError:
         raise refuse(f"clang cannot read '{source.path}' with these options") from None
     declarations = list(_declarations_in(unit.cursor))
-    reading = Reading(declarations, [], [])
+    reading = Reading(declarations, [], [], [])
     for found in unit.diagnostics:
-        if found.severity >= cindex.Diagnostic.Error and _STRAY_PRAGMA not in found.spelling:
+        if found.severity == cindex.Diagnostic.Warning and found.option == "-Wreturn-type":
+            reading.without_return.extend(
+                each
+                for each in declarations
+                if _is_plain_host_function(each) and found.location in each.extent
+            )
+        elif found.severity >= cindex.Diagnostic.Error and _STRAY_PRAGMA not in found.spelling:
             is_hosts = not _ABOUT_THE_DEVICE.search(found.spelling) and _is_in_host_function(
                 found, declarations
             )
@@ -110,6 +118,19 @@ def _declarations_in(scope: Cursor) -> Iterator[Cursor]:
                 yield from _declarations_in(cursor)
 
 
+def _is_plain_host_function(function: Cursor) -> bool:
+    """Whether a 0 will do for its result. A template's result may be of any type."""
+    return (
+        function.kind in (CursorKind.FUNCTION_DECL, CursorKind.CXX_METHOD)
+        and not function.specialized_template
+        and (
+            is_pointer(function.result_type)
+            or scalar_name(function.result_type) not in ("", "void")
+        )
+        and not any(has_attribute(function, kind) for kind in _DEVICE_ATTRIBUTES)
+    )
+
+
 def _is_in_host_function(found: Any, declarations: list[Cursor]) -> bool:
     """An error in a library's template counts as being where that is used."""
     places = [each.location for each in (found, *found.children) if each.location.file]
@@ -123,8 +144,12 @@ def _is_in_host_function(found: Any, declarations: list[Cursor]) -> bool:
 
 
 def _described(found: Any) -> Iterator[Diagnostic]:
-    notes = [n for n in found.children if n.location.file and not n.location.is_in_system_header]
-    for each in (found, *notes[:3]):
-        at = each.location
+    notes = [n for n in found.children if users_location(n.location)]
+    notes = [n for n in notes if "included from" not in n.spelling]
+    places = [(each, each.location) for each in (found, *notes[:3])]
+    # What goes wrong inside one of CUDA's headers is about the line that uses it.
+    if notes and found.location.file and found.location.file.name.startswith(clang.CUDA_FOLDER):
+        places[:2] = [(found, notes[0].location)]
+    for each, at in places:
         location = Location(at.file.name, at.line, at.column) if at.file else None
         yield Diagnostic(each.spelling, location, "error" if each is found else "note")

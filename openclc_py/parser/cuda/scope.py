@@ -85,6 +85,7 @@ class Scope:
         return Value(name if self.is_kernel else f"(*{name})", spaces, self.local)
 
     def _static_shared(self, declared: ClangType, name: str, spaces: Spaces) -> str:
+        self.function.shared_sizes[name] = declared.get_size()
         # A wide load from an array is common, and relies on the alignment that nvcc gives it.
         is_wide = declared.get_size() >= 16 > element_of(declared).get_align()
         text = self.types.declare(declared, name, spaces, self.local)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from clang.cindex import CursorKind, StorageClass
@@ -18,7 +19,8 @@ from openclc_py.parser.cuda.types import REFERENCES, Unsupported, canonical, sca
 from openclc_py.parser.cursors import Cursor, evaluate, has_attribute, initialiser_of, location_of
 from openclc_py.parser.tokens import c_string, closing, outermost, resume_at, tokens_of
 
-_CONSTRUCTS = {"CXX_FOR_RANGE_STMT": "a range-based for loop", "CXX_TRY_STMT": "an exception"}
+_CONSTRUCTS = {"CXX_TRY_STMT": "an exception"}
+_AFTER_CAPTURES = re.compile(r"\](?:\(|<| \{| mutable)")
 _UNROLL = re.compile(r"\s*#pragma (nounroll|unroll)(?: ?\((\d+)\))?")
 
 
@@ -33,7 +35,6 @@ class Statements:
         self.definition = definition
         self.expressions = Expressions(scope)
         self.depth = 0
-        self.loop_count = 0
 
     def statement(self, cursor: Cursor) -> str:
         with at(cursor):
@@ -138,8 +139,7 @@ class Statements:
         return f"do{self._body(children[0])} while ({self.expressions.value(children[1]).text});"
 
     def _for_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
-        head = self._loop_heads[self.loop_count]
-        self.loop_count += 1
+        head = self._loop_heads[cursor.location.int_data]
         if len(children) != sum(head.has_parts) + 1:
             raise Unsupported("a declaration in a for loop's condition")
         first, condition, step = (children.pop(0) if has else None for has in head.has_parts)
@@ -155,26 +155,72 @@ class Statements:
             )
         return text if is_simple else f"{{ {start} {text} }}"
 
+    def _cxx_for_range_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
+        """libclang shows the hidden variables only where the loop's own variable uses them."""
+        each, body = children[0], children[-1]
+        if each.kind != CursorKind.VAR_DECL:
+            raise Unsupported("a structured binding or a first statement in a range-based for loop")
+        position = _hidden_variable(each, "__begin")
+        whole = _hidden_variable(position, "__range")
+        whole_type = canonical(canonical(whole.type).get_pointee())
+        ends = (
+            [m for m in whole_type.get_methods() if m.spelling == "end"]
+            if types.is_record(whole_type)
+            else []
+        )
+        ends.sort(key=lambda method: method.is_const_method() != whole_type.is_const_qualified())
+        is_array = whole_type.kind in cursors.ARRAYS
+        if (
+            not types.is_pointer(position.type)
+            or not (is_array or ends)
+            or "initializer_list" in whole_type.spelling
+        ):
+            raise Unsupported(f"a range-based for loop over '{whole_type.spelling}'")
+        self.depth += 1
+        start = f"{self._variable(whole)} {self._variable(position)}"
+        place, pointer = self.scope.find(whole), self.scope.find(position)
+        if is_array:
+            end = f"{place.text} + {whole_type.element_count}"
+        else:
+            this = self.expressions.address_of(place, whole_type)
+            end = self.expressions.calls.of_function(ends[0], [], this).text
+        last = self.scope.types.declare(position.type, f"{pointer.text}_end", pointer.spaces)
+        steps = f"{self._variable(each)}{self._body(body)}"
+        self.depth -= 1
+        loop = f"for (; {pointer.text} != {pointer.text}_end; {pointer.text}++)"
+        return f"{{ {start} {last} = {end}; {loop} {{ {steps} }} }}"
+
     @cached_property
-    def _loop_heads(self) -> list[_LoopHead]:
+    def _printed(self) -> str:
+        return cursors.printed(self.definition)
+
+    @cached_property
+    def _may_have_lambda(self) -> bool:
+        return bool(_AFTER_CAPTURES.search(self._printed))
+
+    def _loops_in(self, parent: Cursor) -> Iterator[int]:
+        for child in parent.get_children():
+            if child.kind in (CursorKind.FOR_STMT, CursorKind.CXX_FOR_RANGE_STMT):
+                yield child.location.int_data
+            if self._may_have_lambda or not child.kind.is_expression():
+                yield from self._loops_in(child)
+
+    @cached_property
+    def _loop_heads(self) -> dict[int, _LoopHead]:
         """libclang leaves out a loop's pragma, and does not say which of its parts are missing."""
-        tokens, heads = tokens_of(cursors.printed(self.definition)), []
+        tokens, heads = tokens_of(self._printed), []
         for index, token in enumerate(tokens):
             if token.text == "for":
                 inside = outermost(tokens, index + 2, end := closing(tokens, index + 1))
                 ends = [index + 1, *(i for i in inside if tokens[i].text == ";"), end]
                 hint = _UNROLL.match(tokens[index - 1].text)
                 pragma = f"#pragma {hint[1]} {hint[2] or ''}".strip() if hint else ""
-                heads.append(_LoopHead(pragma, tuple(ends[i + 1] > ends[i] + 1 for i in range(3))))
-        return heads
+                heads.append(_LoopHead(pragma, tuple(b > a + 1 for a, b in pairwise(ends))))
+        return dict(zip(dict.fromkeys(self._loops_in(self.definition)), heads, strict=False))
 
     def _decl_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
         if any(child.kind == CursorKind.UNEXPOSED_DECL for child in children):
             raise Unsupported("a structured binding")
-        # A local class has been printed with its methods, whose loops are not this function's.
-        for child in children:
-            if child.kind in (CursorKind.STRUCT_DECL, CursorKind.CLASS_DECL):
-                self.loop_count += sum(t.text == "for" for t in tokens_of(cursors.printed(child)))
         variables = [child for child in children if child.kind == CursorKind.VAR_DECL]
         return " ".join(filter(None, map(self._variable, variables))) or ";"
 
@@ -184,6 +230,8 @@ class Statements:
                 is_dynamic = variable.storage_class == StorageClass.EXTERN
                 is_array = canonical(variable.type).kind in cursors.ARRAYS
                 is_own = is_array if is_dynamic else self.scope.is_kernel and self.depth == 1
+                # A lambda names it without capturing it, and so must get it as helpers do.
+                is_own = is_own and not self._may_have_lambda
                 return self.scope.add_shared(variable) if is_own else ""
             if variable.storage_class in (StorageClass.STATIC, StorageClass.EXTERN):
                 return ""
@@ -224,3 +272,8 @@ class Statements:
             parts.append(", ".join(texts))
         parts.append(", ".join(map(c_string, clobbers)))
         return f"__asm__{' volatile' * cursors.is_volatile_assembly(cursor)}({' : '.join(parts)});"
+
+
+def _hidden_variable(user: Cursor, prefix: str) -> Cursor:
+    named = (c for c in initialiser_of(user).walk_preorder() if c.kind == CursorKind.DECL_REF_EXPR)
+    return next(each.referenced for each in named if each.spelling.startswith(prefix))

@@ -7,6 +7,14 @@ from typing import NamedTuple
 
 from clang.cindex import CursorKind, TypeKind
 
+from openclc_py.parser.cuda.members import (
+    is_base,
+    is_empty,
+    is_lambda,
+    members_of,
+    name_of,
+    offset_of,
+)
 from openclc_py.parser.cuda.names import identifier, member_name, unused
 from openclc_py.parser.cuda.spaces import Inference, Space, Spaces
 from openclc_py.parser.cursors import ARRAYS, SCALARS, ClangType, Cursor, identity
@@ -15,6 +23,7 @@ BOOL = "oclc_bool"
 """OpenCL's own `bool` cannot be an argument, and has no fixed size."""
 REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
 _POINTERS = (TypeKind.POINTER, *REFERENCES)
+_POINTER_SIZE = 8
 _VECTOR = re.compile(r"(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]")
 _SUFFIXES = {"uint": "u", "long": "L", "ulong": "UL", "float": "f"}
 
@@ -72,8 +81,15 @@ def depth_of(clang_type: ClangType) -> int:
 def holds_pointer(clang_type: ClangType) -> bool:
     inner = element_of(clang_type)
     if inner.kind == TypeKind.RECORD:
-        return any(holds_pointer(field.type) for field in inner.get_fields())
+        return any(holds_pointer(member.type) for member in members_of(inner))
     return inner.kind in _POINTERS
+
+
+def class_name(declaration: Cursor) -> str:
+    if is_lambda(declaration):
+        return "Lambda"
+    name = re.sub(r"\(lambda at .*?\)", "Lambda", declaration.displayname)
+    return "Unnamed" if declaration.is_anonymous() else identifier(name)
 
 
 def literal(value: float, clang_type: ClangType) -> str:
@@ -107,6 +123,8 @@ class Types:
         return tuple(self.inference.new(name) for _ in range(depth_of(clang_type)))
 
     def member_spaces(self, member: Cursor) -> Spaces:
+        if is_base(member):
+            return ()
         key = identity(member)
         if key not in self._member_spaces:
             count = depth_of(member.type)
@@ -122,7 +140,7 @@ class Types:
             yield from self.spaces_within(inner.get_pointee(), seen)
         elif inner.kind == TypeKind.RECORD and identity(inner.get_declaration()) not in seen:
             seen.add(identity(inner.get_declaration()))
-            for member in inner.get_fields():
+            for member in members_of(inner):
                 yield from self.member_spaces(member)
                 yield from self.spaces_within(member.type, seen)
 
@@ -165,9 +183,7 @@ class Types:
         declaration = clang_type.get_declaration()
         key = identity(declaration)
         if key not in self._tags:
-            if "(lambda at " in declaration.spelling:
-                raise Unsupported("a lambda")
-            name = "Unnamed" if declaration.is_anonymous() else identifier(declaration.displayname)
+            name = class_name(declaration)
             is_vector = declaration.location.is_in_system_header and _VECTOR.fullmatch(name)
             name = unused(f"cuda_{name}" if is_vector else member_name(name), self._taken)
             keyword = "union" if declaration.kind == CursorKind.UNION_DECL else "struct"
@@ -193,22 +209,32 @@ class Types:
         """Members get attributes only where they would otherwise lie elsewhere."""
         if any(method.is_virtual_method() for method in record.get_methods()):
             raise Unsupported(f"a class with virtual functions ('{record.spelling}')")
-        if list(record.get_bases()):
-            raise Unsupported(f"inheritance ('{record.spelling}')")
-        members, end, widest = [], 0, 1
+        if any(base.is_virtual_base() for base in record.get_bases()):
+            raise Unsupported(f"virtual inheritance ('{record.spelling}')")
+        members, end, widest, has_bases = [], 0, 1, bool(list(record.get_bases()))
         is_union = record.get_declaration().kind == CursorKind.UNION_DECL
-        for member in record.get_fields():
+        for member in members_of(record):
+            if is_base(member) and is_empty(member.type):
+                self._body(canonical(member.type))
+                continue
             if member.is_bitfield():
                 raise Unsupported(f"a bit-field ('{member.spelling}')")
-            offset, member_type = member.get_field_offsetof() // 8, canonical(member.type)
+            offset, member_type = offset_of(member, record), canonical(member.type)
             size, alignment = max(member_type.get_size(), 0), member_type.get_align()
-            if member.spelling.isidentifier():
-                spaces = self.member_spaces(member)
-                text = self.declare(member.type, member_name(member.spelling), spaces)
+            if member_type.kind in REFERENCES:
+                size = alignment = _POINTER_SIZE
+            if offset < end and not is_union:
+                raise Unsupported(f"a member in the padding of a base class ('{member.spelling}')")
+            if name := name_of(member):
+                text = self.declare(member.type, name, self.member_spaces(member))
             else:
                 keyword = member_type.get_declaration().kind == CursorKind.UNION_DECL
                 text = f"{'union' if keyword else 'struct'} {self._body(member_type)}"
             natural = 0 if is_union else -(-end // alignment) * alignment
+            if offset > natural and has_bases:
+                # Two empty bases of one class cannot have one address.
+                members.append(f"char oclc_padding{end}[{offset - end}];")
+                natural = offset
             if offset != natural or alignment > record.get_align():
                 alignment = min(offset & -offset or record.get_align(), record.get_align())
                 text += f" __attribute__((packed, aligned({alignment})))"

@@ -32,7 +32,6 @@ from openclc_py.parser.cursors import (
     identity,
     initialiser_of,
     operands_of,
-    printed,
 )
 from openclc_py.runtime.table import Storage
 
@@ -89,8 +88,6 @@ class Variables:
     def _add(self, declaration: Cursor) -> Variable:
         definition = declaration.get_definition() or declaration
         declared, value = canonical(definition.type), initialiser_of(definition)
-        if '"managed"' in printed(definition):
-            raise Unsupported("a __managed__ variable")
         if not definition.is_definition() and value is None:
             raise Unsupported(f"a variable from another file ('{definition.spelling}')")
         is_constant = has_attribute(definition, CursorKind.CUDACONSTANT_ATTR)

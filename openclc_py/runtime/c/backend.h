@@ -18,6 +18,7 @@ typedef struct {
     void *handle;  /* What a kernel gets; null if none can use this memory. */
     void *address; /* Null for plain memory. */
     void *pinning; /* The driver's own. */
+    void *backing; /* The memory that it lies in, if the back end has to free that. */
 } oclc_buffer;
 
 typedef struct {

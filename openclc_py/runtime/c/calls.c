@@ -16,6 +16,7 @@ void oclc_return_failures(void) { returns_failures = 1; }
 const char *oclcLastError(void) { return message; }
 const char *oclc_cause(void) { return cause; }
 const char *oclc_allocator_name(void) { return cuda_function ? "cudaMalloc" : "oclcMalloc"; }
+int oclc_is_cuda_call(void) { return cuda_function != NULL; }
 void oclc_called_as(const char *function) { cuda_function = function; }
 int *oclc_cuda_error(void) { return &cuda_error; }
 

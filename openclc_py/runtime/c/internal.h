@@ -27,6 +27,7 @@ void oclc_unlock(void);
 __attribute__((format(printf, 2, 3))) int oclc_error_as(int failure, const char *format, ...);
 #define oclc_error(...) oclc_error_as(OCLC_INVALID_VALUE, __VA_ARGS__)
 const char *oclc_cause(void);
+int oclc_is_cuda_call(void);
 /* In the API that the caller uses. */
 const char *oclc_allocator_name(void);
 /* Like realloc, with what it adds zeroed. Ends the program if the host is out of memory. */

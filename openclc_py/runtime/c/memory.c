@@ -19,6 +19,7 @@ typedef struct symbol {
     const void *host;
     oclc_storage *storage;
     size_t offset, size;
+    int is_managed;
     struct symbol *next;
 } symbol;
 
@@ -127,7 +128,7 @@ static int check_kind(oclc_memory_kind kind)
 static int allocate(size_t size, oclc_memory_kind kind, void **memory)
 {
     oclc_device_info *device = oclc_device;
-    allocation made = { 0, 0, 0, size, kind, { NULL, NULL, NULL }, device };
+    allocation made = { 0, 0, 0, size, kind, { NULL, NULL, NULL, NULL }, device };
     int is_devices = kind <= OCLC_ADDRESSED_MEMORY;
     if ((ptrdiff_t)size < 0)
         return oclc_error_as(OCLC_OUT_OF_MEMORY, "the size is negative (%td)", (ptrdiff_t)size);
@@ -173,7 +174,8 @@ static int release(void *memory, int is_pinned)
     if (++freed_count > allocation_count / 2) forget_freed();
     oclc_device = freed.device;
     /* Only OpenCL's own buffers outlive the commands that use them. */
-    if (freed.kind || freed.device->backend != &oclc_opencl_backend) oclc_finish(NULL);
+    if (freed.kind || freed.buffer.backing || freed.device->backend != &oclc_opencl_backend)
+        oclc_finish(NULL);
     freed.device->backend->release(&freed.buffer, freed.kind);
     freed.device->bytes_in_use -= freed.kind <= OCLC_ADDRESSED_MEMORY ? freed.size : 0;
     return 0;
@@ -197,13 +199,28 @@ uint64_t oclc_real_addresses(void *const **addresses, size_t *count)
     return listed_for = state;
 }
 
+static int holds_managed(const oclc_storage *storage)
+{
+    const symbol *each = symbols;
+    while (each && !(each->storage == storage && each->is_managed)) each = each->next;
+    return each != NULL;
+}
+
+static int allocate_storage(oclc_storage *storage, void **address)
+{
+    if (!holds_managed(storage)) return allocate(storage->size, usual_kind, address);
+    if (oclc_device->number)
+        return oclc_error_as(OCLC_NOT_SUPPORTED, "only device 0 can use __managed__ variables");
+    return allocate(storage->size, OCLC_MANAGED_MEMORY, address);
+}
+
 int oclc_locate_storage(oclc_storage *storage, oclc_place *place)
 {
     void **address = &storage->addresses[oclc_device->number], *queue;
     const oclc_backend *backend = oclc_device->backend;
     int is_new = !*address;
     oclc_rows to = { NULL, 0, 0 }, from = { NULL, (uintptr_t)storage->initial, 0 };
-    if (is_new && allocate(storage->size, usual_kind, address)) return 1;
+    if (is_new && allocate_storage(storage, address)) return 1;
     describe_place(last_before(*address), 0, place);
     to.handle = place->handle;
     return is_new
@@ -212,18 +229,26 @@ int oclc_locate_storage(oclc_storage *storage, oclc_place *place)
                    && backend->copy(queue, to, from, storage->initial_size, 1)));
 }
 
-void oclc_add_symbol(const void *host, oclc_storage *storage, size_t offset, size_t size)
+void oclc_add_symbol(const void *host, oclc_storage *storage, size_t offset, size_t size,
+                     int is_managed)
 {
-    symbol added = { host, storage, offset, size, symbols };
+    symbol added = { host, storage, offset, size, is_managed, symbols };
     symbols = (symbol *)oclc_grow(NULL, 0, sizeof added);
     *symbols = added;
+}
+
+/* The host names a managed variable by its real address, once it has that. */
+static int is_named_by(const symbol *each, const void *host)
+{
+    uintptr_t start = each->is_managed ? (uintptr_t)each->storage->addresses[0] : 0;
+    return each->host == host || (start && start + each->offset == (uintptr_t)host);
 }
 
 static int find_symbol(const void *host, void **address, size_t *size)
 {
     const symbol *found = symbols;
     oclc_place place;
-    while (found && found->host != host) found = found->next;
+    while (found && !is_named_by(found, host)) found = found->next;
     if (!found) return oclc_error_as(OCLC_INVALID_SYMBOL, "this is no variable of the device");
     if (oclc_locate_storage(found->storage, &place)) return 1;
     *address = (char *)found->storage->addresses[oclc_device->number] + found->offset;
@@ -234,6 +259,17 @@ static int find_symbol(const void *host, void **address, size_t *size)
 int oclc_find_symbol(const void *host, void **address, size_t *size)
 {
     return oclc_leave("a symbol", oclc_enter() || find_symbol(host, address, size));
+}
+
+int oclc_describe_pointer(const void *pointer, int *type, int *device)
+{
+    static const int types[] = { [OCLC_PLAIN_MEMORY] = 2, [OCLC_ADDRESSED_MEMORY] = 2,
+                                 [OCLC_MANAGED_MEMORY] = 3, [OCLC_PINNED_MEMORY] = 1 };
+    oclc_place place;
+    int failed = oclc_enter(), is_known = !failed && oclc_is_allocated(pointer, &place);
+    *type = is_known ? types[place.kind] : 0;
+    *device = is_known ? place.device->number : -2;
+    return oclc_leave("a pointer", failed);
 }
 
 static void *allocated(const char *function, size_t size, oclc_memory_kind kind)

@@ -3,7 +3,7 @@
 
 #define OCLC_CONTEXT ((cl_context)oclc_device->context)
 
-enum { MIGRATED_FROM = 1 << 20, WIDEST_ALIGNMENT = 128 };
+enum { MIGRATED_FROM = 1 << 20, WIDEST_ALIGNMENT = 128, CUDA_ALIGNMENT = 512, LEAST_MARGIN = 4096 };
 
 static int cl_pin(size_t size, oclc_buffer *buffer)
 {
@@ -21,20 +21,42 @@ static int cl_pin(size_t size, oclc_buffer *buffer)
     return status;
 }
 
-static int cl_allocate(size_t size, oclc_memory_kind kind, oclc_buffer *buffer)
+/* NVIDIA's new memory is zeros, within a larger mapping. Many CUDA programs count on that without
+   knowing it: they add to what they never set, or go a row past either end. On a CPU that would
+   read or break the host's heap, so there it gets zeros and margins too. */
+static char *back(size_t size, oclc_memory_kind kind, oclc_buffer *buffer)
 {
     uint64_t sharing = kind >= OCLC_MANAGED_MEMORY ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
-    void *queue;
+    size_t margin = oclc_device->is_cpu && oclc_is_cuda_call() ? LEAST_MARGIN + size / 16 : 0;
+    char *start;
+    if (kind)
+        buffer->backing = oclc_cl.SVMAlloc(OCLC_CONTEXT, CL_MEM_READ_WRITE | sharing,
+                                           size + 2 * margin, WIDEST_ALIGNMENT);
+    else if (margin && size <= oclc_device->max_allocation)
+        buffer->backing = calloc(size + 2 * margin, 1);
+    if (!buffer->backing || !margin) return (char *)buffer->backing;
+    start = (char *)buffer->backing + margin;
+    start -= (uintptr_t)start % CUDA_ALIGNMENT;
+    return kind ? (char *)memset(start, 0, size) : start;
+}
+
+static void free_backing(const oclc_buffer *buffer, oclc_memory_kind kind)
+{
+    if (kind && buffer->backing)
+        oclc_cl.SVMFree(OCLC_CONTEXT, buffer->backing);
+    else
+        free(buffer->backing);
+}
+
+static int cl_allocate(size_t size, oclc_memory_kind kind, oclc_buffer *buffer)
+{
+    void *queue, *start;
     int status;
     if (kind == OCLC_PINNED_MEMORY && !oclc_device->has_managed) return cl_pin(size, buffer);
-    if (kind) {
-        buffer->address
-            = oclc_cl.SVMAlloc(OCLC_CONTEXT, CL_MEM_READ_WRITE | sharing, size, WIDEST_ALIGNMENT);
-        if (!buffer->address) return 1;
-    }
-    buffer->handle
-        = oclc_cl.CreateBuffer(OCLC_CONTEXT, CL_MEM_READ_WRITE | (kind ? CL_MEM_USE_HOST_PTR : 0),
-                               size, buffer->address, &status);
+    start = back(size, kind, buffer);
+    if (kind && !(buffer->address = start)) return 1;
+    buffer->handle = oclc_cl.CreateBuffer(
+        OCLC_CONTEXT, CL_MEM_READ_WRITE | (start ? CL_MEM_USE_HOST_PTR : 0), size, start, &status);
     /* A GPU's driver finds the memory only at its first use, where a failure would mislead. */
     if (!status && !kind && oclc_device->is_gpu && size >= MIGRATED_FROM
         && !oclc_queue_of(NULL, &queue)) {
@@ -43,7 +65,7 @@ static int cl_allocate(size_t size, oclc_memory_kind kind, oclc_buffer *buffer)
             CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
         if (status) oclc_cl.ReleaseMemObject((cl_mem)buffer->handle);
     }
-    if (status && kind) oclc_cl.SVMFree(OCLC_CONTEXT, buffer->address);
+    if (status) free_backing(buffer, kind);
     return status;
 }
 
@@ -54,7 +76,7 @@ static void cl_release(const oclc_buffer *buffer, oclc_memory_kind kind)
         oclc_cl.EnqueueUnmapMemObject((cl_command_queue)queue, (cl_mem)buffer->pinning,
                                       buffer->address, 0, NULL, NULL);
     oclc_cl.ReleaseMemObject((cl_mem)(buffer->pinning ? buffer->pinning : buffer->handle));
-    if (kind && !buffer->pinning) oclc_cl.SVMFree(OCLC_CONTEXT, buffer->address);
+    free_backing(buffer, kind);
 }
 
 static int cl_copy_rows(cl_command_queue queue, oclc_rows to, oclc_rows from, size_t width,

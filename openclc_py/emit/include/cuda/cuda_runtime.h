@@ -16,7 +16,8 @@
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
 #define __managed__ __attribute__((device, annotate("managed")))
-#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#define __launch_bounds__(...) OCLC_BOUNDS(__VA_ARGS__)
+#define OCLC_BOUNDS(...) __attribute__((launch_bounds(__VA_ARGS__), annotate("bounds " #__VA_ARGS__)))
 #elif defined(__CUDACC__)
 /* The host side. openclc finds these words in the preprocessed text, and takes them out. */
 #define __global__ __global__
@@ -61,6 +62,7 @@
 #include "openclc_cuda_api.h"
 #ifdef __CUDACC__
 #include "openclc_cuda_language.h"
+#include "openclc_cuda_kernels.h"
 #endif
 
 #endif

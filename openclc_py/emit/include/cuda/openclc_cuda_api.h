@@ -78,7 +78,7 @@ typedef struct cudaDeviceProp {
     int kernelExecTimeoutEnabled, cooperativeLaunch, pciBusID, pciDeviceID, pciDomainID;
     int computePreemptionSupported, cooperativeMultiDeviceLaunch, streamPrioritiesSupported;
     int globalL1CacheSupported, localL1CacheSupported, isMultiGpuBoard, multiGpuBoardGroupID;
-    int pageableMemoryAccess, memoryPoolsSupported, persistingL2CacheMaxSize;
+    int pageableMemoryAccess, memoryPoolsSupported, persistingL2CacheMaxSize, hostNativeAtomicSupported;
     int maxTexture1D, maxTexture1DLinear, maxTexture2D[2], maxTexture3D[3];
     int maxTexture1DLayered[2], maxTexture2DLayered[3], maxSurface1D, maxSurface2D[2], maxSurface3D[3];
     size_t surfaceAlignment, texturePitchAlignment, reservedSharedMemPerBlock;
@@ -102,7 +102,8 @@ typedef struct cudaDeviceProp {
     X(ConcurrentKernels, concurrentKernels) X(AsyncEngineCount, asyncEngineCount)                  \
     X(UnifiedAddressing, unifiedAddressing) X(CooperativeLaunch, cooperativeLaunch)                \
     X(KernelExecTimeout, kernelExecTimeoutEnabled) X(EccEnabled, ECCEnabled)                       \
-    X(PageableMemoryAccess, pageableMemoryAccess) X(MemoryPoolsSupported, memoryPoolsSupported)
+    X(PageableMemoryAccess, pageableMemoryAccess) X(MemoryPoolsSupported, memoryPoolsSupported) \
+    X(HostNativeAtomicSupported, hostNativeAtomicSupported)
 #define OCLC_ATTRIBUTE(name, member) cudaDevAttr##name,
 typedef enum cudaDeviceAttr { OCLC_ATTRIBUTES(OCLC_ATTRIBUTE) } cudaDeviceAttr;
 
@@ -124,6 +125,10 @@ OCLC_API cudaDriverGetVersion(int *version) { return *version = CUDART_VERSION, 
 OCLC_API cudaDeviceCanAccessPeer(int *can, int device, int peer) { return *can = 0, cudaSuccess; }
 OCLC_API cudaDeviceEnablePeerAccess(int peer, unsigned flags) { return OCLC_FAIL(cudaErrorPeerAccessUnsupported); }
 OCLC_API cudaDeviceDisablePeerAccess(int peer) { return OCLC_FAIL(cudaErrorPeerAccessNotEnabled); }
+typedef enum cudaDeviceP2PAttr {
+    cudaDevP2PAttrPerformanceRank = 1, cudaDevP2PAttrAccessSupported, cudaDevP2PAttrNativeAtomicSupported
+} cudaDeviceP2PAttr;
+OCLC_API cudaDeviceGetP2PAttribute(int *value, cudaDeviceP2PAttr which, int from, int to) { return *value = 0, cudaSuccess; }
 OCLC_API cudaDeviceGetStreamPriorityRange(int *least, int *greatest)
 {
     if (least) *least = 0;
@@ -241,7 +246,7 @@ typedef enum cudaMemcpyKind {
     cudaMemcpyDefault
 } cudaMemcpyKind;
 enum { cudaHostAllocDefault, cudaHostAllocPortable, cudaHostAllocMapped, cudaHostAllocWriteCombined = 4 };
-enum { cudaHostRegisterDefault, cudaHostRegisterPortable };
+enum { cudaHostRegisterDefault, cudaHostRegisterPortable, cudaHostRegisterMapped, cudaHostRegisterReadOnly = 8 };
 enum { cudaMemAttachGlobal = 1, cudaMemAttachHost, cudaMemAttachSingle = 4 };
 
 static __inline__ OclcMemcpyDirection oclc_direction(cudaMemcpyKind kind)
@@ -265,6 +270,25 @@ OCLC_API cudaFree(void *memory) { return OCLC_CALL(oclcFree(memory)); }
 OCLC_API cudaFreeAsync(void *memory, cudaStream_t stream) { return OCLC_CALL(oclcFree(memory)); }
 OCLC_API cudaFreeHost(void *memory) { return OCLC_CALL(oclcFreeHost(memory)); }
 OCLC_API cudaHostGetDevicePointer(void **memory, void *host, unsigned flags) { return *memory = host, cudaSuccess; }
+
+typedef enum cudaMemoryType {
+    cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice, cudaMemoryTypeManaged
+} cudaMemoryType;
+typedef struct cudaPointerAttributes {
+    cudaMemoryType type;
+    int device;
+    void *devicePointer, *hostPointer;
+} cudaPointerAttributes;
+
+OCLC_API cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *memory)
+{
+    int type;
+    cudaError_t error = OCLC_CALL(oclc_describe_pointer(memory, &type, &attributes->device));
+    attributes->type = (cudaMemoryType)type;
+    attributes->devicePointer = type == cudaMemoryTypeUnregistered ? 0 : (void *)memory;
+    attributes->hostPointer = type == cudaMemoryTypeDevice ? 0 : (void *)memory;
+    return error;
+}
 
 OCLC_API cudaMallocPitch(void **memory, size_t *pitch, size_t width, size_t height)
 {
@@ -477,14 +501,26 @@ OCLC_API cudaSetDeviceFlags(unsigned flags) { return cudaSuccess; }
 OCLC_API cudaDeviceSetCacheConfig(cudaFuncCache wish) { return cudaSuccess; }
 OCLC_API cudaThreadSetCacheConfig(cudaFuncCache wish) { return cudaSuccess; }
 OCLC_API cudaDeviceSetSharedMemConfig(cudaSharedMemConfig wish) { return cudaSuccess; }
-OCLC_API cudaDeviceSetLimit(cudaLimit limit, size_t value) { return cudaSuccess; }
 OCLC_API cudaMemAdvise(const void *memory, size_t size, cudaMemoryAdvise advice, int device) { return cudaSuccess; }
-OCLC_API cudaThreadSetLimit(cudaLimit limit, size_t value) { return cudaSuccess; }
 OCLC_API cudaStreamAttachMemAsync(cudaStream_t stream, void *memory, size_t size OCLC_OR(0), unsigned flags OCLC_OR(4)) { return cudaSuccess; }
 OCLC_API cudaHostRegister(void *memory, size_t size, unsigned flags) { return cudaSuccess; }
 OCLC_API cudaHostUnregister(void *memory) { return cudaSuccess; }
 OCLC_API cudaProfilerStart(void) { return cudaSuccess; }
 OCLC_API cudaProfilerStop(void) { return cudaSuccess; }
+
+/* Limits bind nothing here, and are only kept for the program to read. */
+__attribute__((weak)) size_t oclc_cuda_limits[3] = { 1 << 10, 1 << 20, 8 << 20 };
+#define OCLC_LIMITS(scope)                                                                         \
+    OCLC_API cuda##scope##SetLimit(cudaLimit limit, size_t value)                                  \
+    {                                                                                              \
+        return (unsigned)limit < 3 ? (oclc_cuda_limits[limit] = value, cudaSuccess) : OCLC_FAIL(cudaErrorInvalidValue); \
+    }                                                                                              \
+    OCLC_API cuda##scope##GetLimit(size_t *value, cudaLimit limit)                                 \
+    {                                                                                              \
+        return (unsigned)limit < 3 ? (*value = oclc_cuda_limits[limit], cudaSuccess) : OCLC_FAIL(cudaErrorInvalidValue); \
+    }
+OCLC_LIMITS(Device)
+OCLC_LIMITS(Thread)
 
 #ifdef __cplusplus
 extern "C++" {
@@ -554,10 +590,3 @@ OCLC_API cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, T kernel, in
 }
 }
 #endif
-
-#define CUDART_PI 3.1415926535897931
-#define CUDART_PI_F 3.141592654f
-#define CUDART_INF __builtin_inf()
-#define CUDART_INF_F __builtin_inff()
-#define CUDART_NAN __builtin_nan("")
-#define CUDART_NAN_F __builtin_nanf("")

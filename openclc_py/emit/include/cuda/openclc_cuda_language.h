@@ -1,4 +1,4 @@
-/* What both sides of a .cu file have besides the API, and what its launches turn into. */
+/* What both sides of a .cu file have besides the API. */
 #pragma GCC system_header
 
 #ifdef __CUDA__
@@ -74,43 +74,3 @@ OCLC_MIXED(double, float)
 OCLC_NAMED_EXTREMES(unsigned, u)
 OCLC_NAMED_EXTREMES(long long, ll)
 OCLC_NAMED_EXTREMES(unsigned long long, ull)
-
-#ifndef __CUDA__
-/* It lives until the kernel's function has been called, which is in the same expression. */
-struct oclc_cuda_launch {
-    oclc_config config;
-    oclc_cuda_launch *outer;
-
-    static oclc_cuda_launch *&innermost()
-    {
-        static __thread oclc_cuda_launch *launch;
-        return launch;
-    }
-
-    oclc_cuda_launch(const char *file, int line, dim3 grid, dim3 block, size_t bytes = 0,
-                     cudaStream_t stream = 0)
-        : config{ file, line, grid, block, (long long)bytes, stream, 1 }, outer(innermost())
-    {
-        innermost() = this;
-    }
-
-    ~oclc_cuda_launch() { innermost() = outer; }
-};
-
-inline void oclc_cuda_run(const oclc_kernel *kernel, const void **arguments)
-{
-    if (!oclc_cuda_launch::innermost()) {
-        fprintf(stderr, "openclc: error: kernel %s was called without <<<...>>>\n", kernel->name);
-        *oclc_cuda_error() = cudaErrorMissingConfiguration;
-        return;
-    }
-    oclc_called_as("a launch");
-    oclc_launch(kernel, &oclc_cuda_launch::innermost()->config, arguments);
-}
-
-static inline const oclc_kernel *oclc_kernel_at(int definition);
-static const char oclc_unnamed[4096] __attribute__((aligned(16), unused)) = { 0 };
-template <int definition, class... Arguments> struct oclc_instance {};
-template <class T> struct oclc_type {};
-template <long long value> struct oclc_number {};
-#endif
