@@ -38,6 +38,14 @@ SCALARS = {
 }
 ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY)
 _UNARY_OPERATORS = ("", "p++", "p--", "++", "--", "&", "*", "+", "-", "~", "!")
+_PASSING_ON = (
+    CursorKind.UNEXPOSED_EXPR,
+    CursorKind.PAREN_EXPR,
+    CursorKind.UNARY_OPERATOR,
+    CursorKind.BINARY_OPERATOR,
+    CursorKind.COMPOUND_ASSIGNMENT_OPERATOR,
+    CursorKind.CONDITIONAL_OPERATOR,
+)
 _INTEGER, _REAL = 1, 2
 
 
@@ -65,6 +73,36 @@ def users_location(at: Any) -> Location | None:
 
 def operands_of(cursor: Cursor) -> list[Cursor]:
     return [child for child in cursor.get_children() if child.kind.is_expression()]
+
+
+def type_of(cursor: Cursor) -> ClangType:
+    """A parameter that is declared as an array is a pointer, and so is what is computed from it.
+
+    libclang gives the array's type for all of them.
+    """
+    if cursor.type.get_canonical().kind not in (*ARRAYS, TypeKind.VARIABLEARRAY):
+        return cursor.type
+    kind, sources = cursor.kind, []
+    if kind == CursorKind.PARM_DECL:
+        function = cursor.semantic_parent
+        passed = zip(
+            function.get_arguments(), function.type.get_canonical().argument_types(), strict=True
+        )
+        return next((pointer for each, pointer in passed if each == cursor), cursor.type)
+    if kind == CursorKind.DECL_REF_EXPR:
+        sources = [cursor.referenced]
+    elif kind == CursorKind.VAR_DECL:
+        sources = [initialiser_of(cursor)]
+    elif kind == CursorKind.UNARY_OPERATOR and unary_operator(cursor) == "*":
+        return type_of(operands_of(cursor)[0]).get_canonical().get_pointee()
+    elif kind in _PASSING_ON:
+        sources = operands_of(cursor)[
+            kind == CursorKind.CONDITIONAL_OPERATOR or cursor.spelling == "," :
+        ]
+    found = (type_of(each) for each in sources if each)
+    return next(
+        (each for each in found if each.get_canonical().kind == TypeKind.POINTER), cursor.type
+    )
 
 
 def has_attribute(declaration: Cursor, kind: CursorKind) -> bool:

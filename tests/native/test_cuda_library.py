@@ -233,3 +233,21 @@ def test_managed_variables():
             printf("%d %d %d %g %zu", total, copy, read, data::values[1], sizeof data::values);
         }""")  # fmt: skip
     assert openclc("run", "app.cu").stdout == "16 16 16 6 16"
+
+
+def test_parameters_that_are_declared_as_arrays():
+    head = """
+    struct Pair { int a, b; __device__ int sum() const { return a + b; } };
+    typedef int Row[2];
+    __device__ int at(const int *p) { return *p; }
+    __device__ void fill(double out[8], Row row, int rows[][2], Pair pairs[]) {
+        auto same = row;
+        int *next = row + 1;
+        *out++ = at(row), out[0] = *next + same[0], out += 1;
+        out[0] = at(rows[1]) + at(*rows), out[1] = pairs->b + pairs->sum();
+        out[2] = at(*row ? row : next), out[3] = *(char *)row + at(*&row), out[4] = sizeof row;
+        out[5] = [&] { return at(row); }();
+    }"""
+    body = """__shared__ int s[2][2]; Pair pair = { 5, 6 };
+    if (!t) s[0][0] = 1, s[0][1] = 2, s[1][0] = 3, fill(x, s[0], s, &pair);"""
+    assert results_of(body, 8, head) == [1, 3, 4, 17, 1, 2, 8, 1]

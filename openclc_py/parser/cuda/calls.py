@@ -20,6 +20,7 @@ from openclc_py.parser.cursors import (
     evaluate,
     initialiser_of,
     operands_of,
+    type_of,
 )
 
 if TYPE_CHECKING:
@@ -173,7 +174,7 @@ class Calls:
             return self.expressions._cxx_this_expr(named)
         return (
             self.expressions.value(owner)
-            if is_pointer(owner.type)
+            if is_pointer(type_of(owner))
             else self.expressions.address(owner)
         )
 

@@ -23,6 +23,7 @@ from openclc_py.parser.cursors import (
     identity,
     location_of,
     operands_of,
+    type_of,
     unary_operator,
 )
 from openclc_py.parser.vocabulary import CUDA_IDS
@@ -88,7 +89,7 @@ class Expressions:
 
     def converted(self, cursor: Cursor, target: ClangType) -> Value:
         with at(cursor):
-            source, target = canonical(cursor.type), canonical(target)
+            source, target = canonical(type_of(cursor)), canonical(target)
             if scalar_name(source) and scalar_name(target) not in ("", "void", "bool"):
                 is_literal = cursor.kind in (
                     CursorKind.INTEGER_LITERAL,
@@ -148,7 +149,7 @@ class Expressions:
             is_wrapper = (
                 kind in (CursorKind.PAREN_EXPR, CursorKind.UNEXPOSED_EXPR) or kind in _CASTS
             )
-            if is_wrapper and operands and _same(operands[-1].type, cursor.type):
+            if is_wrapper and operands and _same(type_of(operands[-1]), type_of(cursor)):
                 # `float(x)` reads `x`, and a cast to a reference does not.
                 if kind not in _CASTS or _is_object(operands[-1]) or not scalar_name(cursor.type):
                     return self.address(operands[-1])
@@ -157,14 +158,16 @@ class Expressions:
                 if not scalar_name(cursor.type) or all(_is_object(each) for each in operands[1:]):
                     condition = self.value(operands[0])
                     first, second = map(self.address, operands[1:])
-                    choice = self._choice(condition, first, second, cursor.type, is_address=True)
+                    choice = self._choice(
+                        condition, first, second, type_of(cursor), is_address=True
+                    )
                     return Value(choice.tight, choice.spaces)
             elif _changes_its_first_operand(cursor):
                 target = self.address(operands[0])
                 return Value(
                     f"({self.value(cursor).text}, {_repeatable(target.text)})", target.spaces
                 )
-            return self.address_of(self.value(cursor), cursor.type)
+            return self.address_of(self.value(cursor), type_of(cursor))
 
     def object(self, cursor: Cursor) -> Value:
         """What is to be changed. C++ has more kinds of such expression than C."""
@@ -214,14 +217,14 @@ class Expressions:
         """Nearly always a conversion. With no operand, it is a type's zero."""
         operands = operands_of(cursor)
         if len(operands) == 1:
-            return self.converted(operands[0], cursor.type)
+            return self.converted(operands[0], type_of(cursor))
         if not operands and not scalar_name(cursor.type):
-            return self.objects.zero(cursor.type)
+            return self.objects.zero(type_of(cursor))
         return self._constant(cursor)
 
     def _cast(self, cursor: Cursor) -> Value:
-        operand, target = operands_of(cursor)[-1], canonical(cursor.type)
-        value, source = self.value(operand), canonical(operand.type)
+        operand, target = operands_of(cursor)[-1], canonical(type_of(cursor))
+        value, source = self.value(operand), canonical(type_of(operand))
         # A number that is read stands inside a conversion, so a bare one is cast to a reference.
         is_bare = _unwrapped(operand).kind != CursorKind.UNEXPOSED_EXPR
         is_object = value.home is not None and (is_bare or types.is_record(source))
@@ -231,7 +234,7 @@ class Expressions:
             pointer = pointer if keeps_bits else self._within_family(pointer, source, target)
             spaces = (pointer.spaces[0], *self.types.new_spaces(target))
             unite(spaces, pointer.spaces)
-            cast = f"({self.types.pointer_to(cursor.type, '', spaces)}){pointer.text}"
+            cast = f"({self.types.pointer_to(type_of(cursor), '', spaces)}){pointer.text}"
             return Value(cast, spaces, None, False).dereferenced()
         value = self.convert(value, source, target, keeps_bits=keeps_bits)
         return value._replace(text=value.tight, is_primary=True)
@@ -251,7 +254,7 @@ class Expressions:
         if identity(declaration) not in self.scope.variables:
             if ids := _id_function(declaration):
                 axes = ", ".join(f"(uint){ids}({axis})" for axis in range(3))
-                return Value(f"(({self.types.declare(cursor.type, '', ())}){{ {axes} }})")
+                return Value(f"(({self.types.declare(type_of(cursor), '', ())}){{ {axes} }})")
             if scalar_name(cursor.type) and (number := evaluate(cursor)) is not None:
                 return Value(types.literal(number, cursor.type))
         return self.scope.find(declaration)
@@ -264,7 +267,7 @@ class Expressions:
         if is_named and operands[0].spelling and (ids := _id_function(operands[0].referenced)):
             return Value(f"(uint){ids}({'xyz'.index(member.spelling)})", is_primary=False)
         owner = self.value(operands[0]) if operands else self._cxx_this_expr(cursor)
-        if not operands or is_pointer(operands[0].type):
+        if not operands or is_pointer(type_of(operands[0])):
             owner = owner.dereferenced()
         value = self.member(owner, member)
         return value.dereferenced() if canonical(member.type).kind in types.REFERENCES else value
@@ -316,7 +319,7 @@ class Expressions:
         unite(left.spaces, right.spaces)
         if operator in ("==", "!=") and any(map(_is_null, operands)):
             tested(left.spaces)
-        spaces = (left.spaces or right.spaces) if is_pointer(cursor.type) else ()
+        spaces = (left.spaces or right.spaces) if is_pointer(type_of(cursor)) else ()
         if (
             cursor.kind == CursorKind.COMPOUND_ASSIGNMENT_OPERATOR
             and scalar_name(cursor.type) == "bool"
@@ -329,7 +332,7 @@ class Expressions:
 
     def _conditional_operator(self, cursor: Cursor) -> Value:
         condition, first, second = map(self.value, operands_of(cursor))
-        declared = canonical(cursor.type)
+        declared = canonical(type_of(cursor))
         if declared.kind not in ARRAYS:
             return self._choice(
                 condition, first, second, declared if is_pointer(declared) else None
@@ -367,10 +370,10 @@ class Expressions:
         return closure(self, cursor)
 
     def _init_list_expr(self, cursor: Cursor) -> Value:
-        return self.objects.from_list(cursor, cursor.type)
+        return self.objects.from_list(cursor, type_of(cursor))
 
     def _compound_literal_expr(self, cursor: Cursor) -> Value:
-        return self.objects.from_list(operands_of(cursor)[-1], cursor.type)
+        return self.objects.from_list(operands_of(cursor)[-1], type_of(cursor))
 
 
 def _id_function(declaration: Cursor) -> str:

@@ -238,7 +238,7 @@ class Statements:
             return " ".join(self._private_variable(variable))
 
     def _private_variable(self, variable: Cursor) -> Iterator[str]:
-        declared, value = variable.type, initialiser_of(variable)
+        declared, value = cursors.type_of(variable), initialiser_of(variable)
         refuse_destructor(declared)
         place, objects = self.scope.add(variable, declared), self.expressions.objects
         text = self.scope.types.declare(declared, place.text, place.spaces)
