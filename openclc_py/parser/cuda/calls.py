@@ -19,6 +19,7 @@ from openclc_py.parser.cursors import (
     annotations_of,
     evaluate,
     initialiser_of,
+    location_of,
     operands_of,
     type_of,
 )
@@ -204,6 +205,9 @@ class Calls:
             return Value(f"((void)printf({failure}, {texts[1]}, {texts[2]}, {texts[0]}))")
         if name == "printf":
             texts[0] = _LENGTH.sub(lambda m: m[1] or m[2] + "l" * (m[3] is not None), texts[0])
+        if name.startswith("atomic"):
+            self.program.atomics.append((values[0].spaces[0], location_of(arguments[0])))
+            texts[0] += placeholder("a", len(self.program.atomics) - 1)
         is_pure = name not in vocabulary.BARRIERS | vocabulary.FENCES | vocabulary.COLLECTIVES
         self.scope.function.synchronises |= not is_pure or name.startswith("atomic")
         return Value(f"{name}({', '.join(texts)})")

@@ -9,7 +9,7 @@ __global__ void k(int *x) {                 kernel void k(global int *x) {
 
 from clang.cindex import CursorKind
 
-from openclc_py.diagnostics import Location
+from openclc_py.diagnostics import Location, refuse
 from openclc_py.options import Options
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.cuda.functions import lower_function
@@ -22,6 +22,10 @@ from openclc_py.parser.cursors import Cursor, has_attribute, identity, users_loc
 from openclc_py.parser.tokens import resume_at
 
 _IN_A_LIBRARY = Location("<library>", 1, 1)
+_GENERIC_ATOMIC = (
+    "an atomic is not supported on a pointer that can lead to several kinds of memory, or to shared"
+    " memory or none; call it once for each"
+)
 _Binding = dict[Space, str]
 
 
@@ -32,6 +36,7 @@ class Program:
         self.types = Types(self.inference)
         self.variables = Variables(self.types, constant_space)
         self.calls: list[Call] = []
+        self.atomics: list[tuple[Space, Location | None]] = []
         self.local_names: set[str] = set()
         self.shared_numbers: dict[int, int] = {}
         self.lambdas: dict[int, list[tuple[Cursor, Cursor]]] = {}
@@ -96,6 +101,11 @@ class _Printer:
         def value(kind: str, number: int) -> str:
             if kind == "s":
                 return f"{_name_of(self.program.inference.all[number], binding)} "
+            if kind == "a":
+                space, location = self.program.atomics[number]
+                if _name_of(space, binding) == "generic":
+                    raise refuse(_GENERIC_ATOMIC, location)
+                return ""
             return self._callee(self.program.calls[number], binding) if kind == "c" else name
 
         return filled(text, value)
