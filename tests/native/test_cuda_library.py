@@ -251,3 +251,22 @@ def test_parameters_that_are_declared_as_arrays():
     body = """__shared__ int s[2][2]; Pair pair = { 5, 6 };
     if (!t) s[0][0] = 1, s[0][1] = 2, s[1][0] = 3, fill(x, s[0], s, &pair);"""
     assert results_of(body, 8, head) == [1, 3, 4, 17, 1, 2, 8, 1]
+
+
+def test_what_research_codes_borrow_from_gnu_and_nvcc():
+    write("app.cu", """
+        #define LARGER(a, b) ({ __typeof(a) first = (a), second = (b); first > second ? first : second; })
+        namespace steps { __device__ int twice(int v) { return 2 * v; } }
+        static __device__ int next(int v) { return v + 1; }
+        template <class T, int (*step)(int), int times> __global__ void apply(T v) {
+            for (int i = ({ int n = 0; for (; n < 5;) n++; n - 5; }); i < times; i++) v = step(v);
+            printf("%d ", LARGER(v++, 3));
+        }
+        static __global__ void last();
+        extern "C" __global__ void last() { printf("end"); }
+        int main() {
+            apply<int, steps::twice, 2><<<1, 1>>>(5), cudaDeviceSynchronize();
+            apply<int, next, 2><<<1, 1>>>(5), cudaDeviceSynchronize();
+            last<<<1, 1>>>(), cudaDeviceSynchronize();
+        }""")  # fmt: skip
+    assert openclc("run", "app.cu").stdout == "20 7 end"

@@ -1,6 +1,6 @@
 """Lowers expressions. Each conversion that C++ implies is written out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from clang.cindex import CursorKind, TypeKind
@@ -34,7 +34,6 @@ _CONSTRUCTS = {
     "CXX_THROW_EXPR": "an exception",
     "CXX_DYNAMIC_CAST_EXPR": "dynamic_cast",
     "CXX_TYPEID_EXPR": "typeid",
-    "StmtExpr": "a statement expression",
 }
 _CUDA_SPACES = {"local": "shared", "private": "a thread's own"}
 _CASTS = (
@@ -71,8 +70,10 @@ def at(cursor: Cursor) -> Iterator[None]:
 
 
 class Expressions:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, block_value: Callable[[Cursor], Value]) -> None:
         self.scope = scope
+        self.block_value = block_value
+        """Lowers the statements of GNU's `({ ... })`."""
         self.types = scope.types
         self.calls = Calls(self)
         self.objects = Objects(self)
@@ -365,6 +366,9 @@ class Expressions:
 
     def _call_expr(self, cursor: Cursor) -> Value:
         return self.calls.call(cursor)
+
+    def _stmtexpr(self, cursor: Cursor) -> Value:
+        return self.block_value(next(cursor.get_children()))
 
     def _lambda_expr(self, cursor: Cursor) -> Value:
         return closure(self, cursor)

@@ -49,6 +49,7 @@ def make_cuda_host_code(seen: Preprocessed, lowered: Lowered) -> HostCode:
     counts: Counter[str] = Counter()
     bodies: dict[int, tuple[int, list[HostPart]]] = {}
     unfinished = {name for _, _, name in lowered.without_return}
+    static_kernels: set[str] = set()
     index = 0
     while index < len(tokens):
         token = tokens[index]
@@ -60,6 +61,12 @@ def make_cuda_host_code(seen: Preprocessed, lowered: Lowered) -> HostCode:
             index = end
         elif _MARKS.fullmatch(token.text):
             name, brace, words = _function_at(tokens, index)
+            if name and token.text == "__global__":
+                # nvcc lets a kernel that was declared `static` be defined as `extern "C"`.
+                if name.text in static_kernels and tokens[index - 1].text == '"C"':
+                    edits += (Edit.of(each, "") for each in tokens[index - 2 : index])
+                if "static" in words:
+                    static_kernels.add(name.text)
             if name and brace and token.text == "__global__":
                 body = CudaBody(_position(lowered, name, counts))
                 bodies[brace] = closing(tokens, brace), ["{", body]

@@ -29,6 +29,7 @@ _TEMPLATE_PARAMETERS = {
     CursorKind.TEMPLATE_TYPE_PARAMETER: "oclc_type<{}>",
     CursorKind.TEMPLATE_NON_TYPE_PARAMETER: "oclc_number<(long long)({})>",
 }
+_ADDRESS = "oclc_address<decltype({0}), {0}>"
 
 
 class Instance(NamedTuple):
@@ -211,11 +212,16 @@ def _key(template: Cursor, arguments: list[str] | None) -> tuple[str, ...]:
         parameters, arguments or [p.spelling for p in parameters], strict=False
     ):
         if parameter.spelling and (parameter.kind not in _TEMPLATE_PARAMETERS or not argument):
-            raise Unsupported("a kernel's template argument that is no type or integer")
+            raise Unsupported("a kernel's template argument that is no type, integer or function")
         if "(lambda at " in argument:
             raise Unsupported("a lambda from host code")
         if parameter.spelling:
-            key.append(_TEMPLATE_PARAMETERS[parameter.kind].format(argument))
+            is_address = parameter.kind == CursorKind.TEMPLATE_NON_TYPE_PARAMETER and is_pointer(
+                parameter.type
+            )
+            key.append(
+                (_ADDRESS if is_address else _TEMPLATE_PARAMETERS[parameter.kind]).format(argument)
+            )
     return tuple(key)
 
 
@@ -234,8 +240,24 @@ def _template_arguments(function: Cursor) -> list[str]:
             spelling = function.get_template_argument_type(index).get_canonical().spelling
         elif kind == TemplateArgumentKind.INTEGRAL:
             spelling = _integer_argument(function, index)
+        elif kind == TemplateArgumentKind.DECLARATION:
+            spelling = "&" + _printed_argument(function, index).lstrip("&")
         arguments.append(spelling.replace("(anonymous namespace)::", ""))
     return arguments
+
+
+def _printed_argument(function: Cursor, index: int) -> str:
+    """libclang gives an argument that names a function in no other way."""
+    arguments, depth = [""], 0
+    for character in cursors.printed(function).partition(f"{function.spelling}<")[2]:
+        depth += (character in "<(") - (character in ">)")
+        if depth < 0:
+            break
+        if character == "," and not depth:
+            arguments.append("")
+        else:
+            arguments[-1] += character
+    return arguments[index].strip()
 
 
 def _integer_argument(function: Cursor, index: int) -> str:

@@ -12,6 +12,7 @@ from openclc_py.parser import cursors
 from openclc_py.parser.cuda import types
 from openclc_py.parser.cuda.calls import passed_type
 from openclc_py.parser.cuda.expressions import Expressions, at
+from openclc_py.parser.cuda.model import Value
 from openclc_py.parser.cuda.objects import refuse_destructor
 from openclc_py.parser.cuda.scope import Scope
 from openclc_py.parser.cuda.spaces import unite
@@ -20,7 +21,7 @@ from openclc_py.parser.cursors import Cursor, evaluate, has_attribute, initialis
 from openclc_py.parser.tokens import c_string, closing, outermost, resume_at, tokens_of
 
 _CONSTRUCTS = {"CXX_TRY_STMT": "an exception"}
-_AFTER_CAPTURES = re.compile(r"\](?:\(|<| \{| mutable)")
+_NESTING = re.compile(r"\](?:\(|<| \{| mutable)|\(\{")
 _UNROLL = re.compile(r"\s*#pragma (nounroll|unroll)(?: ?\((\d+)\))?")
 
 
@@ -33,7 +34,7 @@ class Statements:
     def __init__(self, scope: Scope, definition: Cursor) -> None:
         self.scope = scope
         self.definition = definition
-        self.expressions = Expressions(scope)
+        self.expressions = Expressions(scope, self._block_value)
         self.depth = 0
 
     def statement(self, cursor: Cursor) -> str:
@@ -61,6 +62,17 @@ class Statements:
         if end and cursor.kind == CursorKind.COMPOUND_STMT:
             text += resume_at(end._replace(column=max(end.column - 1, 1)))
         return f"{{{text} }}" if text[-1:] in ";}" else f"{{{text}}}"
+
+    def _block_value(self, block: Cursor) -> Value:
+        children = [*block.get_children()]
+        last = children.pop() if children and children[-1].kind.is_expression() else None
+        self.depth += 1
+        text = "".join(map(self.statement, children))
+        result = self.expressions.value(last) if last else Value("(void)0")
+        self.depth -= 1
+        # An expression stays on one line.
+        text = re.sub(r"\n(?: *#.*\n+)* *", " ", text)
+        return Value(f"({{{text} {result.text}; }})", result.spaces)
 
     def _unexposed_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
         """A statement with an attribute or a pragma."""
@@ -195,14 +207,15 @@ class Statements:
         return cursors.printed(self.definition)
 
     @cached_property
-    def _may_have_lambda(self) -> bool:
-        return bool(_AFTER_CAPTURES.search(self._printed))
+    def _may_nest(self) -> bool:
+        """Whether an expression may hold statements, as a lambda does."""
+        return bool(_NESTING.search(self._printed))
 
     def _loops_in(self, parent: Cursor) -> Iterator[int]:
         for child in parent.get_children():
             if child.kind in (CursorKind.FOR_STMT, CursorKind.CXX_FOR_RANGE_STMT):
                 yield child.location.int_data
-            if self._may_have_lambda or not child.kind.is_expression():
+            if self._may_nest or not child.kind.is_expression():
                 yield from self._loops_in(child)
 
     @cached_property
@@ -231,7 +244,7 @@ class Statements:
                 is_array = canonical(variable.type).kind in cursors.ARRAYS
                 is_own = is_array if is_dynamic else self.scope.is_kernel and self.depth == 1
                 # A lambda names it without capturing it, and so must get it as helpers do.
-                is_own = is_own and not self._may_have_lambda
+                is_own = is_own and not self._may_nest
                 return self.scope.add_shared(variable) if is_own else ""
             if variable.storage_class in (StorageClass.STATIC, StorageClass.EXTERN):
                 return ""

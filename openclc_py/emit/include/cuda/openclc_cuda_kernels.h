@@ -103,4 +103,5 @@ static const char oclc_unnamed[4096] __attribute__((aligned(16), unused)) = { 0 
 template <int definition, class... Arguments> struct oclc_instance {};
 template <class T> struct oclc_type {};
 template <long long value> struct oclc_number {};
+template <class T, T value> struct oclc_address {};
 #endif
