@@ -1,6 +1,6 @@
 """Lowers expressions. Each conversion that C++ implies is written out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from clang.cindex import CursorKind, TypeKind
@@ -8,8 +8,9 @@ from clang.cindex import CursorKind, TypeKind
 from openclc_py.diagnostics import refuse
 from openclc_py.parser.cuda import types
 from openclc_py.parser.cuda.calls import Calls
+from openclc_py.parser.cuda.lambdas import closure
+from openclc_py.parser.cuda.members import is_base, is_empty, name_of, path_to_base
 from openclc_py.parser.cuda.model import Value
-from openclc_py.parser.cuda.names import member_name
 from openclc_py.parser.cuda.objects import Objects
 from openclc_py.parser.cuda.scope import Scope
 from openclc_py.parser.cuda.spaces import Conflict, Space, Spaces, tested, unite
@@ -22,18 +23,17 @@ from openclc_py.parser.cursors import (
     identity,
     location_of,
     operands_of,
+    type_of,
     unary_operator,
 )
 from openclc_py.parser.vocabulary import CUDA_IDS
 
 _CONSTRUCTS = {
-    "LAMBDA_EXPR": "a lambda",
     "CXX_NEW_EXPR": "new",
     "CXX_DELETE_EXPR": "delete",
     "CXX_THROW_EXPR": "an exception",
     "CXX_DYNAMIC_CAST_EXPR": "dynamic_cast",
     "CXX_TYPEID_EXPR": "typeid",
-    "StmtExpr": "a statement expression",
 }
 _CUDA_SPACES = {"local": "shared", "private": "a thread's own"}
 _CASTS = (
@@ -70,8 +70,10 @@ def at(cursor: Cursor) -> Iterator[None]:
 
 
 class Expressions:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, block_value: Callable[[Cursor], Value]) -> None:
         self.scope = scope
+        self.block_value = block_value
+        """Lowers the statements of GNU's `({ ... })`."""
         self.types = scope.types
         self.calls = Calls(self)
         self.objects = Objects(self)
@@ -88,7 +90,7 @@ class Expressions:
 
     def converted(self, cursor: Cursor, target: ClangType) -> Value:
         with at(cursor):
-            source, target = canonical(cursor.type), canonical(target)
+            source, target = canonical(type_of(cursor)), canonical(target)
             if scalar_name(source) and scalar_name(target) not in ("", "void", "bool"):
                 is_literal = cursor.kind in (
                     CursorKind.INTEGER_LITERAL,
@@ -100,7 +102,11 @@ class Expressions:
                         return Value(types.literal(number, target))
             return self.convert(self.value(cursor), source, target)
 
-    def convert(self, value: Value, source: ClangType, target: ClangType) -> Value:
+    def convert(
+        self, value: Value, source: ClangType, target: ClangType, *, keeps_bits: bool = False
+    ) -> Value:
+        if source.kind == target.kind == TypeKind.POINTER and not keeps_bits:
+            value = self._within_family(value, source.get_pointee(), target.get_pointee())
         if source.kind in ARRAYS and target.kind not in ARRAYS:
             value = Value(
                 value.text,
@@ -113,7 +119,10 @@ class Expressions:
                 return value
         elif _same(source, target) or (types.is_record(source) and source.kind == target.kind):
             if types.is_record(source) and not types.is_same_record(source, target):
-                raise Unsupported("inheritance")
+                for base, _ in path_to_base(source, target) or ():
+                    value = self.member(
+                        value if value.home else self.address_of(value, source).dereferenced(), base
+                    )
             return value
         if types.is_record(source) and target.kind != TypeKind.VOID:
             raise Unsupported("an implied conversion inside braces")
@@ -141,7 +150,7 @@ class Expressions:
             is_wrapper = (
                 kind in (CursorKind.PAREN_EXPR, CursorKind.UNEXPOSED_EXPR) or kind in _CASTS
             )
-            if is_wrapper and operands and _same(operands[-1].type, cursor.type):
+            if is_wrapper and operands and _same(type_of(operands[-1]), type_of(cursor)):
                 # `float(x)` reads `x`, and a cast to a reference does not.
                 if kind not in _CASTS or _is_object(operands[-1]) or not scalar_name(cursor.type):
                     return self.address(operands[-1])
@@ -150,14 +159,16 @@ class Expressions:
                 if not scalar_name(cursor.type) or all(_is_object(each) for each in operands[1:]):
                     condition = self.value(operands[0])
                     first, second = map(self.address, operands[1:])
-                    choice = self._choice(condition, first, second, cursor.type, is_address=True)
+                    choice = self._choice(
+                        condition, first, second, type_of(cursor), is_address=True
+                    )
                     return Value(choice.tight, choice.spaces)
             elif _changes_its_first_operand(cursor):
                 target = self.address(operands[0])
                 return Value(
                     f"({self.value(cursor).text}, {_repeatable(target.text)})", target.spaces
                 )
-            return self.address_of(self.value(cursor), cursor.type)
+            return self.address_of(self.value(cursor), type_of(cursor))
 
     def object(self, cursor: Cursor) -> Value:
         """What is to be changed. C++ has more kinds of such expression than C."""
@@ -207,23 +218,26 @@ class Expressions:
         """Nearly always a conversion. With no operand, it is a type's zero."""
         operands = operands_of(cursor)
         if len(operands) == 1:
-            return self.converted(operands[0], cursor.type)
+            return self.converted(operands[0], type_of(cursor))
         if not operands and not scalar_name(cursor.type):
-            return self.objects.zero(cursor.type)
+            return self.objects.zero(type_of(cursor))
         return self._constant(cursor)
 
     def _cast(self, cursor: Cursor) -> Value:
-        operand, target = operands_of(cursor)[-1], canonical(cursor.type)
-        value, source = self.value(operand), canonical(operand.type)
-        # What is read stands inside a conversion, so a bare object is cast to a reference.
-        is_object = value.home is not None and _unwrapped(operand).kind != CursorKind.UNEXPOSED_EXPR
+        operand, target = operands_of(cursor)[-1], canonical(type_of(cursor))
+        value, source = self.value(operand), canonical(type_of(operand))
+        # A number that is read stands inside a conversion, so a bare one is cast to a reference.
+        is_bare = _unwrapped(operand).kind != CursorKind.UNEXPOSED_EXPR
+        is_object = value.home is not None and (is_bare or types.is_record(source))
+        keeps_bits = cursor.kind == CursorKind.CXX_REINTERPRET_CAST_EXPR
         if is_object and target.kind != TypeKind.VOID and not _same(source, target):
             pointer = self.address_of(value, source)
+            pointer = pointer if keeps_bits else self._within_family(pointer, source, target)
             spaces = (pointer.spaces[0], *self.types.new_spaces(target))
             unite(spaces, pointer.spaces)
-            cast = f"({self.types.pointer_to(cursor.type, '', spaces)}){pointer.text}"
+            cast = f"({self.types.pointer_to(type_of(cursor), '', spaces)}){pointer.text}"
             return Value(cast, spaces, None, False).dereferenced()
-        value = self.convert(value, source, target)
+        value = self.convert(value, source, target, keeps_bits=keeps_bits)
         return value._replace(text=value.tight, is_primary=True)
 
     def _decl_ref_expr(self, cursor: Cursor) -> Value:
@@ -241,7 +255,7 @@ class Expressions:
         if identity(declaration) not in self.scope.variables:
             if ids := _id_function(declaration):
                 axes = ", ".join(f"(uint){ids}({axis})" for axis in range(3))
-                return Value(f"(({self.types.declare(cursor.type, '', ())}){{ {axes} }})")
+                return Value(f"(({self.types.declare(type_of(cursor), '', ())}){{ {axes} }})")
             if scalar_name(cursor.type) and (number := evaluate(cursor)) is not None:
                 return Value(types.literal(number, cursor.type))
         return self.scope.find(declaration)
@@ -254,16 +268,29 @@ class Expressions:
         if is_named and operands[0].spelling and (ids := _id_function(operands[0].referenced)):
             return Value(f"(uint){ids}({'xyz'.index(member.spelling)})", is_primary=False)
         owner = self.value(operands[0]) if operands else self._cxx_this_expr(cursor)
-        if not operands or is_pointer(operands[0].type):
+        if not operands or is_pointer(type_of(operands[0])):
             owner = owner.dereferenced()
         value = self.member(owner, member)
         return value.dereferenced() if canonical(member.type).kind in types.REFERENCES else value
 
     def member(self, owner: Value, member: Cursor) -> Value:
-        if not member.spelling.isidentifier():
+        if is_base(member) and is_empty(member.type):
+            assert owner.home
+            pointer = self.types.pointer_to(member.type, "", (owner.home,))
+            return Value(f"(*({pointer})&{owner.tight})", (), owner.home)
+        if not (name := name_of(member)):
             return owner
-        text = f"{owner.tight}.{member_name(member.spelling)}"
-        return Value(text, self.types.member_spaces(member), owner.home)
+        return Value(f"{owner.tight}.{name}", self.types.member_spaces(member), owner.home)
+
+    def _within_family(self, pointer: Value, source: ClangType, target: ClangType) -> Value:
+        """Moves a pointer by as much as a base lies into its class, whichever is the target."""
+        if not types.is_record(source) or not types.is_record(target):
+            return pointer
+        up, down = path_to_base(source, target), path_to_base(target, source)
+        if not (by := sum(each for _, each in up or ()) - sum(each for _, each in down or ())):
+            return pointer
+        moved = f"({pointer.spaces[0]}char *){pointer.tight} + {by}"
+        return Value(f"({_repeatable(pointer.tight)} ? {moved} : 0)", pointer.spaces)
 
     def _array_subscript_expr(self, cursor: Cursor) -> Value:
         base, index = map(self.value, operands_of(cursor))
@@ -293,7 +320,7 @@ class Expressions:
         unite(left.spaces, right.spaces)
         if operator in ("==", "!=") and any(map(_is_null, operands)):
             tested(left.spaces)
-        spaces = (left.spaces or right.spaces) if is_pointer(cursor.type) else ()
+        spaces = (left.spaces or right.spaces) if is_pointer(type_of(cursor)) else ()
         if (
             cursor.kind == CursorKind.COMPOUND_ASSIGNMENT_OPERATOR
             and scalar_name(cursor.type) == "bool"
@@ -306,7 +333,7 @@ class Expressions:
 
     def _conditional_operator(self, cursor: Cursor) -> Value:
         condition, first, second = map(self.value, operands_of(cursor))
-        declared = canonical(cursor.type)
+        declared = canonical(type_of(cursor))
         if declared.kind not in ARRAYS:
             return self._choice(
                 condition, first, second, declared if is_pointer(declared) else None
@@ -340,11 +367,17 @@ class Expressions:
     def _call_expr(self, cursor: Cursor) -> Value:
         return self.calls.call(cursor)
 
+    def _stmtexpr(self, cursor: Cursor) -> Value:
+        return self.block_value(next(cursor.get_children()))
+
+    def _lambda_expr(self, cursor: Cursor) -> Value:
+        return closure(self, cursor)
+
     def _init_list_expr(self, cursor: Cursor) -> Value:
-        return self.objects.from_list(cursor, cursor.type)
+        return self.objects.from_list(cursor, type_of(cursor))
 
     def _compound_literal_expr(self, cursor: Cursor) -> Value:
-        return self.objects.from_list(operands_of(cursor)[-1], cursor.type)
+        return self.objects.from_list(operands_of(cursor)[-1], type_of(cursor))
 
 
 def _id_function(declaration: Cursor) -> str:

@@ -9,19 +9,23 @@ __global__ void k(int *x) {                 kernel void k(global int *x) {
 
 from clang.cindex import CursorKind
 
-from openclc_py.diagnostics import Location
+from openclc_py.diagnostics import Location, refuse
 from openclc_py.options import Options
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.cuda.functions import lower_function
 from openclc_py.parser.cuda.model import Call, Function
 from openclc_py.parser.cuda.names import identifier, member_name, unused
 from openclc_py.parser.cuda.spaces import Inference, Space, filled
-from openclc_py.parser.cuda.types import BOOL, Types, Unsupported
+from openclc_py.parser.cuda.types import BOOL, Types, Unsupported, class_name
 from openclc_py.parser.cuda.variables import Variables
 from openclc_py.parser.cursors import Cursor, has_attribute, identity, users_location
 from openclc_py.parser.tokens import resume_at
 
 _IN_A_LIBRARY = Location("<library>", 1, 1)
+_GENERIC_ATOMIC = (
+    "an atomic is not supported on a pointer that can lead to several kinds of memory, or to shared"
+    " memory or none; call it once for each"
+)
 _Binding = dict[Space, str]
 
 
@@ -32,8 +36,11 @@ class Program:
         self.types = Types(self.inference)
         self.variables = Variables(self.types, constant_space)
         self.calls: list[Call] = []
+        self.atomics: list[tuple[Space, Location | None]] = []
         self.local_names: set[str] = set()
         self.shared_numbers: dict[int, int] = {}
+        self.lambdas: dict[int, list[tuple[Cursor, Cursor]]] = {}
+        """For each, its members and the variables that they hold. `None` is `this`."""
         self.kernels: list[Function] = []
         self._functions: dict[int, Function] = {}
 
@@ -55,7 +62,7 @@ class Program:
             raise Unsupported(f"a function whose body is in no included file ('{name}')")
         if definition.kind != CursorKind.FUNCTION_DECL:
             own = "new" if definition.kind == CursorKind.CONSTRUCTOR else identifier(name)
-            name = f"{identifier(definition.semantic_parent.displayname)}_{own}"
+            name = f"{class_name(definition.semantic_parent)}_{own}"
         function = Function(identifier(name), users_location(definition.location) or _IN_A_LIBRARY)
         self._functions[key] = function
         try:
@@ -94,6 +101,11 @@ class _Printer:
         def value(kind: str, number: int) -> str:
             if kind == "s":
                 return f"{_name_of(self.program.inference.all[number], binding)} "
+            if kind == "a":
+                space, location = self.program.atomics[number]
+                if _name_of(space, binding) == "generic":
+                    raise refuse(_GENERIC_ATOMIC, location)
+                return ""
             return self._callee(self.program.calls[number], binding) if kind == "c" else name
 
         return filled(text, value)
