@@ -36,17 +36,27 @@ def _dispatch(arguments: list[str]) -> int:
         from openclc_py.commands.devices import list_devices
 
         return list_devices(as_json=parse_devices(arguments[1:]).json)
-    to_run = arguments[:1] == ["run"]
+    to_run = arguments[:1] in (["run"], ["tune"])
     end = arguments.index("--") if to_run and "--" in arguments else len(arguments)
     given, options = parse_build(arguments[to_run:end], to_run=to_run)
     if given.verbose:
         import logging
 
         logging.basicConfig(format="%(message)s", level=logging.INFO)
+    if arguments[0] == "tune":
+        from openclc_py.commands.tune import tune_program
+
+        return tune_program(given.inputs, options, arguments[1:end], arguments[end + 1 :])
     if to_run:
         from openclc_py.commands.run import run_program
 
         return run_program(given.inputs, options, arguments[end + 1 :])
+    if given.explain:
+        from openclc_py.commands.explain import explain_files
+
+        explain_files(given.inputs, options)
+        if not (given.output or given.compile_only):
+            return 0
     from openclc_py.commands.compile import compile_files
 
     compile_files(given, options)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from openclc_py.builds.cached import cached_build
 from openclc_py.diagnostics import refuse, render
 from openclc_py.inputs import InputKind, kind_of, suffix_of
-from openclc_py.options import CL_STANDARDS, Options
+from openclc_py.options import CL_STANDARDS, TRIAL_VARIABLE, Options
 from openclc_py.runtime.names import RESERVED
 
 if TYPE_CHECKING:
@@ -72,6 +72,7 @@ def make_options(
         defines=tuple(_define(name, value) for name, value in (defines or {}).items()),
         level="2" if optimize else "0",
         cl_std=cl_std,
+        trial=os.environ.get(TRIAL_VARIABLE, ""),
     )
 
 

@@ -6,7 +6,10 @@ from openclc_py.runtime.ranking import OLDEST_CUDA
 
 CL_STANDARDS = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++2021")
 SPIRV_VERSIONS = ("1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6")
-EVERY_VARIANT = "all"
+TUNING_SUFFIX = ".tune"
+TRIAL_VARIABLE = "OPENCLC_TRIAL"
+"""How `openclc tune` gives `Options.trial` to the builds of the program that it runs."""
+EVERY_VARIANT, NO_VARIANT, UNTUNED = "all", "none", "default"
 
 
 class Options(NamedTuple):
@@ -30,8 +33,8 @@ class Options(NamedTuple):
     all_cuda: bool = False
     """Whether `.c` and `.cpp` files are read as CUDA."""
     trial: str = ""
-    """Sets the cost model aside: a class of device and which of its candidates each kernel gets,
-    as in `gpu 3`, or `EVERY_VARIANT`."""
+    """Sets any tuning file aside. It is `EVERY_VARIANT`, `NO_VARIANT`, `UNTUNED`, or a class of
+    device and which of its candidates each kernel gets, as in `gpu 3`."""
 
     @property
     def has_cpp_kernels(self) -> bool:

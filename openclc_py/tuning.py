@@ -4,9 +4,9 @@ import json
 from typing import Any, NamedTuple
 
 from openclc_py.diagnostics import Diagnostic
+from openclc_py.options import TUNING_SUFFIX
 
 FORMAT = 1
-AS_WRITTEN = "as-written"
 
 
 class Choice(NamedTuple):
@@ -33,7 +33,7 @@ class Choice(NamedTuple):
 
 
 def path_for(source_path: str) -> str:
-    return f"{source_path}.tune"
+    return source_path + TUNING_SUFFIX
 
 
 def read_choices(path: str) -> tuple[list[Choice], list[Diagnostic]]:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from openclc_py.options import Options
+from openclc_py.options import TUNING_SUFFIX, Options
 from openclc_py.runtime import cache
 from openclc_py.runtime.installation import has_cuda_extra
 from openclc_py.version import VERSION
@@ -61,7 +61,7 @@ def _watched(files: list[str], options: Options) -> set[str]:
     rivals = {
         os.path.join(folder, name) for folder in folders for name in names if name[:2] != ".."
     }
-    return {*files, *own, *rivals}
+    return {*files, *own, *rivals, *(path + TUNING_SUFFIX for path in near)}
 
 
 def _stamp(path: str) -> object:

@@ -35,9 +35,7 @@ def build_hostless(
 ) -> Product:
     """`output` is `python`, `stubs`, one of `DEVICE_ONLY`, or `code` for `loading` to execute."""
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
-        device_text, python = None, None
-        if is_pycl or suffix_of(source.path) == ".pycl":
-            device_text, python = _split(source, options, scratch)
+        device_text, python = _split(source, options, scratch, is_pycl=is_pycl)
         unit = None
         if python is None or device_text or output in (*DEVICE_ONLY, "stubs"):
             unit = _device_code(make_input(source, scratch, device_text), options)
@@ -61,6 +59,15 @@ def build_hostless(
     return Product(data, list(dict.fromkeys(files)), unit.warnings if unit else [])
 
 
+def read_unit(source: Source, options: Options) -> Unit | None:
+    """Its device code, if it has any."""
+    with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
+        device_text, python = _split(source, options, scratch)
+        if python and not device_text:
+            return None
+        return _device_code(make_input(source, scratch, device_text), options)
+
+
 def _device_code(given: Input, options: Options) -> Unit:
     if not given.source.is_cuda:
         return compile_device_code(given, options, without_host=True)
@@ -68,7 +75,12 @@ def _device_code(given: Input, options: Options) -> Unit:
     return compile_cuda_device_code(given.source, host, options, without_host=True)
 
 
-def _split(source: Source, options: Options, scratch: str) -> tuple[str, _Python]:
+def _split(
+    source: Source, options: Options, scratch: str, *, is_pycl: bool = False
+) -> tuple[str | None, _Python | None]:
+    if not is_pycl and suffix_of(source.path) != ".pycl":
+        return None, None
+
     def macros_of(device_text: str) -> set[str]:
         given = make_input(source, scratch, device_text)
         return set(preprocess_for_device(given, options, without_host=True).macros)

@@ -1,16 +1,18 @@
 """The command line's grammar."""
 
 import argparse
+import os
 from typing import NoReturn
 
 from openclc_py.commands.nvcc import architecture_of, without_nvcc_options
 from openclc_py.diagnostics import refuse
-from openclc_py.options import CL_STANDARDS, SPIRV_VERSIONS, Options
+from openclc_py.options import CL_STANDARDS, SPIRV_VERSIONS, TRIAL_VARIABLE, Options
 from openclc_py.runtime.ranking import OLDEST_CUDA
 from openclc_py.version import VERSION
 
 _USAGE = """openclc [options] FILE... [-o OUTPUT]
        openclc run [options] FILE... [-- ARGUMENT...]
+       openclc tune [options] FILE... [-- ARGUMENT...]
        openclc devices [--json]"""
 
 
@@ -33,6 +35,7 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         add(
             "--emit", choices=("exe", "c", "python", "opencl", "spirv", "ptx"), help="name the kind"
         )
+        add("--explain", action="store_true", help="say what the optimizer does, and why no more")
         add("-c", dest="compile_only", action="store_true", help="make object files")
         add("--shared", action="store_true", help="make a shared library")
         add("--lib", action="store_true", help="make a static library")
@@ -93,6 +96,7 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         fast_math=given.use_fast_math,
         fuses=given.fmad == "true",
         all_cuda=given.language == "cu",
+        trial=os.environ.get(TRIAL_VARIABLE, ""),
     )
 
 
@@ -105,7 +109,7 @@ def parse_devices(arguments: list[str]) -> argparse.Namespace:
 def _one_spelling(arguments: list[str]) -> list[str]:
     """A long option takes one dash or two. argparse would read `-ccbin` as `-c -c -b...`."""
     long_options = (
-        "emit shared MD MF ccbin std Xcompiler cl-std spv-version verbose version help arch"
+        "emit explain shared MD MF ccbin std Xcompiler cl-std spv-version verbose version help arch"
         " use_fast_math fmad include isystem lib dlink odir run run-args MT"
     )
     spelled: list[str] = []

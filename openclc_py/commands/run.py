@@ -24,20 +24,28 @@ def run_program(inputs: list[str], options: Options, arguments: list[str]) -> in
 
         return run_script(inputs[0], options, arguments)
 
-    def build_executable() -> "Product":
-        from openclc_py.builds.native import build_native
-
-        product = build_native(inputs, "exe", options)
-        if product.warnings:
-            print(render(product.warnings), file=sys.stderr)
-        return product
-
-    request = os.getcwd(), inputs, [os.environ.get(name) for name in _SEARCH_PATHS]
-    executable, path = cached_build(request, options, build_executable)
+    executable, path = built_program(inputs, options)
     command = [os.path.splitext(inputs[0])[0], *arguments]
     if path:
         become(path, command)
     return _run_uncached(executable, command)
+
+
+def built_program(
+    inputs: list[str], options: Options, *, warns: bool = True
+) -> tuple[bytes, str | None]:
+    """The executable, and where the cache has it."""
+
+    def build_executable() -> "Product":
+        from openclc_py.builds.native import build_native
+
+        product = build_native(inputs, "exe", options)
+        if product.warnings and warns:
+            print(render(product.warnings), file=sys.stderr)
+        return product
+
+    request = os.getcwd(), inputs, [os.environ.get(name) for name in _SEARCH_PATHS]
+    return cached_build(request, options, build_executable)
 
 
 def become(path: str, command: list[str]) -> NoReturn:

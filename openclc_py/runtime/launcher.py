@@ -107,7 +107,9 @@ class Launcher:
 
     def limits(self, device: Device) -> KernelLimits:
         """Of the last variant that the device can run, which has no guard on the launch."""
-        options = self._options(1, 1, 1, 1, 1, 1, True, device.kind == "gpu", device.is_nvidia, 1)
+        options = self._options(
+            1, 1, 1, 1, 1, 1, True, device.kind == "gpu", device.is_nvidia, 0, 1
+        )
         index = max((i for i, option in enumerate(options) if option), default=0)
         limits: KernelLimits = self.built_kernel(index, device).limits
         return limits._replace(max_block=min(limits.max_block, self.kernel.max_block or 1 << 31))

@@ -31,6 +31,10 @@ class Properties:
     """Whether it runs PTX, on either back end."""
     spirv_versions: tuple[str, ...]
 
+    @property
+    def is_pocl(self) -> bool:
+        return self.kind == "cpu" and self.platform == "Portable Computing Language"
+
 
 class KernelLimits(NamedTuple):
     max_block: int

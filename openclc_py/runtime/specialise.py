@@ -23,7 +23,7 @@ from openclc_py.runtime.table import ARGUMENT_QUERY, VALUE_QUERY, Kernel, Varian
 
 FACTS = (
     *("size_x", "size_y", "size_z", "block_x", "block_y", "block_z"),
-    *("has_block", "gpu", "nvidia", "units"),
+    *("has_block", "gpu", "nvidia", "pocl", "units"),
 )
 _QUERIES = re.compile(
     rf"{ARGUMENT_QUERY.pattern}|argument\((?P<value>\d+)\)|\b(?P<fact>{'|'.join(FACTS)})\b"

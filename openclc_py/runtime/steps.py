@@ -20,7 +20,7 @@ _MOST_SHAPES = 256
 
 
 def facts_of(config: Config, device: Device) -> Facts:
-    traits = device.kind == "gpu", device.is_nvidia, device.compute_units
+    traits = device.kind == "gpu", device.is_nvidia, device.is_pocl, device.compute_units
     return (*config.size, *(config.block or (1, 1, 1)), config.block is not None, *traits)
 
 

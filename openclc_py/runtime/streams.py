@@ -156,23 +156,29 @@ class Stream:
 
     def transfer(self, memory: "Allocation", command: Callable[..., Any], *arguments: Any) -> None:
         """Run a command that blocks, once it would not have to wait: the driver ignores Ctrl-C."""
-        with self.device.lock:
-            self.check_device(memory)
-            last_users = memory.last_users
-        for last_user in last_users:
-            if last_user and last_user is not self:
-                last_user.synchronize()
+        if memory.stream is not self:
+            with self.device.lock:
+                self.check_device(memory)
+                last_users = memory.last_users
+            for last_user in last_users:
+                if last_user and last_user is not self:
+                    last_user.synchronize()
         if self.end or self.is_shared:
             self.synchronize()
         command(self._queue, *arguments)
 
-    def send(self, memory: "Allocation", offset: int, data: bytes) -> None:
-        """Enqueue a write, and keep its data until it is done."""
+    def send(self, memory: "Allocation", offset: int, data: Any) -> None:
+        """Enqueue a write of a small host array, which is free to change once this returns."""
         if len(self.in_flight) >= _MOST_IN_FLIGHT:
             self.synchronize()
-        self.submit((memory,), self._write, memory.handle, offset, data)
+        with self.device.lock:
+            if memory.stream is self:
+                self.end = True
+                self._write(self._queue, memory.handle, offset, data)
+            else:
+                self.submit((memory,), self._write, memory.handle, offset, data)
 
-    def _write(self, queue: Any, handle: Any, offset: int, data: bytes) -> None:
+    def _write(self, queue: Any, handle: Any, offset: int, data: Any) -> None:
         if event := self.device.driver_api.send(queue, handle, offset, data):
             self.end = event
             self.in_flight.append(event)

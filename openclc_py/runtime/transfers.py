@@ -30,7 +30,7 @@ _MOST_THREADS = 12
 def upload(stream: Stream, memory: Allocation, offset: int, host: NDArray[Any]) -> None:
     """`host` is contiguous, and free to change once this returns."""
     if 0 < host.nbytes <= SENT_UP_TO:
-        stream.send(memory, offset, host.tobytes())
+        stream.send(memory, offset, host)
     else:
         _transfer(stream, memory, offset, host, is_upload=True)
 

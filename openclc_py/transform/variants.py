@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pycparser import c_ast
 
 from openclc_py.model import Signature
-from openclc_py.options import Options
+from openclc_py.options import NO_VARIANT, UNTUNED, Options
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration, DeviceSide
 from openclc_py.parser.nodes import Node, Verbatim, call, clone, parameters_of, walk
@@ -123,9 +123,8 @@ class _Planner:
                 function, params, written, features, events, pointers, bool(kernel.required_block)
             )
             tuned = [each for each in self.tuned if each.fingerprint == fingerprint]
-            optimizer = Optimizer(
-                subject, self.flows, is_thorough=bool(tuned or self.options.trial)
-            )
+            is_thorough = bool(tuned) or self.options.trial not in ("", UNTUNED, NO_VARIANT)
+            optimizer = Optimizer(subject, self.flows, is_thorough=is_thorough)
             offers, obstacles = (
                 choose([*optimizer.offers()], self.options, tuned),
                 optimizer.obstacles,

@@ -71,7 +71,7 @@ def compare(source, launches, is_wanted=lambda offer: True):
     reference = Launcher(plain.table.kernels[0], structs, Programs(plain.table))
     expected = [results(reference, launch) for launch in launches]
     wanted = {offer.entry.name for offer in plan.offers if is_wanted(offer)}
-    variants = [each for each in unit.table.kernels[0].variants if each.name in wanted]
+    variants = [*{v.name: v for v in unit.table.kernels[0].variants if v.name in wanted}.values()]
     if not variants:
         return Counter()
     programs = [unit.table.programs[each.program] for each in variants]
@@ -119,6 +119,8 @@ if __name__ == "__main__":
             print(f"seed {seed}: {type(error).__name__}: {str(error)[:600]}", flush=True)
     kinds = Counter()
     for name, count in total.items():
-        kinds.update(dict.fromkeys((part.rstrip("0123456789xs") for part in name.split("+")), count))
+        kinds.update(
+            dict.fromkeys((part.rstrip("0123456789xs") for part in name.split("+")), count)
+        )
     print(f"{failures} failures; {total.total()} launches of variants agree:", dict(kinds))
     sys.exit(bool(failures))

@@ -19,11 +19,14 @@ from openclc_py.runtime.backends.cuda_driver import (
     status_name,
 )
 from openclc_py.runtime.backends.cuda_kernels import BuiltProgram
+from openclc_py.runtime.backends.cuda_small_copies import PINNED_BYTES, SMALL_BYTES, SmallCopies
 from openclc_py.runtime.backends.interface import LEGACY_STREAM, Bytes, Command, enqueue_all
 from openclc_py.runtime.properties import Properties
 
 _NOT_READY = cu.CUresult.CUDA_ERROR_NOT_READY
 _NON_BLOCKING, _UNTIMED, _PORTABLE = 1, 2, 1
+_upload, _query = cu.cuMemcpyHtoDAsync, cu.cuStreamQuery
+_QUERIES = range(32)
 _FILLS = {1: cu.cuMemsetD8Async, 2: cu.cuMemsetD16Async, 4: cu.cuMemsetD32Async}
 
 
@@ -80,7 +83,11 @@ class Backend:
         return self._is_ready(*cu.cuEventQuery(event.handle))
 
     def is_idle(self, queue: Queue) -> bool:
-        return self._is_ready(*self.context.attempt(cu.cuStreamQuery, queue.handle))
+        if status := self.context.attempt(_query_briefly, queue.handle):
+            return self._is_ready(status)
+        if queue is self.default_queue and "_small" in vars(self):
+            self._small.used = 0
+        return True
 
     def block_until(self, event: Event) -> None:
         cu.cuEventSynchronize(event.handle)
@@ -113,12 +120,21 @@ class Backend:
 
     def read(self, queue: Queue, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any:
         size = (host := memoryview(host)).nbytes
+        if blocks and size <= SMALL_BYTES and self._small.read(queue, buffer, offset, host):
+            return None
         self.call(cu.cuMemcpyDtoHAsync, host, buffer.int_ptr + offset, size, queue.handle)
         return self.call(cu.cuStreamSynchronize, queue.handle) if blocks else self.mark(queue)
 
-    def send(self, queue: Queue, buffer: Any, offset: int, data: bytes) -> None:
+    def send(self, queue: Queue, buffer: Any, offset: int, host: Any) -> None:
         """The driver copies memory that is not pinned before it returns."""
-        self.call(cu.cuMemcpyHtoDAsync, buffer.int_ptr + offset, data, len(data), queue.handle)
+        source = host.tobytes() if queue is not self.default_queue else self._small.aside(host)
+        place = buffer.int_ptr + offset
+        if status := self.context.attempt(_upload, place, source, host.nbytes, queue.handle)[0]:
+            checked(status)
+
+    @cached_property
+    def _small(self) -> SmallCopies:
+        return SmallCopies(self.context, self.pinned(self.default_queue, PINNED_BYTES))
 
     def copy(
         self, queue: Queue, to: Any, to_offset: int, source: Any, offset: int, size: int
@@ -146,6 +162,14 @@ class Backend:
             cause = status_name(status)
             raise DeviceError(f"{self.properties.name} failed while it ran a command: {cause}")
         return not status
+
+
+def _query_briefly(stream: Any) -> Any:
+    """For about as long as a small copy takes."""
+    for _ in _QUERIES:
+        if (status := _query(stream)[0]) != _NOT_READY:
+            break
+    return status
 
 
 def device_of_address(address: int) -> int:

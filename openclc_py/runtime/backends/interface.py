@@ -103,8 +103,8 @@ class Backend(Protocol):
 
     def read(self, queue: Any, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any: ...
 
-    def send(self, queue: Any, buffer: Any, offset: int, data: bytes) -> Any:
-        """A write that does not wait. If `data` must be kept, it gives an event that does so."""
+    def send(self, queue: Any, buffer: Any, offset: int, host: Any) -> Any:
+        """Writes a copy of a small array, and does not wait. An event may keep the copy."""
 
 
 def defined(source: str, name: str, scope: dict[str, Any]) -> Callable[..., Enqueue]:

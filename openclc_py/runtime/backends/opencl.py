@@ -87,8 +87,8 @@ class Backend:
     def write(self, queue: Any, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any:
         return _cl._enqueue_write_buffer(queue, buffer, host, offset, None, blocks)
 
-    def send(self, queue: Any, buffer: Any, offset: int, data: bytes) -> Any:
-        event = _cl._enqueue_write_buffer(queue, buffer, data, offset, None, False)
+    def send(self, queue: Any, buffer: Any, offset: int, host: Any) -> Any:
+        event = _cl._enqueue_write_buffer(queue, buffer, host.tobytes(), offset, None, False)
         queue.flush()
         return event
 

@@ -32,7 +32,7 @@ class BuiltProgram:
     def __init__(self, backend: "Backend", program: Program, entry: str, use_cache: bool) -> None:
         self.backend = backend
         device = backend.properties
-        self.is_pocl = device.kind == "cpu" and device.platform == "Portable Computing Language"
+        self.is_pocl = device.is_pocl
         # PoCL has a cache of its own, and asking it for a binary makes it compile a second time.
         self.uses_cache = use_cache and not self.is_pocl
         if prefix := intel_cpu.source_prefix(device, program.sources):

@@ -51,7 +51,7 @@ struct oclc_device_info {
     const char *kind;
     char name[256], platform[256], version[256], driver[256], spirv_versions[256];
     int score, position, is_cpu, is_gpu, is_nvidia, has_double, has_own_memory, capability;
-    int has_addresses, has_managed;
+    int is_pocl, has_addresses, has_managed;
     uint32_t units, megahertz;
     size_t max_block, max_block_sizes[8];
     uint64_t memory, max_allocation, local_memory, constant_memory;

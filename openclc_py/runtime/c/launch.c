@@ -46,6 +46,7 @@ static int read_shape(launch *self, const oclc_config *config)
     values[OCLC_HAS_BLOCK] = config->block.is_given;
     values[OCLC_GPU] = oclc_device->is_gpu;
     values[OCLC_NVIDIA] = oclc_device->is_nvidia;
+    values[OCLC_POCL] = oclc_device->is_pocl;
     values[OCLC_UNITS] = oclc_device->units;
     for (uint32_t axis = 0; axis < 3; axis++) {
         long long grid = config->grid.size[axis], block = config->block.size[axis];

@@ -263,8 +263,10 @@ int oclc_find_symbol(const void *host, void **address, size_t *size)
 
 int oclc_describe_pointer(const void *pointer, int *type, int *device)
 {
-    static const int types[] = { [OCLC_PLAIN_MEMORY] = 2, [OCLC_ADDRESSED_MEMORY] = 2,
-                                 [OCLC_MANAGED_MEMORY] = 3, [OCLC_PINNED_MEMORY] = 1 };
+    static const int types[] = { [OCLC_PLAIN_MEMORY] = 2,
+                                 [OCLC_ADDRESSED_MEMORY] = 2,
+                                 [OCLC_MANAGED_MEMORY] = 3,
+                                 [OCLC_PINNED_MEMORY] = 1 };
     oclc_place place;
     int failed = oclc_enter(), is_known = !failed && oclc_is_allocated(pointer, &place);
     *type = is_known ? types[place.kind] : 0;

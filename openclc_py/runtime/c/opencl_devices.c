@@ -45,6 +45,7 @@ static void describe(oclc_device_info *device, cl_platform_id platform, cl_devic
     device->has_addresses = sharing != 0;
     device->has_managed = (sharing & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0;
     device->is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
+    device->is_pocl = device->is_cpu && !strcmp(device->platform, "Portable Computing Language");
     device->is_gpu = !device->is_cpu && (type & CL_DEVICE_TYPE_GPU);
 }
 

@@ -48,9 +48,7 @@ int oclc_build_opencl(const oclc_program *program, const char *entry,
 {
     cl_context context = (cl_context)oclc_device->context;
     cl_device_id id = (cl_device_id)oclc_device->id;
-    int is_pocl
-        = oclc_device->is_cpu && strstr(oclc_device->platform, "Portable Computing Language");
-    const char *workaround = is_pocl ? program->pocl_options : "";
+    const char *workaround = oclc_device->is_pocl ? program->pocl_options : "";
     size_t ptx_size = strlen(program->ptx);
     char options[256];
     cl_program handle;

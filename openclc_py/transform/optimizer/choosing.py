@@ -1,17 +1,20 @@
 """Decides which of the optimizer's offers a build gets, and in what order."""
 
-from openclc_py.options import EVERY_VARIANT, Options
+from openclc_py.options import EVERY_VARIANT, NO_VARIANT, Options
 from openclc_py.transform.optimizer.offers import Offer
 from openclc_py.tuning import Choice
 
 
 def choose(offers: list[Offer], options: Options, tuned: list[Choice]) -> list[Offer]:
     """Each entry has all its guards. A launch takes the first whose guards hold."""
+    if options.trial == NO_VARIANT:
+        return []
     if options.trial == EVERY_VARIANT:
-        return [*{each.entry.name: each for each in offers if each.entry.rewrites}.values()]
-    if options.trial:
-        device, _, number = options.trial.rpartition(" ")
-        return [each for each in offers if each.device in ("", device)][int(number) :][:1]
+        return [each for each in offers if each.entry.rewrites]
+    device, _, number = options.trial.rpartition(" ")
+    if number.isdigit():
+        own = [each for each in offers if each.device in ("", device) and each.entry.rewrites]
+        return [_guarded(each, device) for each in own[int(number) :][:1]]
     chosen = []
     for choice in tuned:
         named = (each for each in offers if each.entry.name == choice.variant)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from openclc_py.transform.optimizer.effects import FUNCTION_COST
 from openclc_py.transform.optimizer.gpu_model import Stageable
 from openclc_py.transform.optimizer.recipes import Counting, Recipe, when
 from openclc_py.transform.optimizer.regroup import Layout
@@ -9,28 +10,74 @@ from openclc_py.transform.optimizer.traits import Traits
 
 # Given no block, a driver picks one that divides the grid, which for a prime size is 1.
 BLOCK_IS_POOR = "has_block == 0 and size_x % 16 > 0 and size_x * size_y * size_z >= 4096"
+# Intel's driver makes slower code of a loop that only loads, once its pointers are `restrict`.
+LIKES_RESTRICT = "gpu or pocl"
+_MANY = 16384
+"""Fewer work-items take less time than it takes to wake the cores."""
 
 
 def spreading_pays(before: Traits, after: Traits) -> tuple[str, ...] | None:
-    return when(True, f"{after.items} >= 8 * {before.items}")
+    """A loop that goes along a row is already what a CPU is best at."""
+    is_row = len(before.loops) == 1 and before.walks_rows(before.loops[0])
+    return when(not is_row, f"{after.items} >= 8 * {before.items} and {after.items} >= {_MANY}")
 
 
 def recipes(traits: Traits, stageable: Stageable, *, is_reshaped: bool) -> Iterator[Recipe]:
-    order = traits.order
     if traits.facts.whole.counts:
-        yield Recipe(Counting(1, "units * 4"), when(True, f"{traits.items} >= 65536"))
-    if len(order) == 1:
-        for side, lanes, is_spaced in (
-            (1024, 1, False), (64, 1, False), (16, 4, True), (64, 4, True), (16, 8, True),
-            (1, 4, False), (1, 8, False), (8, 16, False), (1, 32, False),
-        ):  # fmt: skip
-            yield Recipe(Layout(order, (side,), (lanes,), is_spaced), None)
-    elif order:
-        last = (1,) * (len(order) - 2)
-        for block, across, down, is_spaced in (
-            ((256, 4), 1, 1, False), ((32, 16), 1, 1, False), ((128, 2), 1, 4, False),
-            ((16, 8), 1, 8, False), ((64, 2), 1, 8, False), ((16, 8), 2, 8, True),
-            ((16, 4), 4, 4, True), ((16, 4), 1, 16, False), ((2, 8), 16, 4, False),
-            ((4, 8), 4, 4, False),
-        ):  # fmt: skip
-            yield Recipe(Layout(order, (*block, *last), (across, *last, down), is_spaced), None)
+        yield Recipe(Counting(1, "units * 4"), when(True, f"{traits.items} >= units * {_MANY}"))
+    if len(traits.order) == 1:
+        yield from _lines(traits, is_reshaped)
+    elif traits.order:
+        yield from _planes(traits, is_reshaped)
+
+
+def _lines(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
+    order, whole = traits.order, traits.facts.whole
+    is_light = whole.cost <= 100 and not whole.counts
+    is_uniform = is_light and traits.are_loops_uniform(order[0])
+    rows = [loop for loop in traits.loops if traits.walks_rows(loop)]
+    has_enough = f"{traits.items} >= units * 64"
+    # Blocks too small for a vector keep Intel's driver from gathering across rows, and each core
+    # then has several sums in flight.
+    lengths = [traits.has_trips(loop, 32) for loop in rows]
+    is_cheap = rows and is_light and traits.facts.effects(*rows).cost < FUNCTION_COST
+    is_sparse = not any(lengths) and not is_uniform
+    wanted = when(
+        is_cheap and (is_uniform or is_sparse), has_enough, *lengths, "pocl == 0" * is_sparse
+    )
+    yield Recipe(Layout(order, (4,), (8,)), wanted if traits.has_long_loop else None)
+    # PoCL vectorises the neighbouring lanes of one work-item, and not work-items that have loops.
+    is_long = traits.has_long_loop and is_uniform and not rows
+    is_plain = traits.is_elementwise and traits.widest >= 4 and is_light
+    many = has_enough if is_long else f"{traits.items} >= {_MANY}"
+    yield Recipe(
+        Layout(order, (8,), (16 if whole.cost <= 24 else 8,)),
+        when(is_long or is_plain, "pocl", many),
+    )
+    yield Recipe(Layout(order, (16,), (8,), is_spaced=True), None)
+    # That driver gathers what a kernel indexes with `int i = get_global_id(0)`.
+    gathers = "pocl == 0" if not is_reshaped else None
+    is_wanted = is_reshaped or (traits.narrows_global_id and not rows)
+    yield Recipe(
+        Layout(order, (256,), (1,)), when(is_wanted, gathers, f"{traits.items} >= {_MANY}")
+    )
+
+
+def _planes(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
+    order, extents, whole = traits.order, traits.item.extents, traits.facts.whole
+    last, single = (1,) * (len(order) - 2), (1,) * len(order)
+    is_light = whole.cost <= 100 and not whole.counts
+    fills = f"{extents[order[0]]} >= 32 and {extents[order[-1]]} >= 32"
+    many = f"{traits.items} >= {1024 if traits.has_long_loop else _MANY}"
+    shares = traits.are_loops_uniform(order[-1]) if traits.loops else traits.is_scattered
+    yield Recipe(Layout(order, (2, 8, *last), (16, *last, 4)), None)
+    yield Recipe(
+        Layout(order, (32, 4, *last), (1, *last, 8)), when(is_light and shares, many, fills)
+    )
+    yield Recipe(Layout(order, (128, 2, *last), (1, *last, 4)), None)
+    # Long rows suit the prefetcher.
+    is_needed = is_reshaped or order[0] != traits.item.axes[0]
+    is_narrow = "pocl == 0" + " and block_x < 64" * (not traits.narrows_global_id)
+    wanted = when(is_needed or not traits.loops, None if is_needed else is_narrow, many, fills)
+    yield Recipe(Layout(order, (256, 4, *last), single), wanted)
+    yield Recipe(Layout(order, (32, 16, *last), single), None)

@@ -162,6 +162,11 @@ class Facts:
                 yield from [part] * (is_wide and part_type in WORDS[:2])
                 yield from self.narrow_parts(part)
 
+    def is_short(self, loop: CountedLoop, trips: int) -> bool:
+        """Whether it is known to have fewer."""
+        span = (self.poly(loop.end) - self.poly(loop.counter.init)).constant
+        return span is not None and abs(span) < trips * abs(loop.step.constant or 1)
+
     def comparison(self, node: Node, name: str) -> tuple[str, Node] | None:
         """`n > k`, for the variable `k`, as `<` and `n`."""
         if not isinstance(node, c_ast.BinaryOp) or node.op not in _MIRRORED:

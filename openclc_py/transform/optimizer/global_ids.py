@@ -10,6 +10,7 @@ The kernel then no longer depends on its block.
 from pycparser import c_ast
 
 from openclc_py.parser.nodes import Node, call, called_name, type_name, walk
+from openclc_py.parser.typer import Typer
 from openclc_py.transform.optimizer.effects import OWN_IDS, axis_of
 from openclc_py.transform.optimizer.facts import WORDS, Facts, query
 from openclc_py.transform.optimizer.item import AXES, INT_LIMIT, Item
@@ -23,6 +24,17 @@ def global_id(axis: int) -> Node:
 
 def single_group(axis: int) -> str:
     return f"size_{AXES[axis]} == block_{AXES[axis]}"
+
+
+def narrows_global_id(kernel: Node, typer: Typer) -> bool:
+    """As `int i = get_global_id(0)` does."""
+    return any(
+        isinstance(node, c_ast.Decl)
+        and node in typer.symbols
+        and typer.symbols[node].typed.type in WORDS[:2]
+        and any(called_name(part) == "get_global_id" for part in walk(node))
+        for node in walk(kernel.body)
+    )
 
 
 def find_global_ids(item: Item) -> Item:

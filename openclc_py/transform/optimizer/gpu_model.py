@@ -30,6 +30,7 @@ def recipes(traits: Traits, stageable: Stageable, *, is_reshaped: bool) -> Itera
         is_many = f"{traits.items} >= units * {64 if traits.loops else 1024}"
         yield Recipe(Counting(1024, "units * 2"), when(traits.only_tallies, is_many))
         yield Recipe(Counting(256, "units * 4"), None)
+    tiled = None
     if traits.loops:
         if tiled := next(filter(None, map(stageable, combinations(traits.store_order, 2))), None):
             yield from _tiles(traits, tiled)
@@ -38,12 +39,13 @@ def recipes(traits: Traits, stageable: Stageable, *, is_reshaped: bool) -> Itera
     if len(traits.order) == 1:
         yield from _lines(traits, is_reshaped)
     elif traits.order:
-        yield from _planes(traits, is_reshaped)
+        yield from _planes(traits, is_reshaped, is_tiled=bool(tiled))
 
 
 def _is_long(traits: Traits, staged: StagedLoops, trips: int) -> str | None:
-    counts = [*map(traits.trips, staged.terms)]
-    return None if None in counts else " or ".join(dict.fromkeys(f"{n} >= {trips}" for n in counts))
+    """Nothing, if the launch does not tell."""
+    tests = [traits.has_trips(loop, trips) for loop in staged.terms]
+    return " or ".join(dict.fromkeys(tests)) if all(tests) else None
 
 
 def _tiles(traits: Traits, staged: StagedLoops) -> Iterator[Recipe]:
@@ -53,9 +55,8 @@ def _tiles(traits: Traits, staged: StagedLoops) -> Iterator[Recipe]:
         ((16, 16), (8, 8), 8, 8, "units * 24576", cost <= 60 and traits.widest <= 4),
         ((8, 16), (8, 4), 16, 8, "units * 6144", cost <= 100),
         ((16, 16), (4, 4), 16, 16, "", False),
-        ((8, 8), (4, 4), 16, 16, "", False),
-        ((8, 16), (4, 2), 32, 16, "1024", True),
-        ((16, 16), (2, 2), 32, 16, "", False),
+        ((8, 8), (4, 4), 16, 16, "units * 1024", cost <= 200),
+        ((16, 16), (2, 2), 32, 16, "256", True),
     ):
         tiling = Tiling(staged.axes, owners, lanes, chunk, unrolled)
         sides = (f"{traits.item.extents[a]} >= {tiling.width(a) // 2}" for a in staged.axes)
@@ -66,20 +67,17 @@ def _rows(traits: Traits, staged: StagedLoops) -> Iterator[Recipe]:
     """The fewer the rows, the more helpers each needs to keep the device busy."""
     walks_rows = any(map(traits.walks_rows, staged.terms))
     is_costly = any(traits.facts.effects(loop).cost >= 24 for loop in staged.terms)
-    gains = is_costly or any(map(traits.streams, staged.terms))
     items, is_long = traits.items, _is_long(traits, staged, 64)
-    is_known = is_long or not staged.ragged or not walks_rows
+    # Rows whose lengths are in memory, as in a sparse matrix, are as often too short or uneven.
+    is_known = is_long or not staged.ragged
+    gains = is_known and (is_costly or any(map(traits.streams, staged.terms)))
     some = f"{items} <= units * {512 if is_costly or walks_rows else 256}"
-    many = f"{traits.item.extents[staged.axes[0]]} >= 64", _is_long(traits, staged, 16)
+    many = f"{traits.item.extents[staged.axes[0]]} >= 64", _is_long(traits, staged, 24)
     for owners, helpers, chunk, wanted in (
-        (8, 128, 256, None),
-        (16, 256, 256, when(gains and is_known, f"{items} <= units * 48", is_long)),
-        (32, 256, 128, None),
+        (16, 256, 256, when(gains, f"{items} <= units * 48", is_long)),
         (32, 128, 64, when(gains and traits.order, some, is_long)),
         (32, 128, 32, None),
-        (64, 0, 16, None),
-        (128, 0, 32, when(walks_rows, *many)),
-        (128, 0, 16, None),
+        (128, 0, 32, when(walks_rows and is_known, *many)),
     ):
         yield Recipe(Tiling(staged.axes, (owners,), (1,), chunk, 16, helpers), wanted)
 
@@ -94,25 +92,35 @@ def _coarsening(traits: Traits) -> tuple[str, ...] | None:
 
 
 def _lines(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
-    order = traits.order
-    yield Recipe(Layout(order, (256,), (4,), is_spaced=True), _coarsening(traits))
+    order, coarsening = traits.order, _coarsening(traits)
+    wide = Layout(order, (128,), (max(2, 16 // traits.widest),), is_wide=True)
+    yield Recipe(wide, coarsening if traits.is_elementwise else None)
+    yield Recipe(Layout(order, (256,), (4,), is_spaced=True), coarsening)
     yield Recipe(Layout(order, (128,), (8,), is_spaced=True), None)
-    yield Recipe(Layout(order, (128,), (4,), is_wide=True), None)
-    yield Recipe(Layout(order, (128,), (16,), is_wide=True), None)
     yield Recipe(Layout(order, (256,), (1,)), when(is_reshaped))
     if traits.loops:
         is_sparse = f"{traits.items} < units * block_x and block_x > 32"
-        yield Recipe(Layout(order, (32,), (1,)), when(True, is_sparse))
-        yield Recipe(Layout(order, (32,), (1,), unrolled=16), None)
-        yield Recipe(Layout(order, (128,), (1,), unrolled=8), None)
-        yield Recipe(Layout(order, (128,), (1,), unrolled=8, is_wide=True), None)
+        walks_rows = any(map(traits.walks_rows, traits.loops)) and traits.are_loops_uniform(
+            order[0]
+        )
+        only_loads = not traits.facts.effects(*traits.loops).stores
+        for unrolled in (16, 0):
+            is_best = bool(unrolled) == (only_loads and not walks_rows)
+            yield Recipe(
+                Layout(order, (32,), (1,), unrolled=unrolled),
+                when(is_best and traits.has_long_loop, is_sparse),
+            )
+        wide = Layout(order, (128,), (1,), unrolled=8, is_wide=True)
+        yield Recipe(wide, when(walks_rows, f"{traits.items} >= units * 128"))
 
 
-def _planes(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
+def _planes(traits: Traits, is_reshaped: bool, *, is_tiled: bool) -> Iterator[Recipe]:
     order, extents = traits.order, traits.item.extents
     last, single = (1,) * (len(order) - 2), (1,) * len(order)
     is_wide, is_tall = f"{extents[order[0]]} >= 32", f"{extents[order[-1]]} >= 32"
-    coarsening = _coarsening(traits)
+    coarsening = None if is_tiled else _coarsening(traits)
+    wide = Layout(order, (32, 4, *last), (4, *last, 2), is_wide=True)
+    yield Recipe(wide, None)
     # What is scattered along the first axis is contiguous along the second.
     best = (
         ((8, 32), 4)
@@ -125,8 +133,10 @@ def _planes(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
         wanted = coarsening and when((block, down) == best, *coarsening, is_wide, is_tall)
         yield Recipe(Layout(order, (*block, *last), (1, *last, down)), wanted)
     yield Recipe(Layout(order, (32, 4, *last), (2, *last, 4), is_spaced=True), None)
-    yield Recipe(Layout(order, (32, 4, *last), (4, *last, 2), is_wide=True), None)
     is_swapped = order[0] != traits.item.axes[0]
     yield Recipe(Layout(order, (32, 8, *last), single), when(is_swapped or is_reshaped, is_wide))
     is_sparse = f"{traits.items} < units * {_BLOCK} and {_BLOCK} > 64"
-    yield Recipe(Layout(order, (32, 2, *last), single), when(traits.loops, is_sparse, is_wide))
+    yield Recipe(
+        Layout(order, (32, 2, *last), single),
+        when(traits.has_long_loop and not is_tiled, is_sparse, is_wide),
+    )

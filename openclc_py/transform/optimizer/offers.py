@@ -16,7 +16,7 @@ from openclc_py.transform.features import Features
 from openclc_py.transform.optimizer import cpu_model, gpu_model, widen
 from openclc_py.transform.optimizer.design import Design, entry_for
 from openclc_py.transform.optimizer.effects import axis_of
-from openclc_py.transform.optimizer.global_ids import find_global_ids
+from openclc_py.transform.optimizer.global_ids import find_global_ids, narrows_global_id
 from openclc_py.transform.optimizer.item import Item
 from openclc_py.transform.optimizer.normal_form import normal_form
 from openclc_py.transform.optimizer.notes import Note, Obstacle
@@ -39,6 +39,8 @@ from openclc_py.transform.pointers import Flows
 
 _Result = TypeVar("_Result")
 _MODELS = {ON_GPU: gpu_model, ON_CPU: cpu_model}
+_RELAUNCH, _LANES = "other block or axes", "merging of work-items"
+_STAGING = "staging in local memory"
 _MOST_COST = 4000
 """Of a work-item's code, times its lanes."""
 _QUERIES = vocabulary.WORK_ITEM_FUNCTIONS - {"get_global_offset"}
@@ -74,21 +76,22 @@ class Optimizer:
         self.obstacles: dict[str, Note] = {}
         """What stopped each rewrite."""
         self.no_alias = self._attempt("restrict", self._no_alias)
-        self.item = self._attempt("a new launch", self._item)
+        self.item = self._attempt(_RELAUNCH, self._item)
 
     def offers(self) -> Iterator[Offer]:
         """Best first."""
-        if self.item and self._attempt("several items for each work-item", self._regroupable):
+        if self.item and self._attempt(_LANES, self._regroupable):
             yield from self._regrouped(self.item)
         entries: list[tuple[Entry, tuple[Note, ...]]] = [(self.subject.as_written, ())]
         if self.no_alias and (entry := self.no_alias.applied_to(entries[0][0], orders_stores=True)):
             entries.insert(0, (entry, self._restrict_notes(entry)))
-        if design := self._attempt("a new launch", self._reblocked):
+        if design := self._attempt(_RELAUNCH, self._reblocked):
             is_poor = f"({gpu_model.BLOCK_IS_POOR}) if gpu else ({cpu_model.BLOCK_IS_POOR})"
             for entry, notes in entries:
                 reblocked = entry_for(entry, design, self.item)
                 yield Offer(reblocked, "", (is_poor,), (*notes, *design.notes))
-        yield from (Offer(entry, "", (), notes) for entry, notes in entries[:-1])
+        gains = () if self.no_alias and self.no_alias.frees_stores else (cpu_model.LIKES_RESTRICT,)
+        yield from (Offer(entry, "", gains, notes) for entry, notes in entries[:-1])
         if self.is_thorough:
             yield Offer(self.subject.as_written, "", None, ())
 
@@ -116,7 +119,7 @@ class Optimizer:
         if self.subject.requires_block:
             raise Obstacle("it requires one block size")
         make = partial(normal_form, self.subject.function, self.subject.params, self.workshop)
-        item = self._attempt("several items for each work-item", make)
+        item = self._attempt(_LANES, make)
         self._refuse_hidden_ids(item.facts.body if item else self.subject.function.body, set())
         return item and find_global_ids(item)
 
@@ -129,7 +132,7 @@ class Optimizer:
                 self._refuse_hidden_ids(helper.body, helpers | {helper})
 
     def _reblocked(self) -> Design | None:
-        if "a new launch" in self.obstacles:
+        if _RELAUNCH in self.obstacles:
             return None
         body = self.item.facts.body if self.item else self.subject.function.body
         return reblock(body, self.workshop.typer, self.workshop.hints)
@@ -144,12 +147,13 @@ class Optimizer:
 
     def _regrouped(self, item: Item) -> Iterator[Offer]:
         traits = Traits(item)
+        narrows = narrows_global_id(self.subject.function, self.workshop.typer)
         spread_out = unflattened = None
         if traits.loops:
-            spread_out = self._attempt("a work-item for each trip", partial(spread, item))
-            unflattened = self._attempt("", partial(unflatten, item))
+            spread_out = self._attempt("spreading of a loop", partial(spread, item))
+            unflattened = self._attempt("second axis", partial(unflatten, item))
         for shaped in filter(None, (spread_out, unflattened, item)):
-            held = Traits(hold_in_registers(carry_recurrences(shaped)))
+            held = Traits(hold_in_registers(carry_recurrences(shaped)), narrows_global_id=narrows)
             stageable = cache(partial(self._stageable, held.item))
             for device, model in _MODELS.items():
                 pays = model.spreading_pays(traits, held) if shaped is spread_out else ()
@@ -171,27 +175,28 @@ class Optimizer:
                 yield Recipe(shape, None)
 
     def _stageable(self, item: Item, axes: tuple[int, ...]) -> StagedLoops | None:
-        return self._attempt("staging in local memory", partial(StagedLoops, item, axes))
+        return self._attempt(_STAGING, partial(StagedLoops, item, axes))
 
     def _offer(
         self, item: Item, recipe: Recipe, stageable: gpu_model.Stageable, device: str
     ) -> Iterator[Offer]:
         shape, base = recipe.shape, self.subject.as_written
         if isinstance(shape, Counting):
-            design = self._attempt("counting apart", partial(privatise, item, *shape))
+            design = self._attempt("counting in local memory", partial(privatise, item, *shape))
         elif item.facts.whole.cost * math.prod(shape.lanes) > _MOST_COST:
             return
         elif isinstance(shape, Layout):
             make = partial(regroup, item, shape)
-            design = self._attempt("several items for each work-item", make)
+            design = self._attempt(_LANES, make)
         else:
             staged = stageable(shape.axes)
             assert staged
-            design = self._attempt("staging in local memory", partial(stage, item, staged, shape))
+            design = self._attempt(_STAGING, partial(stage, item, staged, shape))
             # Work-items now load what others store, which the user's own `restrict` would deny.
             base = with_restrict(base, {*self.subject.pointers.values()}, is_wanted=False)
         if design:
-            if isinstance(shape, Layout) and self.no_alias:
+            suits = device == ON_GPU or not Traits(item).loops
+            if isinstance(shape, Layout) and self.no_alias and suits:
                 base = self.no_alias.applied_to(base) or base
             notes = (*self._restrict_notes(base), *item.notes, *design.notes)
             has_lanes = isinstance(shape, Counting) or math.prod(shape.lanes) > 1

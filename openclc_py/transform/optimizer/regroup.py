@@ -80,10 +80,11 @@ def _unrolling(item: Item, factor: int) -> dict[str, str]:
 def _ids(layout: Layout, lanes: Lanes) -> Iterator[str]:
     for position, (axis, count) in enumerate(zip(layout.order, layout.lanes, strict=True)):
         spacing, first = layout.spacing(position), lanes.id_of(axis, {axis: 0})
-        if spacing > 1:
-            yield f"int {first} = (int)get_group_id(0) * {count * spacing} + (int)get_local_id(0);"
-        else:
-            yield f"int {first} = (int)get_global_id({position}){f' * {count}' * (count > 1)};"
+        # Intel's CPU driver sees that neighbours are adjacent in this form, and not in others.
+        start = f"(uint)get_group_id({position}) * (uint)get_local_size({position})"
+        own, times = f"(uint)get_local_id({position})", f" * {count}" * (count > 1)
+        place = f"{start}{times} + {own})" if spacing > 1 else f"{start} + {own}){times}"
+        yield f"int {first} = (int)({place};"
         for lane in range(1, count):
             yield f"int {lanes.id_of(axis, {axis: lane})} = {first} + {lane * spacing};"
 

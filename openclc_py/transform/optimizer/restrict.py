@@ -33,6 +33,7 @@ class NoAlias:
             if ANYWHERE in access.origins:
                 raise Obstacle("this pointer may come from anywhere", access.node)
         self.gaining = [*self._gaining(events)]
+        self.frees_stores = any(access.is_store for access in _in_loops(events))
 
     def applied_to(self, entry: Entry, *, orders_stores: bool = False) -> Entry | None:
         """`orders_stores` also frees a store from an earlier one, which only PoCL needs."""

@@ -70,8 +70,7 @@ class StagedLoops:
 
     def _terms_of(self, loop: CountedLoop) -> Terms:
         facts = self.item.facts
-        span = (facts.poly(loop.end) - facts.poly(loop.counter.init)).constant
-        if span is not None and abs(span) < _FEWEST_TRIPS * abs(loop.step.constant or 1):
+        if facts.is_short(loop, _FEWEST_TRIPS):
             raise Obstacle("the loop is short", loop.node)
         terms = find_terms(self.item, loop, self.axes)
         covered = {part for node in (*terms.at, *terms.unneeded) for part in walk(node)}

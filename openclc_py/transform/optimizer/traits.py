@@ -6,9 +6,11 @@ from functools import cached_property
 from openclc_py.parser.nodes import LOOPS, Node, called_name
 from openclc_py.parser.types import Number
 from openclc_py.transform.optimizer.effects import Access
+from openclc_py.transform.optimizer.facts import query
 from openclc_py.transform.optimizer.item import Item
 from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.places import Stride
+from openclc_py.transform.optimizer.polynomials import Poly
 from openclc_py.transform.optimizer.ranges import Ranges
 from openclc_py.transform.optimizer.structure import blocks_in, items_of, statements_in
 from openclc_py.transform.optimizer.tallies import find_tallies
@@ -18,7 +20,9 @@ _USUAL_TRIPS = 16
 
 
 class Traits:
-    def __init__(self, item: Item) -> None:
+    def __init__(self, item: Item, *, narrows_global_id: bool = False) -> None:
+        self.narrows_global_id = narrows_global_id
+        """Whether the user's kernel keeps `get_global_id` in 32 bits."""
         self.item = item
         self.facts = item.facts
         self.loops = [each for each in statements_in(item.facts.body) if isinstance(each, LOOPS)]
@@ -93,13 +97,27 @@ class Traits:
         shared = sum(w for access, w in loads if axis not in self.item.dependence.of(access.node))
         return shared / max(1, sum(weight for _, weight in loads))
 
-    def trips(self, loop: Node) -> str | None:
-        """At most, as a launch expression, if the launch tells."""
-        counted = self.facts.loops.get(loop)
+    @property
+    def is_elementwise(self) -> bool:
+        """Whether each access is to the work-item's own element of a flat array."""
+        own = [Poly.of(query("global_id", axis)) for axis in self.order]
+        indices = (self.item.places.of(access).index for access, _ in self.weighted)
+        return not self.loops and all([index] == own for index in indices)
+
+    @property
+    def has_long_loop(self) -> bool:
+        """Whether one may have many trips."""
+        counted = filter(None, map(self.facts.loops.get, self.loops))
+        return any(not self.facts.is_short(loop, 2 * _USUAL_TRIPS) for loop in counted)
+
+    def has_trips(self, loop: Node, fewest: int) -> str:
+        """A launch expression for whether some work-item has that many, if the launch tells."""
+        counted, ranges = self.facts.loops[loop], Ranges(self.item)
         try:
-            return str(Ranges(self.item).trips(counted)) if counted else None
+            step = ranges.value(counted.step if counted.is_upward else -counted.step)
+            return f"{ranges.trips(counted)} >= {step * Poly.of(fewest)}"
         except Obstacle:
-            return None
+            return ""
 
     def _scatter(self, axis: int) -> int:
         stride = self.item.places.stride

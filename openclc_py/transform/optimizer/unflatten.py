@@ -21,15 +21,17 @@ from openclc_py.transform.optimizer.workshop import copied, replace
 _ID = Poly.of(query("global_id", 0))
 
 
-def unflatten(item: Item) -> Item:
+def unflatten(item: Item) -> Item | None:
     item = item.copy()
     facts, ranges = item.facts, Ranges(item, is_guarded=False)
     operations = [n for n in walk(facts.body) if isinstance(n, c_ast.BinaryOp)]
     operations = [node for node in operations if facts.typer.type_of(node) in WORDS]
     splits = [n for n in operations if n.op in ("/", "%") and facts.poly(n.left) == _ID]
     queries = [node for node in walk(facts.body) if called_name(node) in OWN_IDS]
-    if item.axes != [0] or not splits or {*map(called_name, queries)} != {"get_global_id"}:
-        raise Obstacle("it does not split an id into a row and a column")
+    if item.axes != [0] or not splits:
+        return None
+    if {*map(called_name, queries)} != {"get_global_id"}:
+        raise Obstacle("it also asks for its group, or its place in that", splits[0])
     divisor = facts.poly(splits[0].right)
     splits = [node for node in splits if facts.poly(node.right) == divisor]
     for node in splits:

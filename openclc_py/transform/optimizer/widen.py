@@ -40,7 +40,7 @@ def widened(entry: Entry, item: Item, run: int) -> Entry:
         variable = next((node for node in prologue if node.name == name), None)
         if variable and not isinstance(variable, Verbatim):
             attribute = f"__attribute__((align_value({alignment})))"
-            head.type.args.params[position].quals.append(attribute)
+            head.type.args.params[position].type.quals.append(attribute)
             offset = f"oclc_launch.{name}_offset"
             variable.init.name = variable.init.name.replace(offset, f"({offset} & -{alignment}L)")
             guards.append(f"offset({position}) % {alignment} == 0")
