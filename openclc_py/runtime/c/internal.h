@@ -33,6 +33,16 @@ const char *oclc_allocator_name(void);
 /* Like realloc, with what it adds zeroed. Ends the program if the host is out of memory. */
 void *oclc_grow(void *memory, size_t old_size, size_t new_size);
 
+/* cache.c */
+typedef char oclc_path[4352];
+uint64_t oclc_hash(uint64_t hash, const void *data, size_t size);
+void oclc_cache_path(const char *shelf, const char *name, oclc_path path);
+/* Those that lead to a file. */
+void oclc_make_folders(char *path);
+/* The caller frees it. */
+char *oclc_cache_read(uint64_t key, size_t *size);
+void oclc_cache_write(uint64_t key, const char *data, size_t size);
+
 /* The ranking, which the compiler generates from runtime/ranking.py. */
 typedef struct {
     const char *kind, *platform;

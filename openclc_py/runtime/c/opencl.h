@@ -68,6 +68,8 @@ enum {
     CL_MEM_TYPE = 0x1100,
     CL_IMAGE_WIDTH = 0x1114,
 
+    CL_PROGRAM_BINARY_SIZES = 0x1165,
+    CL_PROGRAM_BINARIES = 0x1166,
     CL_PROGRAM_BUILD_LOG = 0x1183,
     CL_KERNEL_WORK_GROUP_SIZE = 0x11B0,
     CL_KERNEL_LOCAL_MEM_SIZE = 0x11B2,
@@ -106,6 +108,7 @@ enum {
     X(cl_program, CreateProgramWithIL, cl_context, const void *, size_t, int *)                    \
     X(int, BuildProgram, cl_program, uint32_t, const cl_device_id *, const char *, void *, void *) \
     X(int, GetProgramBuildInfo, cl_program, cl_device_id, OCLC_QUERY)                              \
+    X(int, GetProgramInfo, cl_program, OCLC_QUERY)                                                 \
     X(int, ReleaseProgram, cl_program)                                                             \
     X(cl_kernel, CreateKernel, cl_program, const char *, int *)                                    \
     X(int, GetKernelWorkGroupInfo, cl_kernel, cl_device_id, OCLC_QUERY)                            \

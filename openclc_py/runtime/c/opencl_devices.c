@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { MOST_PLATFORMS = 16, MOST_OF_A_PLATFORM = 64 };
@@ -74,29 +74,18 @@ size_t oclc_list_opencl(oclc_device_info *devices, size_t room)
 }
 
 /* The same file as in runtime/devices.py. */
-static void find_record(const oclc_device_info *device, char *path, size_t size)
+static void find_record(const oclc_device_info *device, oclc_path path)
 {
-    const char *own = getenv("OPENCLC_CACHE_DIR"), *shared = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
     char name[200];
     snprintf(name, sizeof name, "%.60s %.60s %.70s", device->name, device->driver, device->version);
     for (char *c = name; *c; c++) *c = *c > 0 && isalnum((unsigned char)*c) ? *c : '_';
-    if (own && *own)
-        snprintf(path, size, "%s/working/%s", own, name);
-    else if (shared && *shared)
-        snprintf(path, size, "%s/openclc/working/%s", shared, name);
-    else
-        snprintf(path, size, "%s/.cache/openclc/working/%s", home ? home : "/dev/null", name);
+    oclc_cache_path("working", name, path);
 }
 
 static void create_record(char *path)
 {
     int file;
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = 0;
-        mkdir(path, 0700);
-        *slash = '/';
-    }
+    oclc_make_folders(path);
     if ((file = open(path, O_WRONLY | O_CREAT, 0600)) >= 0) close(file);
 }
 
@@ -126,10 +115,10 @@ static int run_probe(const oclc_device_info *device, cl_program program)
 static int probe(const oclc_device_info *device)
 {
     const char *source = oclc_probe_source;
-    char record[4352];
+    oclc_path record;
     int status, failed;
     cl_program program;
-    find_record(device, record, sizeof record);
+    find_record(device, record);
     if (!access(record, F_OK)) return 0;
     program
         = oclc_cl.CreateProgramWithSource((cl_context)device->context, 1, &source, NULL, &status);

@@ -43,11 +43,20 @@ static int adopt(struct oclc_built_program *built, cl_program handle, const char
     return 0;
 }
 
-int oclc_build_opencl(const oclc_program *program, const char *entry,
+static int adopt_binary(struct oclc_built_program *built, const char *binary, size_t size,
+                        const char *form, const char *entry)
+{
+    cl_device_id id = (cl_device_id)oclc_device->id;
+    int status;
+    cl_program handle = oclc_cl.CreateProgramWithBinary((cl_context)oclc_device->context, 1, &id,
+                                                        &size, &binary, NULL, &status);
+    return status || adopt(built, handle, form, "", entry);
+}
+
+static int build_anew(const oclc_program *program, const char *entry,
                       struct oclc_built_program *built)
 {
     cl_context context = (cl_context)oclc_device->context;
-    cl_device_id id = (cl_device_id)oclc_device->id;
     const char *workaround = oclc_device->is_pocl ? program->pocl_options : "";
     size_t ptx_size = strlen(program->ptx);
     char options[256];
@@ -56,11 +65,9 @@ int oclc_build_opencl(const oclc_program *program, const char *entry,
     /* As in opencl_programs.py: these versions crash on `asm`. */
     if (*workaround && atoi(oclc_device->driver) >= 4 && atoi(oclc_device->driver) <= 6)
         workaround = "-cl-opt-disable";
-    if (ptx_size && oclc_device->is_nvidia) {
-        handle = oclc_cl.CreateProgramWithBinary(context, 1, &id, &ptx_size, &program->ptx, NULL,
-                                                 &status);
-        if (!status && !adopt(built, handle, "ptx", "", entry)) return 0;
-    }
+    if (ptx_size && oclc_device->is_nvidia
+        && !adopt_binary(built, program->ptx, ptx_size, "ptx", entry))
+        return 0;
     if (!*workaround && takes_spirv(program)) {
         handle = oclc_cl.CreateProgramWithIL(context, program->spirv, program->spirv_size, &status);
         if (!status && !adopt(built, handle, "spirv", program->options, entry)) return 0;
@@ -69,6 +76,47 @@ int oclc_build_opencl(const oclc_program *program, const char *entry,
     handle = oclc_cl.CreateProgramWithSource(context, program->source_count, program->sources, NULL,
                                              &status);
     return oclc_status(status) || adopt(built, handle, "source", options, entry);
+}
+
+static uint64_t key_of(const oclc_program *program)
+{
+    const char *texts[] = { oclc_device->name, oclc_device->driver, program->options };
+    uint64_t key = oclc_hash(1, program->spirv, program->spirv_size);
+    for (unsigned i = 0; i < 3 + program->source_count; i++) {
+        const char *text = i < 3 ? texts[i] : program->sources[i - 3];
+        key = oclc_hash(key, text, strlen(text) + 1);
+    }
+    return key;
+}
+
+static void cache_binary(cl_program handle, uint64_t key)
+{
+    size_t size = 0;
+    char *binary;
+    if (oclc_cl.GetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) || !size)
+        return;
+    binary = (char *)oclc_grow(NULL, 0, size);
+    if (!oclc_cl.GetProgramInfo(handle, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL))
+        oclc_cache_write(key, binary, size);
+    free(binary);
+}
+
+int oclc_build_opencl(const oclc_program *program, const char *entry,
+                      struct oclc_built_program *built)
+{
+    uint64_t key;
+    size_t size;
+    char *binary;
+    int is_missing;
+    /* These drivers have caches of their own. */
+    if (oclc_device->is_pocl || oclc_device->is_nvidia) return build_anew(program, entry, built);
+    binary = oclc_cache_read(key = key_of(program), &size);
+    is_missing = !binary || adopt_binary(built, binary, size, "binary", entry);
+    free(binary);
+    if (!is_missing) return 0;
+    if (build_anew(program, entry, built)) return 1;
+    cache_binary((cl_program)built->handle, key);
+    return 0;
 }
 
 int oclc_create_opencl_kernel(const char *entry, struct oclc_built_variant *built)
