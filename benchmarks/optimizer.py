@@ -24,7 +24,8 @@ GROUPS = ("plain", "held_out", "tuned")
 
 def with_restrict(source):
     """As its author could have: on every pointer parameter of a kernel."""
-    return re.sub(r"__global__[^{]*", lambda head: head[0].replace("*", "* __restrict__ "), source)
+    pointer = re.compile(r"(?<=\w) \*(?! *__restrict__)(?=\w)")
+    return re.sub(r"__global__[^{]*", lambda head: pointer.sub(" *__restrict__ ", head[0]), source)
 
 
 class Program:
@@ -121,4 +122,5 @@ def main():
     print_means(rows, [*builds, "tuned"])
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -8,12 +8,13 @@ from pycparser import c_ast
 from openclc_py.parser import vocabulary
 from openclc_py.parser.built_in_types import integer_value
 from openclc_py.parser.nodes import LOOPS, STEPS, Node, Verbatim, arguments_of, called_name
-from openclc_py.parser.types import Number, Pointer, Record
+from openclc_py.parser.types import Number, Opaque, Pointer, Record
 from openclc_py.transform.pointers import ANYWHERE, Flow, Origins
 
 OWN_IDS = ("get_global_id", "get_local_id", "get_group_id")
 _CHEAP = vocabulary.NUMBER_FUNCTIONS | vocabulary.WORK_ITEM_FUNCTIONS | vocabulary.RELATIONS
 _CHEAP |= {"fma", "mad", "fabs", "fmin", "fmax", "floor", "ceil", "abs", "select"}
+_VARIABLES = ("variable", "parameter")
 FUNCTION_COST = 12
 """Of a division or a maths function, in simple instructions."""
 
@@ -159,8 +160,12 @@ class EffectAnalysis:
         """What it takes to find an object, and the private variable that it is part of."""
         if isinstance(lvalue, c_ast.ID):
             symbol = self.typer.symbols.get(lvalue)
-            is_own = symbol and symbol.kind in ("variable", "parameter")
-            return NONE, lvalue.name if symbol and is_own and self._is_private(lvalue) else ""
+            if not (symbol and symbol.kind in _VARIABLES and self._is_private(lvalue)):
+                return NONE, ""
+            if symbol is not self.typer.file_scope_symbol(symbol.name):
+                return NONE, symbol.name
+            # At file scope, what is no sampler is global without saying so.
+            return NONE if symbol.typed.type == Opaque("sampler_t") else _unknown(lvalue), ""
         if not is_lvalue(lvalue):
             return self.of(lvalue), ""
         if isinstance(lvalue, c_ast.StructRef) and lvalue.type == ".":
@@ -215,7 +220,10 @@ class EffectAnalysis:
             return Effects(axes=frozenset({0, 1, 2} if axis is None else {axis}))
         if name.startswith("read_image"):
             return Effects(accesses=(Access(node, frozenset({ANYWHERE}), False),), may_fail=True)
-        if not all(isinstance(self.typer.type_of(each), Number | Pointer) for each in arguments):
+        if not all(
+            isinstance(self.typer.type_of(each), Number | Pointer) or name.startswith("get_")
+            for each in arguments
+        ):
             return _unknown(node)
         is_cheap = name in _CHEAP or vocabulary.CONVERSION.fullmatch(name)
         parts = [Effects(cost=1 if is_cheap or pointers else FUNCTION_COST)]

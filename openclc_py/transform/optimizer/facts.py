@@ -11,6 +11,7 @@ from openclc_py.parser import types
 from openclc_py.parser.built_in_types import integer_value
 from openclc_py.parser.nodes import STEPS, Node, called_name, parameters_of, walk
 from openclc_py.parser.types import Number, Type
+from openclc_py.reachability import reachable
 from openclc_py.transform.optimizer.effects import axis_of
 from openclc_py.transform.optimizer.polynomials import ONE, Poly
 from openclc_py.transform.optimizer.structure import statements_in
@@ -152,15 +153,20 @@ class Facts:
         is_folded = node.op == "/" and second and first is not None and 0 <= first < 1 << 31
         return Poly.of((first or 0) // second) if is_folded else None
 
-    def narrow_parts(self, node: Node) -> Iterator[Node]:
+    def narrow_parts(self, root: Node) -> Iterator[Node]:
         """The parts of an integer that have 32 bits and become 64 bits."""
-        is_wide = self.typer.type_of(node) in WORDS[2:]
-        value = self.value_of(node)
-        for part in [value] if value else node:
-            part_type = self.typer.type_of(part)
-            if part_type in WORDS:
-                yield from [part] * (is_wide and part_type in WORDS[:2])
-                yield from self.narrow_parts(part)
+
+        def parts_of(node: Node) -> list[Node]:
+            value = self.value_of(node)
+            return [
+                part for part in ([value] if value else node) if self.typer.type_of(part) in WORDS
+            ]
+
+        for node in reachable([root], parts_of):
+            if self.typer.type_of(node) in WORDS[2:]:
+                yield from (
+                    part for part in parts_of(node) if self.typer.type_of(part) in WORDS[:2]
+                )
 
     def is_short(self, loop: CountedLoop, trips: int) -> bool:
         """Whether it is known to have fewer."""

@@ -87,14 +87,14 @@ def _coarsening(traits: Traits) -> tuple[str, ...] | None:
     whole, axis = traits.facts.whole, traits.order[-1]
     shares = traits.are_loops_uniform(axis) and not any(map(traits.walks_rows, traits.loops))
     is_light = whole.accesses and whole.cost <= 100 and not whole.counts
-    fewest = 6144 if traits.loops or whole.cost <= 40 else 16384
+    fewest = 6144 if traits.loops or traits.widest == 1 else 12288
     return when(is_light and shares, f"{traits.items} >= units * {fewest}")
 
 
 def _lines(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
     order, coarsening = traits.order, _coarsening(traits)
     wide = Layout(order, (128,), (max(2, 16 // traits.widest),), is_wide=True)
-    yield Recipe(wide, coarsening if traits.is_elementwise else None)
+    yield Recipe(wide, coarsening if traits.is_elementwise or traits.slides else None)
     yield Recipe(Layout(order, (256,), (4,), is_spaced=True), coarsening)
     yield Recipe(Layout(order, (128,), (8,), is_spaced=True), None)
     yield Recipe(Layout(order, (256,), (1,)), when(is_reshaped))
@@ -120,7 +120,9 @@ def _planes(traits: Traits, is_reshaped: bool, *, is_tiled: bool) -> Iterator[Re
     is_wide, is_tall = f"{extents[order[0]]} >= 32", f"{extents[order[-1]]} >= 32"
     coarsening = None if is_tiled else _coarsening(traits)
     wide = Layout(order, (32, 4, *last), (4, *last, 2), is_wide=True)
-    yield Recipe(wide, None)
+    is_large = f"{traits.items} >= units * 24576", is_wide, is_tall
+    slides = traits.slides and not traits.has_long_loop
+    yield Recipe(wide, coarsening and when(slides, *is_large))
     # What is scattered along the first axis is contiguous along the second.
     best = (
         ((8, 32), 4)

@@ -7,12 +7,17 @@ from openclc_py.runtime.table import Param
 from openclc_py.transform.optimizer.facts import Facts, text_of
 from openclc_py.transform.optimizer.inlining import inline_helpers
 from openclc_py.transform.optimizer.item import LAUNCHED, Item
+from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.single_values import split_variables
 from openclc_py.transform.optimizer.structure import refuse_unstructured, structured
 from openclc_py.transform.optimizer.workshop import Workshop, replace
 
+_MOST_NODES = 4000
+
 
 def normal_form(kernel: Node, params: tuple[Param, ...], workshop: Workshop) -> Item:
+    if sum(1 for _ in walk(kernel.body)) > _MOST_NODES:
+        raise Obstacle("it is too long")
     refuse_unstructured(kernel.body)
     function = workshop.own_copy(kernel, is_helper=False)
     function.body = structured(function.body, workshop.hints)

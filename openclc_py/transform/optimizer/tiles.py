@@ -16,7 +16,7 @@ _MOST_FETCHED_BYTES = 160
 _WIDEST_ACCESS = 16
 _ALIGNED = f"__attribute__((aligned({_WIDEST_ACCESS})))"
 _WARP = 32
-_BYTES = {"bool": 1, "char": 1, "short": 2, "int": 4, "float": 4, "long": 8, "double": 8}
+_BYTES = {"bool": 1, "char": 1, "short": 2, "half": 2, "long": 8, "double": 8}
 
 
 class Tiling(NamedTuple):
@@ -58,7 +58,7 @@ class Tiling(NamedTuple):
 
 
 def bytes_of(number: Number) -> int:
-    return _BYTES[number.element.removeprefix("u")] * (4 if number.count == 3 else number.count)
+    return _BYTES.get(number.element.removeprefix("u"), 4) * (number.count + (number.count == 3))
 
 
 class Tiles:

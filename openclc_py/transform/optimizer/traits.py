@@ -1,5 +1,6 @@
 """The measures of a work-item's code that the cost model goes by. None bears on results."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -91,18 +92,23 @@ class Traits:
     def are_loops_uniform(self, axis: int) -> bool:
         return not any(axis in self.item.dependence.of_control(loop) for loop in self.loops)
 
-    def shared_share(self, axis: int) -> float:
-        """Of the loads, those that do not depend on an axis."""
-        loads = [(access, weight) for access, weight in self.weighted if not access.is_store]
-        shared = sum(w for access, w in loads if axis not in self.item.dependence.of(access.node))
-        return shared / max(1, sum(weight for _, weight in loads))
-
     @property
     def is_elementwise(self) -> bool:
         """Whether each access is to the work-item's own element of a flat array."""
         own = [Poly.of(query("global_id", axis)) for axis in self.order]
         indices = (self.item.places.of(access).index for access, _ in self.weighted)
         return not self.loops and all([index] == own for index in indices)
+
+    @property
+    def slides(self) -> bool:
+        """Whether it reads a window of an array, most of which its neighbour reads too."""
+        near: Counter[str] = Counter()
+        for access, weight in self.weighted:
+            strides = {self.item.places.stride(access, name) for name in self.facts.counters}
+            is_along = weight == 1 or Stride.NEAR in strides
+            if is_along and self.item.places.stride(access, self.order[0]) == Stride.NEAR:
+                near[self.item.places.of(access).base] += weight
+        return self.widest <= 4 and not self.is_scattered and max(near.values(), default=0) >= 8
 
     @property
     def has_long_loop(self) -> bool:
