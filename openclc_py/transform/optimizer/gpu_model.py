@@ -86,7 +86,10 @@ def _coarsening(traits: Traits) -> tuple[str, ...] | None:
     """Several items keep more loads in flight, if enough work-items are left to fill the device."""
     whole, axis = traits.facts.whole, traits.order[-1]
     shares = traits.are_loops_uniform(axis) and not any(map(traits.walks_rows, traits.loops))
-    is_light = whole.accesses and whole.cost <= 100 and not whole.counts
+    # Most of a large stencil's instructions work out addresses, and its lanes share those.
+    count = len(whole.accesses)
+    is_stencil = whole.cost <= 16 * count and count * traits.widest <= 128 and not traits.loops
+    is_light = count and (whole.cost <= 100 or is_stencil) and not whole.counts
     fewest = 6144 if traits.loops or traits.widest == 1 else 12288
     return when(is_light and shares, f"{traits.items} >= units * {fewest}")
 
