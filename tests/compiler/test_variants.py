@@ -27,32 +27,35 @@ def table_of(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("body", "best"),
+    ("body", "rewrites"),
     [
-        ("a[i] += b[i];", "restrict+reblocked"),
-        ("store(a + i, b[i]);", "restrict+reblocked"),
-        (
-            "if (i >= n) return; a[i] = b[get_group_id(0) * get_local_size(0) + get_local_id(0)];",
-            "restrict+reblocked",
-        ),
-        ("a[i] = 1;", "reblocked"),
-        ("atomic_add(a, b[i]);", "reblocked"),
-        ("Holder h = { a }; h.p[i] = b[i];", "reblocked"),
-        ("a[i] = b[i] + *(global int *)(size_t)n;", "reblocked"),
-        ("a[i] = b[lane()];", "restrict"),
-        ("a[i] = b[get_local_id(n)];", "restrict"),
-        ("local int t[4]; t[0] = b[i]; a[i] = t[0];", "restrict"),
-        ("a[i] = b[i]; barrier(CLK_GLOBAL_MEM_FENCE);", "as-written"),
-        ("a[i] = b[i]; wait_for_all();", "as-written"),
-        ("a[i] = b[i]; mem_fence(CLK_GLOBAL_MEM_FENCE);", "as-written"),
-        ("a[i] = ((volatile global int *)b)[i];", "as-written"),
-        ('a[i] = b[i]; __asm__ volatile("");', "as-written"),
-        ("local int t[4]; async_work_group_copy(t, b, 4, 0); a[i] = 0;", "as-written"),
+        ("a[i] += b[i];", "reblocked items"),
+        ("a[i] = 0; a[i] += b[i];", "restrict reblocked items"),
+        ("store(a + i, 0); store(a + i, b[i]);", "restrict reblocked items"),
+        ("a[i] = 0; a[i] = b[lane()];", "restrict reblocked items"),
+        ("atomic_add(a, b[i]);", "reblocked privatised"),
+        ("b[i] = atomic_inc(a);", "reblocked"),
+        ("Holder h = { a }; h.p[i] = 0; h.p[i] = b[i];", "reblocked items"),
+        ("a[i] = 0; a[i] = b[i] + *(global int *)(size_t)n;", "reblocked items"),
+        ("a[i] = 0; if (n) goto end; a[i] = b[i]; end:;", "restrict reblocked"),
+        ("for (int j = 0; j < n; j++) if (b[j] == i) { a[i] = j; return; }", "restrict reblocked"),
+        ('printf("%d", b[i]);', "reblocked"),
+        ("a[i] = 0; a[i] = b[get_local_id(n)];", "restrict"),
+        ("a[i] = 0; a[i] = b[i] + get_work_dim();", "restrict"),
+        ("local int t[4]; a[i] = 0; t[0] = b[i]; a[i] = t[0];", "restrict"),
+        ("a[i] = 0; a[i] = b[i]; barrier(CLK_GLOBAL_MEM_FENCE);", ""),
+        ("a[i] = 0; a[i] = b[i]; wait_for_all();", ""),
+        ("a[i] = 0; a[i] = b[i]; mem_fence(CLK_GLOBAL_MEM_FENCE);", ""),
+        ("a[i] = 0; a[i] = ((volatile global int *)b)[i];", ""),
+        ('a[i] = 0; a[i] = b[i]; __asm__ volatile("");', ""),
+        ("local int t[4]; a[i] = 0; async_work_group_copy(t, b, 4, 0);", ""),
     ],
 )
-def test_best_variant(table_of, body, best):
+def test_what_stops_a_rewrite(table_of, body, rewrites):
     variants = table_of(body).kernels[0].variants
-    assert variants[0].name == best
+    names = " ".join(each.name for each in variants)
+    kinds = ("restrict", "reblocked", "items", "privatised")
+    assert " ".join(kind for kind in kinds if kind in names) == rewrites
     assert (variants[-1].name, variants[-1].guards) == ("as-written", ())
 
 
@@ -61,12 +64,17 @@ def test_level_zero_has_only_the_kernel_as_written(table_of):
     assert variant.name == "as-written"
 
 
-def test_only_a_written_argument_must_be_apart(table_of):
-    table = table_of(
-        "c[i] = a[i] + b[i];", "global int *a, global int *b, global int *c, global int *unused"
-    )
+@pytest.mark.parametrize(
+    ("body", "pairs"),
+    [
+        ("for (int j = 0; j < 9; j++) c[i] += a[j] * b[j];", ["apart(0, 2)", "apart(1, 2)"]),
+        ("int s = b[i]; for (int j = 0; j < 9; j++) s += a[j]; c[i] = s;", ["apart(0, 2)"]),
+    ],
+)
+def test_only_the_arguments_that_gain_must_be_apart(table_of, body, pairs):
+    table = table_of(body, "global int *a, global int *b, global int *c, global int *unused")
     restricted = next(each for each in table.kernels[0].variants if each.name == "restrict")
-    assert restricted.guards == ("apart(0, 2)", "apart(1, 2)")
+    assert [guard for guard in restricted.guards if "apart" in guard] == pairs
 
 
 @pytest.mark.parametrize(
@@ -123,6 +131,7 @@ def test_pocl_is_slowed_down_only_where_it_could_go_wrong(table_of, body, marked
 )
 def test_multiply_adds_are_settled_for_every_variant(table_of, statement, printed):
     table = table_of(statement, "global float4 *v, float x, float y, float z, int n")
+    assert printed in table.programs[-1].sources[-1]
     for program in table.programs:
         assert program.sources[0] == "#pragma OPENCL FP_CONTRACT OFF\n"
-        assert printed in program.sources[-1]
+        assert ("fma(" in program.sources[-1]) == ("fma(" in printed)

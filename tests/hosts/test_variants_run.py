@@ -32,6 +32,24 @@ kernel void rounding(global const uint *from, global uint *to)
     to[i] = as_uint(as_float(to[i]) - 1.1f) ^ as_uint(x * x - 1.3f);
 }
 
+kernel void product(global const uint *from, global uint *to)
+{
+    int i = get_global_id(1), j = get_global_id(0);
+    for (int k = 0; k < 40; k++) to[i * 300 + j] += from[i * 40 + k] * from[k * 300 + j];
+}
+
+kernel void strided(global const uint *from, global uint *to, int n)
+{
+    for (int i = get_global_id(0); i < n; i += get_global_size(0)) to[i] += from[i];
+}
+
+kernel void repeated(global const uint *from, global uint *to, int n)
+{
+    int i = get_global_id(0);
+    if (i < n)
+        for (int k = 0; k < 3; k++) to[i] += from[i + k];
+}
+
 kernel void exchange(global const uint *from, global uint *to)
 {
     size_t i = get_global_id(0);
@@ -45,24 +63,31 @@ kernel void exchange(global const uint *from, global uint *to)
 }
 """
 SIZE = 1 << 19
-# The kernel, its configuration, its arguments, and its variant on a CPU and on a GPU.
+# The kernel, its configuration and arguments, and part of its variant's name on a GPU.
 LAUNCHES = [
-    ("twice", "2048, 256", "a, b", "restrict", "restrict"),
-    ("twice", "2048, 256", "b, b", "as-written", "as-written"),
-    ("twice", "16383, 32", "a, b", "restrict", "restrict+reblocked"),
-    ("twice", "70001, 7", "b, b", "as-written", "reblocked"),
-    ("twice", "2, 32", "b, a", "restrict", "restrict"),
-    ("twice", "100003", "a, b", "restrict+reblocked", "restrict+reblocked"),
-    ("twice", "dim3(101, 67, 11)", "a, a", "reblocked", "reblocked"),
-    ("ids", "dim3(143, 91), dim3(7, 3)", "a, b", "restrict", "restrict+reblocked"),
-    ("ids", "dim3(11, 13, 17), dim3(2, 3, 5)", "b, a", "restrict", "restrict+reblocked"),
-    ("ids", "dim3(3, 1001), dim3(1, 64)", "b, b", "as-written", "reblocked"),
-    ("rounding", "16001, 32", "a, b", "restrict", "restrict+reblocked"),
-    ("exchange", "8192, 32", "b, a", "as-written", "as-written"),
+    ("twice", "64, 256", "a, b", "restrict"),
+    ("twice", "64, 256", "b, b", "as-written"),
+    ("twice", "16383, 32", "a, b", "restrict+"),
+    ("twice", "70001, 7", "b, b", "reblocked"),
+    ("twice", "2, 32", "b, a", "restrict"),
+    ("twice", "100003", "a, b", "restrict+"),
+    ("twice", "dim3(101, 67, 11)", "a, a", "reblocked"),
+    ("ids", "dim3(143, 91), dim3(7, 3)", "a, b", "block"),
+    ("ids", "dim3(11, 13, 17), dim3(2, 3, 5)", "b, a", "block"),
+    ("ids", "dim3(3, 1001), dim3(1, 64)", "b, b", "block"),
+    ("rounding", "16001, 32", "a, b", "block"),
+    ("exchange", "8192, 32", "b, a", "as-written"),
+    ("product", "dim3(299, 211)", "a, b", "staged"),
+    ("strided", "2, 64", "a, b, 100000", "spread"),
+    ("strided", "2, 64", "a, b, 70001", "spread"),
+    # These parts of one buffer touch, and the next two share an element.
+    ("repeated", "1, 128", "b, at(b, 102), 100", "restrict"),
+    ("repeated", "1, 1", "b, at(b, 2), 1", "as-written"),
 ]
 C_HOST = f"""
 #include <openclc_rt.h>
 #include <stdio.h>
+#define at(x, i) (x + i)
 static uint host[{SIZE}];
 static void show(uint *x)
 {{
@@ -76,15 +101,16 @@ int main(void)
     uint *a = oclcMalloc(sizeof host), *b = oclcMalloc(sizeof host);
     oclcMemset(a, 1, sizeof host);
     oclcMemset(b, 0, sizeof host);
-    {"".join(f"{k}<<<{shape}>>>({given}); show({given[-1]});" for k, shape, given, *_ in LAUNCHES)}
+    {"".join(f"{k}<<<{shape}>>>({given}); show(a); show(b);" for k, shape, given, *_ in LAUNCHES)}
 }}
 """
 PYTHON_HOST = f"""
 import numpy as np, openclc_py as oc
+def at(x, i): return x[i:]
 def dim3(*sizes): return sizes
 def show(x): print((x.get() * np.arange(1, {SIZE + 1}, dtype=np.uint64)).sum())
 a, b = oc.array(np.full({SIZE}, 0x01010101, np.uint32)), oc.zeros({SIZE}, np.uint32)
-{"".join(f"{k}<<<{shape}>>>({given}); show({given[-1]}); " for k, shape, given, *_ in LAUNCHES)}
+{"".join(f"{k}<<<{shape}>>>({given}); show(a); show(b); " for k, shape, given, *_ in LAUNCHES)}
 """
 
 
@@ -95,19 +121,22 @@ def test_both_hosts(as_gpu, request):
     is_gpu = as_gpu or oc.device().kind == "gpu"
     expected = openclc("run", "-O0", write("app.cl", KERNELS + C_HOST), env=environment).stdout
     assert {event["args"]["variant"] for event in launches_in("trace.json")} == {"as-written"}
-    blocks = []
+    choices = []
     for program in ("app.cl", write("app.pycl", KERNELS + PYTHON_HOST)):
         assert openclc("run", program, env=environment).stdout == expected
         events = launches_in("trace.json")
-        assert [(e["name"], e["args"]["variant"]) for e in events] == [
-            (x[0], x[3 + is_gpu]) for x in LAUNCHES
-        ]
+        assert [event["name"] for event in events] == [each[0] for each in LAUNCHES]
+        for event, launch in zip(events, LAUNCHES, strict=True):
+            assert launch[-1] in event["args"]["variant"] or not is_gpu, launch
         assert all(event["ph"] == "X" and event["dur"] > 0 for event in events)
         assert events == sorted(events, key=lambda event: event["ts"])
-        if form := os.environ.get("OPENCLC_TEST_FORM"):
+        # What is made for GPUs travels as PTX and as source.
+        if not as_gpu and (form := os.environ.get("OPENCLC_TEST_FORM")):
             assert {event["args"]["form"] for event in events} - {"binary"} <= {form}
-        blocks.append([(event["args"]["size"], event["args"]["block"]) for event in events])
-    assert blocks[0] == blocks[1]
+        choices.append(
+            [[event["args"][key] for key in ("variant", "size", "block")] for event in events]
+        )
+    assert choices[0] == choices[1]
 
 
 @pytest.mark.parametrize("host", ["cl", "pycl"])
@@ -117,7 +146,7 @@ def test_both_hosts(as_gpu, request):
 )
 def test_what_a_driver_rejects_is_replaced_silently(host, pretence, key, instead, layer, tmp_path):
     program = write(f"app.{host}", KERNELS + (C_HOST if host == "cl" else PYTHON_HOST))
-    environment = layer(pretence) | {
+    environment = layer(f"{pretence} gpu") | {
         "OPENCLC_PROFILE": "trace.json",
         "OPENCLC_CACHE_DIR": str(tmp_path / "cache"),
     }

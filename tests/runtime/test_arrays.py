@@ -184,3 +184,13 @@ def test_two_views_of_one_pyopencl_buffer_are_known_to_overlap():
     part = cl.array.Array(whole.queue, 1, np.int32, data=whole.base_data.get_sub_region(4096, 4))
     twice.over(1)(whole[1024:], part)
     assert whole.get()[1024] == 4
+
+
+@pytest.mark.parametrize("length", [100, 3000, 16384])
+def test_small_uploads_each_keep_their_own_values(length):
+    host, array = np.empty(length, np.int32), oc.empty((200, length), np.int32)
+    for _ in range(2):
+        for row in range(len(array)):
+            host[:] = row
+            array[row].set(host)
+        assert all((array[row].get() == row).all() for row in range(len(array)))

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import python, write
+from helpers import HELLO, launches_in, openclc, python, run, write
 
 import openclc_py as oc
 from openclc_py.runtime import cache
@@ -82,3 +82,22 @@ def test_a_new_header_that_would_be_found_is_noticed(own_cache):
     assert oc.load(path, includes=["a", "b"]).V == 2
     write("more.h", "")
     assert oc.load(path, includes=["a", "b"]).W == 1
+
+
+def test_a_native_program_reuses_the_drivers_build_unless_that_is_damaged(tmp_path):
+    device = oc.device()
+    if device.is_pocl or device.is_nvidia:
+        pytest.skip("this driver has a cache of its own")
+    openclc(write("app.cl", HELLO), "-o", "app")
+
+    def form():
+        variables = {"OPENCLC_CACHE_DIR": str(tmp_path / "own"), "OPENCLC_PROFILE": "trace.json"}
+        assert run("./app", env=variables).stdout == "7\n"
+        return launches_in("trace.json")[0]["args"]["form"]
+
+    assert form() != "binary"
+    assert form() == "binary"
+    (entry,) = (tmp_path / "own" / "native").iterdir()
+    entry.write_bytes(entry.read_bytes()[:-9] + b"different")
+    assert form() != "binary"
+    assert form() == "binary"

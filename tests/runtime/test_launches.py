@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from helpers import python
 
 import openclc_py as oc
 
@@ -127,3 +128,23 @@ def test_many_shapes_take_no_more_memory(mod):
     for size in itertools.islice(itertools.count(1), 3000):
         mod.count[0, size](total)
     assert len(mod.count._with_block) <= 1024
+
+
+@pytest.mark.opencl
+@pytest.mark.parametrize(
+    "loop", ["for (; k < n; k++) S", "while (k < n) { S k++; }", "do S while (++k < n);"]
+)
+def test_a_sum_keeps_its_order_though_pyopencl_started_the_driver(loop):
+    source = f"""kernel void k(global const float *x, global float *rest, int n)
+        {{ float s = 0; size_t k = 0; {loop.replace("S", "s -= x[k];")} *rest = s; }}"""
+    script = f"""
+        import os, numpy as np
+        from openclc_py.runtime import installation
+        os.environ["OCL_ICD_FILENAMES"] = installation.cpu_driver()
+        import pyopencl as cl, openclc_py as oc
+        contexts = [cl.Context(platform.get_devices()[:1]) for platform in cl.get_platforms()]
+        x, rest = np.float32(1) / np.arange(1, 65, dtype=np.float32), np.zeros(1, np.float32)
+        oc.compile({source!r}).k[1, 1](x, rest, len(x))
+        print(rest[0] == np.subtract.accumulate([np.float32(0), *x])[-1])
+    """
+    assert python(script).stdout == "True\n"

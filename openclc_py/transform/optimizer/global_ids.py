@@ -39,6 +39,7 @@ def narrows_global_id(kernel: Node, typer: Typer) -> bool:
 
 def find_global_ids(item: Item) -> Item:
     """Changes the item's tree."""
+    item = _without_unused(item)
     facts = item.facts
     replacements: dict[Node, Node] = {}
     conditions: dict[str, None] = {}

@@ -6,6 +6,7 @@ from openclc_py.parser.nodes import Node, declaration, parameters_of, walk
 from openclc_py.runtime.table import Param
 from openclc_py.transform.optimizer.facts import Facts, text_of
 from openclc_py.transform.optimizer.inlining import inline_helpers
+from openclc_py.transform.optimizer.invariants import hoist_declarations
 from openclc_py.transform.optimizer.item import LAUNCHED, Item
 from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.single_values import split_variables
@@ -24,7 +25,8 @@ def normal_form(kernel: Node, params: tuple[Param, ...], workshop: Workshop) -> 
     inline_helpers(function, workshop)
     split_variables(function, workshop)
     _name_inner_pointers(function, params, workshop)
-    return Item(Facts(function, workshop), LAUNCHED)
+    item = Item(Facts(function, workshop), LAUNCHED)
+    return item.changed() if hoist_declarations(item.facts) else item
 
 
 def _name_inner_pointers(function: Node, params: tuple[Param, ...], workshop: Workshop) -> None:

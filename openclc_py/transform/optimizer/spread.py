@@ -40,6 +40,8 @@ class _Spreader:
         loop = facts.loops.get(loops[0])
         if loop is None or not loop.is_upward or facts.effects(*item.core).jumps:
             raise Obstacle("the loop's trips cannot be counted ahead", loops[0])
+        if loop.has_jumps:
+            raise Obstacle("the loop may be left early", loop.node)
         self.loop: CountedLoop = loop
         count = next(
             index
