@@ -10,7 +10,7 @@ from openclc_py.emit.spirv import spirv_of
 from openclc_py.options import Options
 from openclc_py.runtime.installation import has_cuda_extra
 from openclc_py.runtime.table import Kernel, Table
-from openclc_py.transform.entry import ELSEWHERE, ON_CPU, ON_GPU, ON_NVIDIA
+from openclc_py.transform.entry import ELSEWHERE, ON_CPU, ON_GPU, ON_NVIDIA, ON_POCL
 
 
 def add_binaries(table: Table, options: Options, scratch: str) -> Table:
@@ -48,7 +48,7 @@ def add_binaries(table: Table, options: Options, scratch: str) -> Table:
             ]
         jobs += [
             ("spirv", each, pool.submit(spirv, each))
-            for each in _groups(table, {ON_NVIDIA, ON_GPU})
+            for each in _groups(table, {ON_NVIDIA, ON_GPU, ON_POCL})
         ]
     programs = list(table.programs)
     for form, indices, job in jobs:

@@ -17,7 +17,7 @@ from pycparser import c_ast
 from openclc_py.parser.nodes import Node, Verbatim, clone, declaration, innermost, parameters_of
 from openclc_py.runtime.table import Param
 
-ON_GPU, ON_CPU = "gpu", "gpu == 0"
+ON_GPU, ON_CPU, ON_POCL = "gpu", "gpu == 0", "pocl"
 ON_NVIDIA, ELSEWHERE = "nvidia", "nvidia == 0"
 
 

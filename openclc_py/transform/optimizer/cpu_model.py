@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from openclc_py.transform.entry import ON_POCL
 from openclc_py.transform.optimizer.effects import FUNCTION_COST
 from openclc_py.transform.optimizer.gpu_model import Stageable
 from openclc_py.transform.optimizer.recipes import Counting, Recipe, when
@@ -52,7 +53,7 @@ def _lines(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
     many = has_enough if is_long else f"{traits.items} >= {_MANY}"
     yield Recipe(
         Layout(order, (8,), (16 if whole.cost <= 24 else 8,)),
-        when(is_long or is_plain, "pocl", many),
+        when(is_long or is_plain, ON_POCL, many),
     )
     yield Recipe(Layout(order, (16,), (8,), is_spaced=True), None)
     # That driver gathers what a kernel indexes with `int i = get_global_id(0)`.

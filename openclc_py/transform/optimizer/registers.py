@@ -62,17 +62,24 @@ class _Holder:
             or (pairs := self.isolation(lvalue, [items[index]])) is None
         ):
             return None
-        start, runs = index, []
+        start, runs, is_owned = index, [], False
         # A store ahead of the loop shows that the address is valid, and this work-item's own.
         for earlier in range(index - 1, -1, -1):
             if self.surely_stores(items[earlier], lvalue):
                 wider = self.isolation(lvalue, items[earlier : index + 1])
                 start, pairs = (index, pairs) if wider is None else (earlier, wider)
+                both = self.facts.effects(lvalue, items[earlier].lvalue)
+                changing = (
+                    self.facts.effects(*items[earlier:index]).writes | self.facts.whole.escapes
+                )
+                is_owned = wider is not None or not (
+                    len(both.accesses) > 2 or both.reads & changing
+                )
                 break
         region = items[start : index + 1]
         same = self.same_as(lvalue, region)
         is_stored = any(each.is_store for each in same)
-        if start == index:
+        if not is_owned:
             wanted = {each.node for each in same if each.is_store == is_stored}
             if (found := next(self.surely_reached(items[index], wanted, []), None)) is None:
                 return None
