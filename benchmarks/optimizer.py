@@ -24,7 +24,7 @@ GROUPS = ("plain", "held_out", "tuned")
 
 def with_restrict(source):
     """As its author could have: on every pointer parameter of a kernel."""
-    pointer = re.compile(r"(?<=\w) \*(?! *__restrict__)(?=\w)")
+    pointer = re.compile(r"(?<=\w) \*(?!__restrict__)(?=\w)")
     return re.sub(r"__global__[^{]*", lambda head: pointer.sub(" *__restrict__ ", head[0]), source)
 
 

@@ -2,10 +2,10 @@
 // sizes: gpu 1024 5000, cpu 512 2500
 #include "../timing.h"
 
-const int TILE = 32, BLOCK_ROWS = 8;
+const int TILE = 32, BLOCK_ROWS = 8, THREADS = TILE * BLOCK_ROWS;
 const int REPEATS = 50; // One transpose is too brief to time.
 
-__global__ void __launch_bounds__(TILE *BLOCK_ROWS)
+__global__ void __launch_bounds__(THREADS)
     transpose(const float *__restrict__ in, float *__restrict__ out, int rows, int cols)
 {
     // The extra column puts the elements of a column in different banks.
