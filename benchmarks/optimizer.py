@@ -46,12 +46,19 @@ class Program:
         environment = os.environ | {"OPENCLC_TRIAL": "none" * (name == "as written")}
         output_of(*compiler, source, "-o", self.executable(name), env=environment)
 
-    def run(self, build, size):
+    def run(self, build, size, **variables):
         """Device and whole-process milliseconds, and the checksum."""
         started = time.perf_counter()
-        _, device, _, checksum, verdict = output_of(self.executable(build), size).split()
+        printed = output_of(self.executable(build), size, env=os.environ | variables)
+        _, device, _, checksum, verdict = printed.split()
         assert verdict == "ok"
         return float(device), 1e3 * (time.perf_counter() - started), checksum
+
+    def first_run(self, size):
+        """Whole-process milliseconds, with nothing in any cache."""
+        with tempfile.TemporaryDirectory() as cache:
+            empty = dict.fromkeys(("OPENCLC_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"), cache)
+            return self.run("openclc", size, **empty)[1]
 
     def tune(self):
         output_of(*OPENCLC, "tune", self.path, "--", self.sizes[-1], stderr=subprocess.DEVNULL)
@@ -68,7 +75,8 @@ class Program:
 def print_row(row, builds):
     base, *others = builds
     cells = (f"{b} {row[base][0] / row[b][0]:6.2f}x" for b in others if b in row)
-    whole = f"whole program {row[base][1] / row['openclc'][1]:5.2f}x"
+    whole = f"whole program {row[base][1]:4.0f} ms {row[base][1] / row['openclc'][1]:5.2f}x"
+    whole += f", first run +{row['first'] - row['openclc'][1]:.0f} ms" if "first" in row else ""
     print(f"{row['program']:22} {row['size']:>9} {row[base][0]:9.3f} ms", *cells, whole, sep="   ")
 
 
@@ -87,13 +95,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="programs or groups; all, if none is given")
     parser.add_argument("--rounds", type=int, default=3, help="the best of these is taken")
-    parser.add_argument("--tune", action="store_true", help="also tune, at the large size")
+    parser.add_argument(
+        "--tune", action="store_true", help="measure tuning, at the large size alone"
+    )
     parser.add_argument("--save", type=Path, help="write the times as JSON, for chart.py")
     given = parser.parse_args()
     device = json.loads(output_of(*OPENCLC, "devices", "--json"))
     device = next(each for each in device if each["selected"])
     has_nvcc = "NVIDIA" in device["name"] and shutil.which("nvcc")
     builds = ["nvcc", "nvcc restrict", "openclc"] if has_nvcc else ["as written", "openclc"]
+    builds = [builds[0], "openclc"] if given.tune else builds
     rows = []
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         root = Path(shutil.copytree(HERE / "programs", Path(folder, "programs")))
@@ -110,13 +121,13 @@ def main():
         list(pool.map(lambda p: [p.run("openclc", size) for size in p.sizes], programs))
         print(f"{device['name']}: time under {builds[0]}, and speed relative to that", flush=True)
         for program in programs:
-            small, large = program.sizes
-            is_tuned = given.tune and program.path.parent.name != "tuned"
-            if is_tuned:
+            if given.tune:
                 program.tune()
-            for size, own in ((small, builds), (large, builds + ["tuned"] * is_tuned)):
-                rows.append(program.measure(own, size, given.rounds))
-                print_row(rows[-1], own)
+            for size in program.sizes[given.tune :]:
+                rows.append(program.measure(builds + ["tuned"] * given.tune, size, given.rounds))
+                if size == program.sizes[-1] and not given.tune:
+                    rows[-1]["first"] = program.first_run(size)
+                print_row(rows[-1], [*builds, "tuned"])
             if given.save:
                 given.save.write_text(json.dumps(rows))
     print_means(rows, [*builds, "tuned"])

@@ -113,6 +113,8 @@ class Typer:
             space = inner.space or self.default_space
             return Typed(Pointer(_in_space(inner.type, space).type, space), written)
         if isinstance(node, c_ast.ArrayDecl):
+            if node.dim:
+                self.add(node.dim)
             return Typed(Pointer(inner.type, inner.space, is_array=True), inner.space)
         if "vector" in _attribute_text(node):
             return Typed(UNKNOWN, inner.space)

@@ -130,7 +130,9 @@ def test_pocl_is_slowed_down_only_where_it_could_go_wrong(table_of, body, marked
     ],
 )
 def test_multiply_adds_are_settled_for_every_variant(table_of, statement, printed):
-    table = table_of(statement, "global float4 *v, float x, float y, float z, int n")
+    table = table_of(
+        f"{statement} v[n].y = x;", "global float4 *v, float x, float y, float z, int n"
+    )
     assert printed in table.programs[-1].sources[-1]
     for program in table.programs:
         assert program.sources[0] == "#pragma OPENCL FP_CONTRACT OFF\n"

@@ -7,7 +7,7 @@ from pycparser import c_ast
 
 from openclc_py.parser import vocabulary
 from openclc_py.parser.built_in_types import integer_value
-from openclc_py.parser.nodes import LOOPS, STEPS, Node, Verbatim, arguments_of, called_name
+from openclc_py.parser.nodes import LOOPS, STEPS, Node, Verbatim, arguments_of, called_name, walk
 from openclc_py.parser.types import Number, Opaque, Pointer, Record
 from openclc_py.transform.pointers import ANYWHERE, Flow, Origins
 
@@ -135,11 +135,17 @@ class EffectAnalysis:
             is_array = isinstance(value_type, Pointer) and value_type.is_array
             return self._addressed(node) if is_array else self._used(node, is_store=False)
         if isinstance(node, c_ast.Decl):
-            return joined([self.of(node.init), Effects(declares=frozenset({node.name}))])
+            return joined([self.of(node.init, node.type), Effects(declares=frozenset({node.name}))])
         if isinstance(node, c_ast.Break | c_ast.Continue | c_ast.Return | c_ast.Goto):
             return joined([self.of(*node), Effects(jumps=frozenset({type(node)}))])
-        if operator == "sizeof" or isinstance(node, c_ast.Typename | c_ast.Constant):
-            return Effects(reads=self.of(node.expr).reads) if operator else NONE
+        if operator == "sizeof":
+            return Effects(reads=self.of(node.expr).reads)
+        if isinstance(node, c_ast.TypeDecl | c_ast.Constant):
+            return NONE
+        if isinstance(node, c_ast.CompoundLiteral) and isinstance(
+            self.typer.type_of(node), Pointer
+        ):
+            return self._addressed(node)
         inner = self.of(*node)
         if isinstance(node, LOOPS):
             return inner._replace(jumps=inner.jumps - {c_ast.Break, c_ast.Continue}, may_fail=True)
@@ -166,12 +172,17 @@ class EffectAnalysis:
                 return NONE, symbol.name
             # At file scope, what is no sampler is global without saying so.
             return NONE if symbol.typed.type == Opaque("sampler_t") else _unknown(lvalue), ""
+        if isinstance(lvalue, c_ast.CompoundLiteral):
+            return self.of(*lvalue), ""
         if not is_lvalue(lvalue):
             return self.of(lvalue), ""
         if isinstance(lvalue, c_ast.StructRef) and lvalue.type == ".":
             return self._located(lvalue.name)
         if isinstance(lvalue, c_ast.ArrayRef):
             base = self.typer.type_of(lvalue.name)
+            if isinstance(base, Opaque):
+                # It may be a vector of the user's own making.
+                return joined([self.of(*lvalue), self._addressed(lvalue.name)]), ""
             if getattr(base, "is_array", False) or getattr(base, "count", 1) > 1:
                 outer, variable = self._located(lvalue.name)
                 is_computed = not isinstance(lvalue.subscript, c_ast.Constant)
@@ -204,7 +215,11 @@ class EffectAnalysis:
     def _addressed(self, lvalue: Node) -> Effects:
         located, variable = self._located(lvalue)
         names = frozenset({variable} - {""})
-        return joined([located, Effects(reads=names, escapes=names)])
+        # No variable stands for a literal's storage.
+        is_literal = not variable and any(
+            isinstance(n, c_ast.CompoundLiteral) for n in walk(lvalue)
+        )
+        return joined([located, Effects(reads=names, escapes=names, is_indirect=is_literal)])
 
     def of_call(self, node: Node) -> Effects:
         """Without those of its arguments."""

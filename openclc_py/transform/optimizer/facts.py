@@ -19,7 +19,6 @@ from openclc_py.transform.optimizer.workshop import Workshop
 
 WORDS = (types.INT, types.UINT, types.LONG, types.ULONG)
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_MOST_TERMS = 64
 
 
 def query(function: str, axis: int) -> str:
@@ -92,7 +91,7 @@ class Facts:
         if not effects.is_pure:
             return None
         needed: frozenset[str] = frozenset()
-        for name in effects.reads - self.positions.keys() - self.counters.keys():
+        for name in effects.reads - effects.declares - self.positions.keys() - self.counters.keys():
             if name not in self._needs:
                 self._needs[name] = None
                 if name not in self.changing:
@@ -120,8 +119,7 @@ class Facts:
         """An integer's value modulo 2^32."""
         if node not in self._polys:
             poly = self._expanded(node) if self.typer.type_of(node) in WORDS else None
-            is_kept = poly is not None and len(poly.terms) <= _MOST_TERMS
-            self._polys[node] = poly if poly is not None and is_kept else self.atom(node)
+            self._polys[node] = poly if poly is not None and poly.is_modest else self.atom(node)
         return self._polys[node]
 
     def atom(self, node: Node) -> Poly:
@@ -179,7 +177,16 @@ class Facts:
             return None
         sides = (node.left, node.op, node.right), (node.right, _MIRRORED[node.op], node.left)
         for own, operator, other in sides:
-            if self.poly(own) == Poly.of(name) and self.typer.type_of(other) in WORDS:
+            # A cast must be the conversion that the comparison would make anyway.
+            bare = own.expr if isinstance(own, c_ast.Cast) else own
+            own_type, bare_type, other_type = map(self.typer.type_of, (own, bare, other))
+            is_plain = bare is own or own_type == types.common(bare_type, other_type)
+            if (
+                isinstance(bare, c_ast.ID)
+                and bare.name == name
+                and other_type in WORDS
+                and is_plain
+            ):
                 return operator, other
         return None
 
@@ -211,6 +218,8 @@ class Facts:
         if getattr(node, "op", "") in STEPS and isinstance(node.expr, c_ast.ID):
             return ONE if "+" in node.op else -ONE
         if not isinstance(node, c_ast.Assignment) or node.op not in ("=", "+=", "-="):
+            return None
+        if not isinstance(node.lvalue, c_ast.ID):
             return None
         if self.typer.type_of(node.rvalue) not in WORDS or not self.effects(node.rvalue).is_pure:
             return None

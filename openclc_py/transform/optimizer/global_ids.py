@@ -9,13 +9,24 @@ The kernel then no longer depends on its block.
 
 from pycparser import c_ast
 
-from openclc_py.parser.nodes import Node, call, called_name, type_name, walk
+from openclc_py.parser.nodes import (
+    Node,
+    call,
+    called_name,
+    set_child,
+    shallow_copy,
+    type_name,
+    walk,
+)
 from openclc_py.parser.typer import Typer
 from openclc_py.transform.optimizer.effects import OWN_IDS, axis_of
 from openclc_py.transform.optimizer.facts import WORDS, Facts, query
 from openclc_py.transform.optimizer.item import AXES, INT_LIMIT, Item
+from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.polynomials import ONE, ZERO, Poly
 from openclc_py.transform.optimizer.workshop import converted_as, copied, replace
+
+_MOST_NODES = 5000
 
 
 def global_id(axis: int) -> Node:
@@ -86,6 +97,7 @@ class _Finder:
         self.facts = facts
         self.axis = axis
         self.group, self.local = query("group_id", axis), query("local_id", axis)
+        self.room = _MOST_NODES
         self.block: Poly | None = None
         self.found: dict[Node, Node] = {}
 
@@ -118,19 +130,23 @@ class _Finder:
             return False
         if block.constant:
             self.block = self.block or block
-        is_plain = not any(self.facts.effects(self.facts.atoms[atom]).axes for atom in rest.atoms)
-        return is_plain and (block == self.block or not block.constant)
+        return block == self.block or not block.constant
 
     def in_one_group(self, node: Node) -> Node:
-        """As if the first group were as large as the grid."""
-        replacements = {}
-        twin = copied(node)
-        for old, new in zip(walk(node), walk(twin), strict=True):
-            if called_name(old) == "get_group_id" and axis_of(old) == self.axis:
-                replacements[new] = c_ast.Cast(type_name("size_t"), c_ast.Constant("int", "0"))
-            elif called_name(old) == "get_local_id" and axis_of(old) == self.axis:
-                replacements[new] = global_id(self.axis)
-            elif self.facts.value_of(old) and {self.group, self.local} & self.facts.poly(old).atoms:
-                variable = self.facts.declarations[old.name]
-                replacements[new] = converted_as(variable, self.in_one_group(variable.init))
-        return replace(twin, replacements)
+        """As if the first group were as large as the grid. What an atom hides stays as it is."""
+        self.room -= 1
+        if self.room < 0:
+            raise Obstacle("its ids take too many steps to work out", node)
+        if not {self.group, self.local} & self.facts.poly(node).atoms:
+            return copied(node)
+        if called_name(node) == "get_group_id":
+            return c_ast.Cast(type_name("size_t"), c_ast.Constant("int", "0"))
+        if called_name(node) == "get_local_id":
+            return global_id(self.axis)
+        if isinstance(node, c_ast.ID):
+            variable = self.facts.declarations[node.name]
+            return converted_as(variable, self.in_one_group(variable.init))
+        twin = shallow_copy(node)
+        for place, child in node.children():
+            set_child(twin, place, self.in_one_group(child))
+        return twin

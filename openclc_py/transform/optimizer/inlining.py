@@ -13,7 +13,7 @@ from openclc_py.parser.nodes import (
     shallow_copy,
     walk,
 )
-from openclc_py.parser.types import VOID, Number, Pointer, Record
+from openclc_py.parser.types import VOID, Number, Opaque, Pointer, Record
 from openclc_py.transform.jumps import block
 from openclc_py.transform.optimizer.effects import EffectAnalysis, surely_evaluated
 from openclc_py.transform.optimizer.notes import Obstacle
@@ -76,7 +76,7 @@ class _Inliner:
 
     def is_wanted(self, node: Node) -> bool:
         helper = self.typer.definition_called_by(node) if called_name(node) else None
-        if helper is None:
+        if helper is None or not all(map(self.can_be_variable, parameters_of(helper))):
             return False
         parts = [*walk(helper.body)]
         takes_pointer = any(isinstance(self.typer.type_of(a), Pointer) for a in arguments_of(node))
@@ -87,6 +87,12 @@ class _Inliner:
         return len(parts) < self.room and (
             takes_pointer or is_index or any(map(self.asks_for_ids, parts))
         )
+
+    def can_be_variable(self, param: Node) -> bool:
+        """An image cannot, and a typedef could hide an array."""
+        declared = self.typer.symbols[param].typed.type
+        is_hidden = isinstance(declared, Pointer) and isinstance(param.type, c_ast.TypeDecl)
+        return not (is_hidden or isinstance(declared, Opaque))
 
     def asks_for_ids(self, node: Node) -> bool:
         helper = self.typer.definition_called_by(node) if called_name(node) else None
@@ -109,10 +115,10 @@ class _Inliner:
         helper = self.workshop.own_copy(definition, is_helper=True)
         value = helper.body.block_items[0].expr
         inner = self.workshop.analysed(helper).of(value)
-        arguments = self.effects.of(*arguments_of(call))
-        is_changed = inner.writes or inner.escapes or inner.declares
-        is_unsettled = arguments.accesses or arguments.reads - arguments.escapes
-        if is_changed or not arguments.is_pure or (is_unsettled and (inner.stores or inner.counts)):
+        is_changed = inner.writes or inner.escapes or inner.declares or inner.stores or inner.counts
+        if is_changed or self.writes_indirectly(helper):
+            return None
+        if not self.effects.of(*arguments_of(call)).is_pure:
             return None
         pairs = zip(parameters_of(helper), arguments_of(call), strict=True)
         value = self.substituted(value, {p.name: self.as_passed(p, each) for p, each in pairs})
@@ -144,6 +150,9 @@ class _Inliner:
         if isinstance(whole, c_ast.Assignment) and whole.op == "=":
             whole = whole.rvalue if isinstance(whole.lvalue, c_ast.ID) else whole
         for call in filter(self.is_wanted, surely_evaluated(statement)):
+            has_no_value = self.typer.type_of(call) == VOID and call is not statement
+            if has_no_value or self.effects.of(call).reads & self.effects.of(statement).declares:
+                continue
             try:
                 before, result, changes_memory = self.as_statements(call)
             except Obstacle:
@@ -178,7 +187,9 @@ class _Inliner:
                 addresses[param.name] = argument
             else:
                 before.append(redeclared(param, param.name, argument))
-        if self.typer.type_of(call) != VOID:
+        if self.typer.type_of(call) == VOID:
+            result = ""
+        else:
             before.append(redeclared(_result_of(helper), result, None))
         changes_memory = bool(inner.stores or inner.counts) or self.writes_indirectly(helper)
         body = rewrite(self.substituted(helper.body, addresses), lambda n: _returning(n, result))
@@ -205,4 +216,5 @@ def _result_of(helper: Node) -> Node:
 def _returning(node: Node, result: str) -> Node:
     if not isinstance(node, c_ast.Return) or not node.expr:
         return node
-    return block(c_ast.Assignment("=", c_ast.ID(result), node.expr, node.coord), c_ast.Return(None))
+    last = c_ast.Assignment("=", c_ast.ID(result), node.expr, node.coord) if result else node.expr
+    return block(last, c_ast.Return(None))

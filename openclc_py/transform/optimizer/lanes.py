@@ -12,7 +12,7 @@ from collections.abc import Callable, Container, Iterator, Mapping
 
 from pycparser import c_ast
 
-from openclc_py.parser.nodes import LOOPS, Node, called_name
+from openclc_py.parser.nodes import LOOPS, Node, called_name, walk
 from openclc_py.parser.types import Number, Pointer
 from openclc_py.transform.optimizer.dependence import Sources
 from openclc_py.transform.optimizer.item import AXES, Item
@@ -107,8 +107,10 @@ class Lanes:
         zero = "0" if isinstance(declared, Number | Pointer) and not is_array else "{}"
         if not value:
             return f"{speller.visit(declaration)} = {zero};"
-        if is_array:
-            raise Obstacle(f"the array {declaration.name} is filled from memory", declaration)
+        # A literal that it points to would not outlive the condition.
+        has_literal = any(type(part) is c_ast.CompoundLiteral for part in walk(value))
+        if is_array or (has_literal and self.facts.effects(value).is_indirect):
+            raise Obstacle("this value cannot be given under a condition", declaration)
         name, text = speller.name_of(declaration.name), speller.value(value)
         if isinstance(value, c_ast.InitList):
             text = f"({speller.visit(converted_as(declaration, value).to_type)}){text[1:-1]}"

@@ -118,6 +118,11 @@ class Optimizer:
             raise Obstacle("it has volatile, a fence or assembly")
         if self.subject.requires_block:
             raise Obstacle("it requires one block size")
+        for name in (param.name for param in self.subject.params):
+            if name.startswith(("barrier", "atom", "get_")) and vocabulary.is_built_in_function(
+                name
+            ):
+                raise Obstacle(f"its parameter {name} hides a built-in function")
         make = partial(normal_form, self.subject.function, self.subject.params, self.workshop)
         item = self._attempt(_LANES, make)
         self._refuse_hidden_ids(item.facts.body if item else self.subject.function.body, set())

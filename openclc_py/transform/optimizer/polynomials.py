@@ -1,7 +1,8 @@
 """Polynomials with integer coefficients, over atoms that are named by strings."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 Monomial = tuple[str, ...]
@@ -36,6 +37,13 @@ class Poly:
         return None if self.atoms else sum(factor for _, factor in self.terms)
 
     @property
+    def is_modest(self) -> bool:
+        """Whether it is small enough to work with, and to evaluate in 64 bits."""
+        return len(self.terms) <= 64 and all(
+            len(monomial) <= 8 and abs(factor) < 1 << 46 for monomial, factor in self.terms
+        )
+
+    @property
     def is_simple(self) -> bool:
         """Whether it is a number or an atom."""
         return not self.atoms or self == Poly.of(min(self.atoms))
@@ -57,6 +65,11 @@ class Poly:
     def substituted(self, atom: str, value: "Poly") -> "Poly":
         quotient, rest = self.divided(Poly.of(atom))
         return rest + quotient.substituted(atom, value) * value if quotient.terms else self
+
+    def mapped(self, value_of: Callable[[str], "Poly"]) -> "Poly":
+        """With every atom replaced at once."""
+        products = (math.prod(map(value_of, atoms), start=Poly.of(n)) for atoms, n in self.terms)
+        return sum(products, ZERO)
 
     def __str__(self) -> str:
         """As a launch expression, which has no unary minus."""

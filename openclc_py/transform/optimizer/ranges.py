@@ -6,6 +6,7 @@ Every answer holds only under the `conditions` that were gathered for it.
 """
 
 from collections.abc import Iterator
+from functools import cache
 
 from pycparser import c_ast
 
@@ -25,6 +26,7 @@ class Ranges:
         self.item = item
         self.facts = item.facts
         self.conditions: dict[str, None] = {}
+        self._of_counter = cache(self._limit_of_counter)
         self.tests = [
             test
             for step in item.steps
@@ -34,9 +36,7 @@ class Ranges:
 
     def value(self, poly: Poly) -> Poly:
         """Of a uniform integer. Its arguments must not be negative."""
-        for atom in sorted(poly.atoms):
-            poly = poly.substituted(atom, Poly.of(self._uniform(atom)))
-        return poly
+        return poly.mapped(lambda atom: Poly.of(self._uniform(atom)))
 
     def bounds(self, poly: Poly) -> tuple[Poly, Poly]:
         return self._extreme(poly, is_upper=False), self._extreme(poly, is_upper=True)
@@ -44,7 +44,7 @@ class Ranges:
     def require(self, low: Poly, high: Poly) -> None:
         """That `low <= high`."""
         gap = high - low
-        if gap.constant is not None and gap.constant < 0:
+        if not gap.is_modest or (gap.constant or 0) < 0:
             raise Obstacle("an index leaves its range")
         if gap.constant is None:
             self.conditions[f"{low} <= {high}"] = None
@@ -102,6 +102,8 @@ class Ranges:
             for atom in monomial:
                 term *= self._of_atom(atom, is_upper=is_upper == (factor > 0))
             result += term
+        if not result.is_modest:
+            raise Obstacle("an index is too large to bound")
         return result
 
     def _rises(self, poly: Poly, counter: str) -> bool:
@@ -113,7 +115,7 @@ class Ranges:
             self._of_atom(atom, is_upper=False)
         return signs.pop()
 
-    def _of_counter(self, loop: CountedLoop, *, is_upper: bool) -> Poly:
+    def _limit_of_counter(self, loop: CountedLoop, *, is_upper: bool) -> Poly:
         start, end = loop.counter.init, loop.end
         self.require_exact(start)
         self.require_exact(end)

@@ -14,6 +14,7 @@ from pycparser import c_ast
 
 from openclc_py.parser.nodes import LOOPS, Node, parameters_of, walk
 from openclc_py.parser.types import Number, Pointer
+from openclc_py.transform.jumps import negated
 from openclc_py.transform.optimizer.structure import blocks_in, bodies_in, items_of
 from openclc_py.transform.optimizer.workshop import Workshop, converted_as, redeclared
 
@@ -90,7 +91,11 @@ class _Splitter:
             return None
         first, second, *_ = *(_value_of(each) for (each,) in branches), c_ast.ID(variable.name)
         arms = converted_as(variable, first), converted_as(variable, second)
-        choice = c_ast.TernaryOp(statement.cond, *arms, statement.coord)
+        # OpenCL C takes no real as the condition of a choice.
+        is_real = getattr(self.typer.type_of(statement.cond), "is_real", False)
+        choice = c_ast.TernaryOp(
+            negated(negated(statement.cond)) if is_real else statement.cond, *arms, statement.coord
+        )
         return c_ast.Assignment("=", c_ast.ID(variable.name), choice, statement.coord)
 
     def exposed(self, statements: list[Node]) -> frozenset[str]:

@@ -2,7 +2,7 @@
 
 from openclc_py.parser.nodes import LOOPS, Node, walk
 from openclc_py.parser.types import INT, LONG
-from openclc_py.transform.optimizer.facts import CountedLoop
+from openclc_py.transform.optimizer.facts import CountedLoop, query
 from openclc_py.transform.optimizer.item import Item
 from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.places import Pairs
@@ -11,6 +11,9 @@ from openclc_py.transform.optimizer.structure import items_of
 from openclc_py.transform.optimizer.terms import Terms, find_terms, recomputable
 
 _FEWEST_TRIPS = 16
+_SIZES = {
+    query(name, axis) for name in ("global_size", "local_size", "num_groups") for axis in range(3)
+}
 
 
 class StagedLoops:
@@ -63,10 +66,11 @@ class StagedLoops:
         self.conditions += terms.launch_conditions
 
     def _is_countable(self, loop: CountedLoop) -> bool:
-        """An unsigned counter could step over zero."""
+        """An unsigned counter could step over zero, or backwards by an unknown step."""
         counter = self.item.facts.typer.symbols[loop.counter].typed.type
         is_signed = {counter, loop.compared_as} <= {INT, LONG}
-        return is_signed or loop.is_upward or (loop.step.constant, loop.comparison) == (-1, ">")
+        is_forward = loop.is_upward and loop.step.atoms <= _SIZES
+        return is_signed or is_forward or (loop.step.constant, loop.comparison) == (-1, ">")
 
     def _terms_of(self, loop: CountedLoop) -> Terms:
         facts = self.item.facts

@@ -6,6 +6,7 @@
 Names must be unique, since blocks are merged. An exit that no branch can stand for stays.
 """
 
+import re
 from collections.abc import Iterator
 
 from pycparser import c_ast
@@ -13,6 +14,8 @@ from pycparser import c_ast
 from openclc_py.parser.nodes import LOOPS, Node, walk
 from openclc_py.transform.jumps import block, negated
 from openclc_py.transform.optimizer.notes import Obstacle
+
+_PLAIN_HINT = re.compile(r"(?:no)?unroll[ (\d)]*")
 
 
 def structured(body: Node, hints: dict[str, str]) -> Node:
@@ -70,7 +73,8 @@ def _flat(node: Node, hints: dict[str, str]) -> list[Node]:
     if isinstance(node, c_ast.Compound):
         items = items_of(node)
         for pragma, loop in zip(items, items[1:], strict=False):  # noqa: RUF007
-            if isinstance(pragma, c_ast.Pragma):
+            # A name in it would not follow its variable.
+            if isinstance(pragma, c_ast.Pragma) and _PLAIN_HINT.fullmatch(str(pragma.string)):
                 hints[str(loop.coord)] = pragma.string
         return [each for item in items for each in _flat(item, hints)]
     if node is None or isinstance(node, c_ast.Pragma | c_ast.EmptyStatement):

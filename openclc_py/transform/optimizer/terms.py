@@ -141,8 +141,10 @@ class _Finder:
                 self.leave(statement)
             elif not isinstance(statement, c_ast.Decl):
                 self.pick(statement, conditions)
-            elif statement.init:
-                self.declaration(statement, conditions)
+            else:
+                self.leave(statement.type)
+                if statement.init:
+                    self.declaration(statement, conditions)
 
     def declaration(self, node: Node, conditions: Conditions) -> None:
         self.terms.conditions[node] = conditions

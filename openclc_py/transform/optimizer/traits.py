@@ -96,8 +96,8 @@ class Traits:
     def is_elementwise(self) -> bool:
         """Whether each access is to the work-item's own element of a flat array."""
         own = [Poly.of(query("global_id", axis)) for axis in self.order]
-        indices = (self.item.places.of(access).index for access, _ in self.weighted)
-        return not self.loops and all([index] == own for index in indices)
+        places = (self.item.places.of(access) for access, _ in self.weighted)
+        return not self.loops and all([each.index] == own and not each.fields for each in places)
 
     @property
     def slides(self) -> bool:
@@ -106,6 +106,7 @@ class Traits:
         for access, weight in self.weighted:
             strides = {self.item.places.stride(access, name) for name in self.facts.counters}
             is_along = weight == 1 or Stride.NEAR in strides
+            is_along &= not self.item.places.of(access).fields
             if is_along and self.item.places.stride(access, self.order[0]) == Stride.NEAR:
                 near[self.item.places.of(access).base] += weight
         return self.widest <= 4 and not self.is_scattered and max(near.values(), default=0) >= 8
