@@ -24,6 +24,8 @@ def to_ir(source: str, flags: list[str], architecture: int) -> Result:
     base = ["-include", os.path.join(headers(), "opencl-c-base.h")]
     # Kernels read one buffer as several types, and nvcc lets them.
     settings = ["-relaxed-aliasing", "-discard-value-names"]
+    # A shuffle is often given a variable that only one lane has set.
+    settings.append("-no-enable-noundef-analysis")
     output = ["-disable-llvm-passes", "-emit-llvm", "-o", "-", "-"]
     return run([*_compiler(architecture), *language, *base, *settings, *output], text=source)
 

@@ -90,3 +90,11 @@ def test_an_executable_needs_opencl_only_for_images(name):
 def test_images_have_no_ptx():
     write("k.cl", "kernel void k(read_only image2d_t image) {}")
     assert "images and samplers need OpenCL" in openclc("k.cl", "-o", "k.ptx", status=1).stderr
+
+
+def test_a_shuffle_of_a_variable_that_one_lane_has_set_keeps_the_branch():
+    body = "int at; if (threadIdx.x % 32 == 0) at = atomicAdd(next, 1); *out = __shfl_sync(~0u, at, 0);"
+    write("k.cu", f"__global__ void k(int *next, int *out) {{ {body} }}")
+    assert re.search(
+        r"(?s)@%p\d+ bra.*atom.*shfl", openclc("k.cu", "--emit", "ptx", "-o", "-").stdout
+    )

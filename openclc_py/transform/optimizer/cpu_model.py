@@ -25,7 +25,10 @@ def spreading_pays(before: Traits, after: Traits) -> tuple[str, ...] | None:
 
 def recipes(traits: Traits, stageable: Stageable, *, is_reshaped: bool) -> Iterator[Recipe]:
     if traits.facts.whole.counts:
-        yield Recipe(Counting(1, "units * 4"), when(True, f"{traits.items} >= units * {_MANY}"))
+        yield Recipe(
+            Counting(1, "units * 4"),
+            when(traits.has_few_bins, f"{traits.items} >= units * {_MANY}"),
+        )
     if len(traits.order) == 1:
         yield from _lines(traits, is_reshaped)
     elif traits.order:

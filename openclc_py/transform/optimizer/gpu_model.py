@@ -28,7 +28,9 @@ def recipes(traits: Traits, stageable: Stageable, *, is_reshaped: bool) -> Itera
     """`is_reshaped` says that the user's own launch does not fit the work-item's axes."""
     if traits.facts.whole.counts:
         is_many = f"{traits.items} >= units * {64 if traits.loops else 1024}"
-        yield Recipe(Counting(1024, "units * 2"), when(traits.only_tallies, is_many))
+        yield Recipe(
+            Counting(1024, "units * 2"), when(traits.only_tallies and traits.has_few_bins, is_many)
+        )
         yield Recipe(Counting(256, "units * 4"), None)
     tiled = None
     if traits.loops:
@@ -70,7 +72,11 @@ def _rows(traits: Traits, staged: StagedLoops) -> Iterator[Recipe]:
     items, is_long = traits.items, _is_long(traits, staged, 64)
     # Rows whose lengths are in memory, as in a sparse matrix, are as often too short or uneven.
     is_known = is_long or not staged.ragged
-    gains = is_known and (is_costly or any(map(traits.streams, staged.terms)))
+    gains = (
+        is_known
+        and not traits.facts.whole.counts
+        and (is_costly or any(map(traits.streams, staged.terms)))
+    )
     some = f"{items} <= units * {512 if is_costly or walks_rows else 256}"
     many = f"{traits.item.extents[staged.axes[0]]} >= 64", _is_long(traits, staged, 24)
     for owners, helpers, chunk, wanted in (
@@ -102,19 +108,24 @@ def _lines(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
     yield Recipe(Layout(order, (128,), (8,), is_spaced=True), None)
     yield Recipe(Layout(order, (256,), (1,)), when(is_reshaped))
     if traits.loops:
-        is_sparse = f"{traits.items} < units * block_x and block_x > 32"
-        walks_rows = any(map(traits.walks_rows, traits.loops)) and traits.are_loops_uniform(
-            order[0]
-        )
-        only_loads = not traits.facts.effects(*traits.loops).stores
-        for unrolled in (16, 0):
-            is_best = bool(unrolled) == (only_loads and not walks_rows)
-            yield Recipe(
-                Layout(order, (32,), (1,), unrolled=unrolled),
-                when(is_best and traits.has_long_loop, is_sparse),
-            )
-        wide = Layout(order, (128,), (1,), unrolled=8, is_wide=True)
-        yield Recipe(wide, when(walks_rows, f"{traits.items} >= units * 128"))
+        yield from _looping_lines(traits)
+
+
+def _looping_lines(traits: Traits) -> Iterator[Recipe]:
+    order = traits.order
+    rows = [loop for loop in traits.loops if traits.walks_rows(loop)]
+    is_uniform = traits.are_loops_uniform(order[0])
+    only_loads = not traits.facts.effects(*traits.loops).stores
+    # A ragged row is often short, and what unrolling leaves over runs one trip at a time.
+    best = 4 if rows and not is_uniform else 16 if only_loads and not rows else 0
+    leaves_units_idle = f"{traits.items} * 2 < units * block_x and block_x > 32"
+    for unrolled in (16, 4, 0):
+        wanted = when(unrolled == best and traits.has_long_loop, leaves_units_idle)
+        yield Recipe(Layout(order, (32,), (1,), unrolled=unrolled), wanted)
+    is_many = f"{traits.items} >= units * 128"
+    yield Recipe(Layout(order, (256,), (1,), unrolled=4), when(best == 4, is_many))
+    wide = Layout(order, (128,), (1,), unrolled=8, is_wide=True)
+    yield Recipe(wide, when(rows and is_uniform and not traits.facts.whole.counts, is_many))
 
 
 def _planes(traits: Traits, is_reshaped: bool, *, is_tiled: bool) -> Iterator[Recipe]:
@@ -127,13 +138,8 @@ def _planes(traits: Traits, is_reshaped: bool, *, is_tiled: bool) -> Iterator[Re
     slides = traits.slides and not traits.has_long_loop
     yield Recipe(wide, coarsening and when(slides, *is_large))
     # What is scattered along the first axis is contiguous along the second.
-    best = (
-        ((8, 32), 4)
-        if traits.is_scattered
-        else ((32, 4), 8)
-        if traits.widest == 1
-        else ((32, 8), 4)
-    )
+    best = ((32, 4), 8) if traits.widest == 1 else ((32, 8), 4)
+    best = ((8, 32), 4) if traits.is_scattered else best
     for block, down in (((32, 8), 4), ((32, 4), 8), ((8, 32), 4), ((64, 4), 2)):
         wanted = coarsening and when((block, down) == best, *coarsening, is_wide, is_tall)
         yield Recipe(Layout(order, (*block, *last), (1, *last, down)), wanted)

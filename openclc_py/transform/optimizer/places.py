@@ -129,7 +129,7 @@ class Places:
     def _object(self, node: Node) -> Place:
         if isinstance(node, c_ast.StructRef):
             record = self.typer.type_of(node.name)
-            outer = self._pointer(node.name) if node.type == "->" else self._object(node.name)
+            outer = self.pointed_to(node.name) if node.type == "->" else self._object(node.name)
             record = getattr(record, "target", record)
             is_member = isinstance(record, Record) and not record.is_union
             if is_member and outer.fields[-1:] != ("",):
@@ -137,23 +137,23 @@ class Places:
             return replace(outer, base=outer.base + _ROW, fields=("",))
         if isinstance(node, c_ast.ArrayRef):
             if isinstance(self.typer.type_of(node.name), Pointer):
-                return self._moved(self._pointer(node.name), "+", node.subscript)
+                return self._moved(self.pointed_to(node.name), "+", node.subscript)
         elif isinstance(node, c_ast.UnaryOp):
-            return self._pointer(node.expr)
+            return self.pointed_to(node.expr)
         elif isinstance(node, c_ast.ID):
             return Place(node.name, ZERO)
         return Place(_ROW, self.facts.atom(node))
 
-    def _pointer(self, node: Node) -> Place:
+    def pointed_to(self, node: Node) -> Place:
         own = self.typer.type_of(node)
         if getattr(own, "is_array", False) and not isinstance(node, c_ast.ID):
             outer = self._object(node)
             return Place(outer.base + _ROW, outer.index * Poly.of(_ROW))
         inner = node.expr if isinstance(node, c_ast.Cast) else self.facts.value_of(node)
         if inner and getattr(self.typer.type_of(inner), "target", 0) == getattr(own, "target", 1):
-            return self._pointer(inner)
+            return self.pointed_to(inner)
         if isinstance(node, c_ast.BinaryOp) and isinstance(self.typer.type_of(node.left), Pointer):
-            return self._moved(self._pointer(node.left), node.op, node.right)
+            return self._moved(self.pointed_to(node.left), node.op, node.right)
         if isinstance(node, c_ast.UnaryOp) and node.op == "&":
             place = self._object(node.expr)
             return replace(place, base=place.base + _ROW) if place.fields else place

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from openclc_py.parser.nodes import LOOPS, Node, called_name
+from openclc_py.parser.nodes import LOOPS, Node, arguments_of, called_name
 from openclc_py.parser.types import Number
 from openclc_py.transform.optimizer.effects import Access
 from openclc_py.transform.optimizer.facts import query
@@ -67,6 +67,15 @@ class Traits:
         calls = (each.node for each in self.facts.whole.stores if called_name(each.node))
         return find_tallies(self.item)[0].keys() >= {*calls}
 
+    @property
+    def has_few_bins(self) -> bool:
+        """Whether the counters may fit local memory: none is in a row of a larger table."""
+        pointers = (arguments_of(call)[0] for call in find_tallies(self.item)[0])
+        terms = (
+            term for each in pointers for term in self.item.places.pointed_to(each).index.terms
+        )
+        return all(len(atoms) == 0 or (len(atoms) == 1 and abs(n) <= 16) for atoms, n in terms)
+
     def walks_rows(self, loop: Node) -> bool:
         """Whether a loop goes along memory while neighbouring work-items lie far apart."""
         counted, stride = self.facts.loops.get(loop), self.item.places.stride
@@ -106,9 +115,10 @@ class Traits:
         for access, weight in self.weighted:
             strides = {self.item.places.stride(access, name) for name in self.facts.counters}
             is_along = weight == 1 or Stride.NEAR in strides
-            is_along &= not self.item.places.of(access).fields
+            place = self.item.places.of(access)
+            is_along &= not place.fields and query("global_id", self.order[0]) in place.index.atoms
             if is_along and self.item.places.stride(access, self.order[0]) == Stride.NEAR:
-                near[self.item.places.of(access).base] += weight
+                near[place.base] += weight
         return self.widest <= 4 and not self.is_scattered and max(near.values(), default=0) >= 8
 
     @property
