@@ -40,11 +40,12 @@ def _steps(node: ast.expr) -> Iterator[str]:
         case ast.Compare(left, [operator], [right]):
             yield from _applied(_OPERATORS[type(operator)], left, right)
         case ast.BoolOp(operator, [first, *others]):
+            rest = [*_steps(others[0] if len(others) == 1 else ast.BoolOp(operator, others))]
             yield from _steps(first)
-            for other in others:
-                is_and = isinstance(operator, ast.And)
-                rest = [*_applied("AND" if is_and else "OR", other)]
-                yield from ("OCLC_SKIP_IF_FALSE", str(len(rest)), *rest) if is_and else rest
+            if isinstance(operator, ast.And):
+                yield from ("OCLC_SKIP_IF_FALSE", str(len(rest)), *rest)
+            else:
+                yield from (*rest, "OCLC_OR")
         case ast.IfExp(condition, chosen, otherwise):
             yield from _applied("CHOOSE", condition, chosen, otherwise)
         case ast.Call(ast.Name(id=function), arguments):

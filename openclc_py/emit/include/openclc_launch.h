@@ -75,8 +75,8 @@ typedef enum {
 typedef enum {
     OCLC_END, OCLC_NUMBER, OCLC_VALUE, OCLC_OFFSET, OCLC_ARGUMENT, OCLC_CHOOSE, OCLC_APART, OCLC_ADD,
     OCLC_SUBTRACT, OCLC_MULTIPLY, OCLC_DIVIDE, OCLC_REMAINDER, OCLC_LESS, OCLC_AT_MOST, OCLC_EQUAL,
-    OCLC_AND, OCLC_OR, OCLC_MIN, OCLC_MAX,
-    OCLC_SKIP_IF_FALSE /* Followed by the number of items to skip. */
+    OCLC_OR, OCLC_MIN, OCLC_MAX,
+    OCLC_SKIP_IF_FALSE /* Followed by the number of items to skip. A true value is dropped. */
 } oclc_step;
 
 typedef enum {
@@ -120,6 +120,7 @@ typedef struct {
     const long long *guard, *block, *size, *hidden;
     unsigned hidden_count;
     struct oclc_built_variant *built[OCLC_MOST_DEVICES];
+    long long unfit_for[OCLC_VALUE_COUNT]; /* The last shape that failed the guard by itself. */
 } oclc_variant;
 
 typedef struct {

@@ -17,6 +17,7 @@ static int are_apart(long long a, long long b, oclc_launch_facts *facts)
 {
     const oclc_place *places = facts->places;
     long long first[2], second[2];
+    facts->saw_arguments = 1;
     if (places[a].serial != places[b].serial || !places[a].serial) return 1;
     return places[a].offset != places[b].offset && find_reach(a, facts, first)
            && find_reach(b, facts, second) && (first[1] <= second[0] || second[1] <= first[0]);
@@ -29,6 +30,7 @@ static long long argument(long long position, oclc_launch_facts *facts)
     int is_unsigned = param->type[0] == 'u';
     int32_t narrow;
     long long wide;
+    facts->saw_arguments = 1;
     if (param->size == sizeof narrow) {
         memcpy(&narrow, facts->arguments[position], sizeof narrow);
         return is_unsigned ? (long long)(uint32_t)narrow : narrow;
@@ -51,7 +53,6 @@ static long long apply(long long step, long long a, long long b, oclc_launch_fac
     case OCLC_LESS: return a < b;
     case OCLC_AT_MOST: return a <= b;
     case OCLC_EQUAL: return a == b;
-    case OCLC_AND: return a && b;
     case OCLC_OR: return a || b;
     case OCLC_MIN: return a < b ? a : b;
     case OCLC_MAX: return a > b ? a : b;
@@ -71,7 +72,9 @@ long long oclc_evaluate(const long long **steps, oclc_launch_facts *facts)
             *++top = facts->values[*next++];
         } else if (step == OCLC_SKIP_IF_FALSE) {
             next += *top ? 1 : 1 + *next;
+            top -= *top != 0;
         } else if (step == OCLC_OFFSET) {
+            facts->saw_arguments = 1;
             *top = (long long)facts->places[*top].offset;
         } else if (step == OCLC_ARGUMENT) {
             *top = argument(*top, facts);

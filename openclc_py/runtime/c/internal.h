@@ -104,6 +104,7 @@ typedef struct {
     const oclc_place *places; /* One for each parameter, */
     const void **arguments;   /* as are these. */
     int overflowed;           /* No guard holds once a number has left 64 bits. */
+    int saw_arguments;
 } oclc_launch_facts;
 
 /* Evaluates the expression at `*steps`, and moves on to the next. */

@@ -213,11 +213,21 @@ static int settle_driver(void)
     return 0;
 }
 
+static int suits(oclc_variant *variant, oclc_launch_facts *facts)
+{
+    const long long *guard = variant->guard;
+    if (!memcmp(variant->unfit_for, facts->values, sizeof facts->values)) return 0;
+    facts->overflowed = facts->saw_arguments = 0;
+    if (oclc_evaluate(&guard, facts)) return !facts->overflowed;
+    if (!facts->saw_arguments) memcpy(variant->unfit_for, facts->values, sizeof facts->values);
+    return 0;
+}
+
 static int run(const oclc_kernel *kernel, const oclc_config *config, const void **passed)
 {
     oclc_place places[kernel->param_count + 1];
     const void *arguments[kernel->param_count + 1];
-    launch self = { kernel, { { 0 }, kernel->params, places, arguments, 0 }, 0, 1, 0 };
+    launch self = { kernel, { { 0 }, kernel->params, places, arguments, 0, 0 }, 0, 1, 0 };
     oclc_variant *unbuilt = NULL;
     if (kernel->format != TABLE_FORMAT)
         return oclc_error("another version of openclc compiled it; compile it again");
@@ -234,10 +244,8 @@ static int run(const oclc_kernel *kernel, const oclc_config *config, const void 
     if (kernel->prints) fflush(stdout); /* The driver writes past the host's buffer. */
     for (unsigned i = 0; i < kernel->variant_count; i++) {
         oclc_variant *variant = &kernel->variants[i];
-        const long long *guard = variant->guard;
         struct oclc_built_variant *built = variant->built[oclc_device->number];
-        self.facts.overflowed = 0;
-        if (!oclc_evaluate(&guard, &self.facts) || self.facts.overflowed) continue;
+        if (!suits(variant, &self.facts)) continue;
         unbuilt = built && !built->kernel ? variant : NULL;
         /* Whatever stops an optimized variant, the kernel as written may still run. */
         built = built ? built : build(kernel, variant);

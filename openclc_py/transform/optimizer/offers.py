@@ -21,7 +21,7 @@ from openclc_py.transform.optimizer.item import Item
 from openclc_py.transform.optimizer.normal_form import normal_form
 from openclc_py.transform.optimizer.notes import Note, Obstacle
 from openclc_py.transform.optimizer.privatise import privatise
-from openclc_py.transform.optimizer.reblock import reblock
+from openclc_py.transform.optimizer.reblock import CAN_GROW, reblock
 from openclc_py.transform.optimizer.recipes import Counting, Recipe
 from openclc_py.transform.optimizer.recurrences import carry_recurrences
 from openclc_py.transform.optimizer.registers import hold_in_registers
@@ -89,7 +89,7 @@ class Optimizer:
             is_poor = f"({gpu_model.BLOCK_IS_POOR}) if gpu else ({cpu_model.BLOCK_IS_POOR})"
             for entry, notes in entries:
                 reblocked = entry_for(entry, design, self.item)
-                yield Offer(reblocked, "", (is_poor,), (*notes, *design.notes))
+                yield Offer(reblocked, "", (CAN_GROW, is_poor), (*notes, *design.notes))
         gains = () if self.no_alias and self.no_alias.frees_stores else (cpu_model.LIKES_RESTRICT,)
         yield from (Offer(entry, "", gains, notes) for entry, notes in entries[:-1])
         if self.is_thorough:

@@ -26,7 +26,7 @@ _BETTER_BLOCK = (
     f"min(size_y, {_TARGET} // (new_x * block_y) * block_y) if block_z == 1 else block_y",
     f"min(size_z, min(64, {_TARGET} // (new_x * new_y)) // block_z * block_z)",
 )
-_CAN_GROW = "block_x * block_y * block_z <= 64"
+CAN_GROW = "block_x * block_y * block_z <= 64"
 
 
 def reblock(body: Node, typer: Typer, hints: Mapping[str, str]) -> Design:
@@ -34,4 +34,4 @@ def reblock(body: Node, typer: Typer, hints: Mapping[str, str]) -> Design:
     tests = (f"get_global_id({i}) >= oclc_launch.size_{name}" for i, name in enumerate(AXES))
     lines = [f"if ({' || '.join(tests)}) return;", speller.visit(body)]
     note = Note("a small or a missing block is replaced by a larger one", None)
-    return Design("reblocked", lines, (), _BETTER_BLOCK, (note,), (_CAN_GROW,))
+    return Design("reblocked", lines, (), _BETTER_BLOCK, (note,), (CAN_GROW,))
