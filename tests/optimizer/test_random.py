@@ -10,7 +10,7 @@ from helpers import TESTS, need, run
 
 
 @pytest.mark.device
-@pytest.mark.parametrize("seed", [3, 5, 6, 15, 22, 28, *range(40, 48)])
+@pytest.mark.parametrize("seed", [3, 5, 6, 15, 22, 28, *range(40, 46), 1324, 1645])
 def test_random_kernel(seed):
     assert compare_seed(seed)
 

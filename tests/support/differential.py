@@ -99,8 +99,13 @@ def compare(source, launches, is_wanted=lambda offer: True):
 
 
 def suits_device(offer):
-    """PoCL is not meant to run what is made for GPUs, and miscompiles some barriers."""
-    return "Portable" not in oc.device().platform or offer.device != "gpu"
+    """What is made for GPUs trips PoCL's barriers, and with turned axes Intel's vectoriser."""
+    device, name = oc.device(), offer.entry.name
+    is_turned = any(word in name for word in ("swapped", "spread", "unflattened"))
+    is_at_risk = device.is_pocl or (
+        "Intel" in device.platform and is_turned and "staged" not in name
+    )
+    return offer.device != "gpu" or not is_at_risk
 
 
 def compare_seed(seed):

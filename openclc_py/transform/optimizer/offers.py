@@ -11,12 +11,13 @@ from openclc_py.parser.nodes import Node, called_name, walk
 from openclc_py.parser.typer import Symbol
 from openclc_py.runtime.table import Param
 from openclc_py.transform.accesses import Region
-from openclc_py.transform.entry import ON_CPU, ON_GPU, Entry
+from openclc_py.transform.entry import ON_CPU, ON_GPU, ON_POCL, Entry
 from openclc_py.transform.features import Features
 from openclc_py.transform.optimizer import cpu_model, gpu_model, widen
 from openclc_py.transform.optimizer.design import Design, entry_for
 from openclc_py.transform.optimizer.effects import axis_of
 from openclc_py.transform.optimizer.global_ids import find_global_ids, narrows_global_id
+from openclc_py.transform.optimizer.intel_hazard import has_uniform_load
 from openclc_py.transform.optimizer.item import Item
 from openclc_py.transform.optimizer.normal_form import normal_form
 from openclc_py.transform.optimizer.notes import Note, Obstacle
@@ -209,6 +210,11 @@ class Optimizer:
             if isinstance(shape, Layout) and shape.is_wide:
                 entry = widen.widened(entry, item, shape.unrolled or shape.lanes[0])
                 notes = (*notes, widen.NOTE)
+            if isinstance(shape, Layout) and device == ON_CPU:
+                # The driver vectorises along the first axis, which may now be another.
+                is_turned = shape.order[0] != 0 or bool(item.rewrites)
+                if is_turned and has_uniform_load(item, shape.order[0]):
+                    entry = entry._replace(guards=(ON_POCL, *entry.guards))
             yield Offer(entry, device, recipe.wanted, notes)
 
     def _restrict_notes(self, entry: Entry) -> tuple[Note, ...]:
