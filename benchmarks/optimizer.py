@@ -44,7 +44,8 @@ class Program:
         compiler = NVCC if "nvcc" in name else OPENCLC
         # The host code is optimized all the same.
         environment = os.environ | {"OPENCLC_TRIAL": "none" * (name == "as written")}
-        output_of(*compiler, source, "-o", self.executable(name), env=environment)
+        flags = ["--check"] * (name == "checked")
+        output_of(*compiler, *flags, source, "-o", self.executable(name), env=environment)
 
     def run(self, build, size, **variables):
         """Device and whole-process milliseconds, and the checksum."""
@@ -70,6 +71,22 @@ class Program:
         assert len(own) == 1, f"{self.path.name} gives other bits once it is optimized"
         times = {b: [min(run[b][part] for run in runs) for part in (0, 1)] for b in builds}
         return {"program": self.path.stem, "group": self.path.parent.name, "size": size} | times
+
+
+def selected_device():
+    devices = json.loads(output_of(*OPENCLC, "devices", "--json"))
+    return next(each for each in devices if each["selected"])
+
+
+def programs_in(folder, names, device):
+    """Copies of them, so that they can be built and tuned there."""
+    root = Path(shutil.copytree(HERE / "programs", Path(folder, "programs")))
+    return [
+        Program(path, "gpu" if device["kind"] == "gpu" else "cpu")
+        for group in GROUPS
+        for path in sorted((root / group).glob("*.cu"))
+        if not names or {group, path.stem} & {*names}
+    ]
 
 
 def print_row(row, builds):
@@ -100,25 +117,23 @@ def main():
     )
     parser.add_argument("--save", type=Path, help="write the times as JSON, for chart.py")
     given = parser.parse_args()
-    device = json.loads(output_of(*OPENCLC, "devices", "--json"))
-    device = next(each for each in device if each["selected"])
+    device = selected_device()
     has_nvcc = "NVIDIA" in device["name"] and shutil.which("nvcc")
     builds = ["nvcc", "nvcc restrict", "openclc"] if has_nvcc else ["as written", "openclc"]
     builds = [builds[0], "openclc"] if given.tune else builds
     rows = []
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
-        root = Path(shutil.copytree(HERE / "programs", Path(folder, "programs")))
-        programs = [
-            Program(path, "gpu" if device["kind"] == "gpu" else "cpu")
-            for group in GROUPS
-            for path in sorted((root / group).glob("*.cu"))
-            if not given.names or {group, path.stem} & {*given.names}
-        ]
+        programs = programs_in(folder, given.names, device)
         list(
             pool.map(Program.build, *zip(*((p, b) for p in programs for b in builds), strict=True))
         )
         # A driver compiles a kernel once, and keeps the result.
-        list(pool.map(lambda p: [p.run("openclc", size) for size in p.sizes], programs))
+        list(
+            pool.map(
+                lambda p: [p.run(b, size) for b in builds if "nvcc" not in b for size in p.sizes],
+                programs,
+            )
+        )
         print(f"{device['name']}: time under {builds[0]}, and speed relative to that", flush=True)
         for program in programs:
             if given.tune:

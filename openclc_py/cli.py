@@ -7,6 +7,8 @@ from typing import NoReturn
 
 from openclc_py.commands.arguments import parse_build, parse_devices
 from openclc_py.errors import CompileError, Error
+from openclc_py.options import ACCESSES, RACES
+from openclc_py.runtime.table import CHECK_VARIABLE, check_wish
 
 
 def main() -> NoReturn:
@@ -47,7 +49,14 @@ def _dispatch(arguments: list[str]) -> int:
         from openclc_py.commands.tune import tune_program
 
         return tune_program(given.inputs, options, arguments[1:end], arguments[end + 1 :])
+    if to_run and options.check == RACES and check_wish() != RACES:
+        from openclc_py.commands.races import look_for_races
+
+        return look_for_races(arguments)
     if to_run:
+        if options.check == ACCESSES:
+            # For the kernels that the program loads, or that were compiled earlier.
+            os.environ[CHECK_VARIABLE] = "1"
         from openclc_py.commands.run import run_program
 
         return run_program(given.inputs, options, arguments[end + 1 :])

@@ -112,7 +112,7 @@ def _planned(
     """Also gives any notices about the tuning file."""
     build_tree(side, is_cpp=options.has_cpp_kernels)
     path = tuning.path_for(source.path)
-    is_tuned = source.on_disk and options.level != "0" and not options.trial
+    is_tuned = source.on_disk and options.level != "0" and not (options.trial or options.check)
     tuned, notices = tuning.read_choices(path) if is_tuned else ([], [])
     plans = plan_kernels(side, interface.signatures, options, tuned, is_cuda=is_cuda)
     current = {(plan.fingerprint, entry.name) for plan in plans for entry in plan.entries}

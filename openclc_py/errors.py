@@ -18,4 +18,12 @@ class LaunchError(Error):
 
 
 class KernelError(Error):
-    """A kernel failed on the device."""
+    """A kernel failed on the device. The attributes are those of one work-item that did."""
+
+    kernel: str
+    filename: str
+    lineno: int
+    work_item: tuple[int, int, int]
+    """Its global id."""
+    index: int | None
+    """Of an access that was out of bounds."""

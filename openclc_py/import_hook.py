@@ -48,10 +48,11 @@ def install_import_hook(
     defines: Defines | None = None,
     includes: Iterable[Path] = (),
     optimize: bool = True,
+    check: bool = False,
     cl_std: str = "CL1.2",
 ) -> None:
     """Calling it again only changes the options for later imports."""
-    install(make_options(defines, includes, optimize, cl_std))
+    install(make_options(defines, includes, optimize, check, cl_std))
 
 
 def install(options: Options) -> None:

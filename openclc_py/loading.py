@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from openclc_py.builds.cached import cached_build
 from openclc_py.diagnostics import refuse, render
 from openclc_py.inputs import InputKind, kind_of, suffix_of
-from openclc_py.options import CL_STANDARDS, TRIAL_VARIABLE, Options
+from openclc_py.options import CL_STANDARDS, TRIAL_VARIABLE, Options, wanted_check
 from openclc_py.runtime.names import RESERVED
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def load(
     defines: Defines | None = None,
     includes: Iterable[Path] = (),
     optimize: bool = True,
+    check: bool = False,
     cl_std: str = "CL1.2",
 ) -> ModuleType:
     """The kernels, types and constants of a file. A `.pycl` file's Python runs, as on import."""
@@ -36,10 +37,13 @@ def load(
     if suffix_of(path) == ".spv":
         from openclc_py.runtime.spirv_files import kernels_in
 
+        if check:
+            raise refuse(f"'{path}' is compiled already, and only a source can be checked")
         vars(module).update(kernels_in(path))
     else:
         execute(
-            code_of(path, None, make_options(defines, includes, optimize, cl_std)), vars(module)
+            code_of(path, None, make_options(defines, includes, optimize, check, cl_std)),
+            vars(module),
         )
     return module
 
@@ -50,6 +54,7 @@ def compile(
     defines: Defines | None = None,
     includes: Iterable[Path] = (),
     optimize: bool = True,
+    check: bool = False,
     cl_std: str = "CL1.2",
     language: str = "opencl",
 ) -> ModuleType:
@@ -57,12 +62,14 @@ def compile(
     if language not in ("opencl", "cuda"):
         raise ValueError(f"language is opencl or cuda, not {language!r}")
     module, name = ModuleType("kernels"), "<string>" + ".cu" * (language == "cuda")
-    execute(code_of(name, text, make_options(defines, includes, optimize, cl_std)), vars(module))
+    execute(
+        code_of(name, text, make_options(defines, includes, optimize, check, cl_std)), vars(module)
+    )
     return module
 
 
 def make_options(
-    defines: Defines | None, includes: Iterable[Path], optimize: bool, cl_std: str
+    defines: Defines | None, includes: Iterable[Path], optimize: bool, check: bool, cl_std: str
 ) -> Options:
     if cl_std not in CL_STANDARDS:
         raise ValueError(f"cl_std is one of {', '.join(CL_STANDARDS)}, not {cl_std!r}")
@@ -73,6 +80,7 @@ def make_options(
         level="2" if optimize else "0",
         cl_std=cl_std,
         trial=os.environ.get(TRIAL_VARIABLE, ""),
+        check=wanted_check(check),
     )
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from openclc_py.runtime.ranking import OLDEST_CUDA
+from openclc_py.runtime.table import check_wish
 
 CL_STANDARDS = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++2021")
 SPIRV_VERSIONS = ("1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6")
@@ -10,6 +11,7 @@ TUNING_SUFFIX = ".tune"
 TRIAL_VARIABLE = "OPENCLC_TRIAL"
 """How `openclc tune` gives `Options.trial` to the builds of the program that it runs."""
 EVERY_VARIANT, NO_VARIANT, UNTUNED = "all", "none", "default"
+ACCESSES, RACES = "accesses", "races"
 
 
 class Options(NamedTuple):
@@ -35,6 +37,10 @@ class Options(NamedTuple):
     trial: str = ""
     """Sets any tuning file aside. It is `EVERY_VARIANT`, `NO_VARIANT`, `UNTUNED`, or a class of
     device and which of its candidates each kernel gets, as in `gpu 3`."""
+    check: str = ""
+    """`ACCESSES` or `RACES`, if kernels are to be checked."""
+    is_exported: bool = False
+    """Whether other programs load the kernels, which then have no mailbox."""
 
     @property
     def has_cpp_kernels(self) -> bool:
@@ -54,3 +60,9 @@ class Options(NamedTuple):
     @property
     def warning_flags(self) -> list[str]:
         return [f"-W{warning}" for warning in self.warnings]
+
+
+def wanted_check(is_asked: bool) -> str:
+    """`openclc run --check` tells the builds of the program that it runs."""
+    wish = check_wish()
+    return RACES if wish == RACES else ACCESSES if wish or is_asked else ""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from openclc_py.builds import DEVICE_ONLY
 from openclc_py.compiler import Unit, compile_cuda_device_code, compile_device_code
-from openclc_py.diagnostics import refuse
+from openclc_py.diagnostics import Diagnostic, refuse
 from openclc_py.emit.binaries import add_binaries
 from openclc_py.emit.opencl import emit_opencl
 from openclc_py.emit.ptx_file import emit_ptx
@@ -34,6 +34,13 @@ def build_hostless(
     source: Source, output: str, options: Options, *, is_pycl: bool = False
 ) -> Product:
     """`output` is `python`, `stubs`, one of `DEVICE_ONLY`, or `code` for `loading` to execute."""
+    notices = []
+    if output in DEVICE_ONLY:
+        unchecked = Diagnostic(
+            f"{output} output is not checked, since it has no runtime", None, "warning"
+        )
+        notices = [unchecked] * bool(options.check)
+        options = options._replace(check="", is_exported=True)
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         device_text, python = _split(source, options, scratch, is_pycl=is_pycl)
         unit = None
@@ -56,7 +63,7 @@ def build_hostless(
                 else _module(source, unit, python, output)
             )
     files = [source.path] * source.on_disk + (unit.files if unit else [])
-    return Product(data, list(dict.fromkeys(files)), unit.warnings if unit else [])
+    return Product(data, list(dict.fromkeys(files)), unit.warnings + notices if unit else [])
 
 
 def read_unit(source: Source, options: Options) -> Unit | None:

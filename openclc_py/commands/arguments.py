@@ -6,7 +6,14 @@ from typing import NoReturn
 
 from openclc_py.commands.nvcc import architecture_of, without_nvcc_options
 from openclc_py.diagnostics import refuse
-from openclc_py.options import CL_STANDARDS, SPIRV_VERSIONS, TRIAL_VARIABLE, Options
+from openclc_py.options import (
+    CL_STANDARDS,
+    RACES,
+    SPIRV_VERSIONS,
+    TRIAL_VARIABLE,
+    Options,
+    wanted_check,
+)
 from openclc_py.runtime.ranking import OLDEST_CUDA
 from openclc_py.version import VERSION
 
@@ -47,6 +54,11 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         add("--MT", dest="list_target", metavar="TARGET", help="the target of that rule")
         add("--MD", dest="list_files", action="store_true", help="also write make's dependencies")
         add("--MF", dest="list_to", metavar="FILE", help="where to write those")
+    add("--check", action="store_true", help="test every access as kernels run")
+    if to_run:
+        add(
+            "--check=races", dest="races", action="store_true", help="look for races, with Oclgrind"
+        )
     add("-I", dest="includes", action="append", default=[], metavar="DIR", help="look for headers")
     add("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define")
     add("-U", dest="passed_on", action="append", default=[], type="-U".__add__, metavar="NAME")
@@ -76,7 +88,9 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
     add("-v", "--verbose", action="store_true", help="show each command")
     add("--version", action="version", version=f"openclc {VERSION}")
     add("-h", "--help", action="help", help="show this")
-    given = parser.parse_intermixed_args(_one_spelling(without_nvcc_options(arguments)))
+    given = parser.parse_intermixed_args(
+        _one_spelling(without_nvcc_options(arguments), to_run=to_run)
+    )
     if not given.inputs:
         parser.error("no input file")
     passed_on = [f"-W{each}" for each in given.warnings if each.startswith("l,")]
@@ -97,6 +111,7 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         fuses=given.fmad == "true",
         all_cuda=given.language == "cu",
         trial=os.environ.get(TRIAL_VARIABLE, ""),
+        check=RACES if to_run and given.races else wanted_check(given.check),
     )
 
 
@@ -106,14 +121,20 @@ def parse_devices(arguments: list[str]) -> argparse.Namespace:
     return parser.parse_args(arguments)
 
 
-def _one_spelling(arguments: list[str]) -> list[str]:
+def _one_spelling(arguments: list[str], *, to_run: bool) -> list[str]:
     """A long option takes one dash or two. argparse would read `-ccbin` as `-c -c -b...`."""
     long_options = (
         "emit explain shared MD MF ccbin std Xcompiler cl-std spv-version verbose version help arch"
-        " use_fast_math fmad include isystem lib dlink odir run run-args MT"
+        " use_fast_math fmad include isystem lib dlink odir run run-args MT check"
     )
     spelled: list[str] = []
     for argument in arguments:
+        if argument.lstrip("-").startswith("check=") and not (
+            to_run and argument.endswith("=races")
+        ):
+            raise refuse(
+                f"'{argument}' is no option; there are --check, and openclc run --check=races"
+            )
         if spelled[-1:] in (["--Xcompiler"], ["--run-args"]):
             spelled[-1] += f"={argument}"
         elif argument[:1] == "-" and argument[1:].partition("=")[0] in long_options.split():

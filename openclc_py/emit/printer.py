@@ -2,7 +2,8 @@
 
 from pycparser import c_ast, c_generator
 
-from openclc_py.parser.nodes import Node, VectorLiteral, Verbatim
+from openclc_py.parser.nodes import Node, VectorLiteral, Verbatim, walk
+from openclc_py.parser.tokens import c_string
 
 
 def print_node(node: Node) -> str:
@@ -10,10 +11,10 @@ def print_node(node: Node) -> str:
     return print_nodes([node])
 
 
-def print_nodes(nodes: list[Node]) -> str:
+def print_nodes(nodes: list[Node], printer: "type[Printer] | None" = None) -> str:
     if nodes and isinstance(nodes[0], Verbatim):
         return f"{nodes[0].name}\n"
-    return Printer().visit(c_ast.FileAST(nodes))
+    return (printer or Printer)().visit(c_ast.FileAST(nodes))
 
 
 class Printer(c_generator.CGenerator):
@@ -44,3 +45,12 @@ class Printer(c_generator.CGenerator):
         if isinstance(n, Verbatim):
             return f"{self._make_indent()}{n.name}\n"
         return super()._generate_stmt(n, add_indent)
+
+
+class LinePrinter(Printer):
+    """Keeps each statement at the user's line, for a driver that reports lines."""
+
+    def _generate_stmt(self, n: Node, add_indent: bool = False) -> str:
+        coord = next((each.coord for each in walk(n) if each.coord), None)
+        start = f"\n#line {coord.line} {c_string(coord.file)}\n" if coord else ""
+        return start + super()._generate_stmt(n, add_indent)

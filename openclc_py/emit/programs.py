@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+from openclc_py.emit.library import library
 from openclc_py.emit.opencl import cuda_preamble
-from openclc_py.emit.printer import print_node, print_nodes
+from openclc_py.emit.printer import LinePrinter, Printer, print_nodes
 from openclc_py.emit.sound_built_ins import conversions_from_source
-from openclc_py.options import Options
+from openclc_py.options import RACES, Options
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration, DeviceSide
+from openclc_py.parser.nodes import Node
 from openclc_py.reachability import reachable
-from openclc_py.runtime.table import EXACT_OPTION, Program, Table, Variant
+from openclc_py.runtime.table import EXACT_OPTION, MAILBOX, Program, Table, Variant
 from openclc_py.transform import access_order
 from openclc_py.transform.entry import ELSEWHERE, bytes_definition
 from openclc_py.transform.variants import CONTRACTION_PRAGMA, Plan
@@ -30,7 +32,11 @@ def make_table(plans: list[Plan], side: DeviceSide, options: Options, *, is_cuda
     """A program per variant, so that a launch builds no more than it runs."""
     flags = build_options(options, is_cuda=is_cuda)
     shares_state = any(_is_mutable(each) for plan in plans for each in plan.shared)
-    print_once = cache(lambda declaration: print_nodes(declaration.nodes))
+    printer = LinePrinter if options.check == RACES else Printer
+    print_once = cache(lambda declaration: print_nodes(declaration.nodes, printer))
+
+    def print_node(node: Node) -> str:
+        return print_nodes([node], printer)
 
     def print_shared(declarations: Iterable[Declaration]) -> list[str]:
         return [
@@ -56,7 +62,11 @@ def make_table(plans: list[Plan], side: DeviceSide, options: Options, *, is_cuda
             variants.append(
                 Variant(entry.name, name, index, hidden, guards, entry.block, entry.size)
             )
-            own = [*common, "".join(map(print_node, entry.nodes(name)))]
+            own = [
+                *common,
+                *(f"{each}\n" for each in entry.helpers),
+                "".join(map(print_node, entry.nodes(name))),
+            ]
             texts = [] if shares_state else print_shared(plan.shared)
             if ELSEWHERE in entry.guards:
                 texts = _without_inlined(texts, own, side.helper_names)
@@ -96,6 +106,7 @@ def _with_preamble(program: Program, side: DeviceSide) -> Program:
     text = "".join(program.sources)
     preamble = [_NO_CONTRACTION, *[access_order.MARK_DEFINITION] * (access_order.MARK in text)]
     preamble += cuda_preamble(text, side)
+    preamble += library("faults").definitions_for(text) if MAILBOX in text else ()
     preamble += filter(None, [conversions_from_source(text)])
     return program._replace(sources=(*preamble, *program.sources))
 

@@ -71,7 +71,8 @@ def _with_signatures(binary: bytes, unit: "Unit") -> bytes:
             kernel.params, unit.interface.signatures[kernel.name].kernel.params, strict=True
         )
         params = [tuple(param._replace(kind=declared.kind)) for param, declared in pairs]
-        kernels.append((kernel.name, params, (), *kernel[3:]))
+        plain = kernel[3 : kernel._fields.index("demands")]
+        kernels.append((kernel.name, params, (), *plain, [*map(tuple, kernel.demands)]))
     structs = [
         (name, size, [*map(tuple, fields)])
         for name, size, fields in unit.interface.structs.values()

@@ -51,7 +51,7 @@ def of_call(name: str, arguments: list[Type]) -> Type:
     first = arguments[0] if arguments else UNKNOWN
     if name in vocabulary.WORK_ITEM_FUNCTIONS:
         return types.UINT if name == "get_work_dim" else types.ULONG
-    if name in vocabulary.BARRIERS | vocabulary.FENCES:
+    if name in {*vocabulary.BARRIERS, *vocabulary.FENCES, vocabulary.FAILED_ASSERTION}:
         return types.VOID
     if name in ("printf", "any", "all"):
         return INT

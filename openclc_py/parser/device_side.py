@@ -17,7 +17,6 @@ from openclc_py.parser.tokens import Token, closing, spell, spell_in_place, toke
 from openclc_py.reachability import reachable
 
 _DEVICE_PRAGMA = re.compile(r"\s*#\s*pragma\s+(?:OPENCL(?!.*:\s*disable)|pack)\b")
-_LIBRARY_FILE = "<C library>"
 
 
 @dataclass(eq=False)
@@ -172,7 +171,9 @@ class _Selector:
             return []
         key = f"library {name}"
         if key not in self.by_name:
-            (chunk,) = cut_into_chunks(tokens_of(c_library.DEFINITIONS[name], _LIBRARY_FILE))
+            (chunk,) = cut_into_chunks(
+                tokens_of(c_library.DEFINITIONS[name], vocabulary.LIBRARY_FILE)
+            )
             self.by_name[key] = [Declaration(chunk, -len(self.by_name))]
         return self.by_name[key]
 

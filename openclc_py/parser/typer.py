@@ -152,6 +152,7 @@ class Typer:
                 )
                 if member_type and member.name:
                     record.fields[member.name] = member_type
+                    record.open_end = member.name if _is_open_ended(member.type) else ""
                 elif isinstance(member_type, Record):
                     record.fields.update(member_type.fields)
                     record.is_union |= member_type.is_union
@@ -266,6 +267,12 @@ class Typer:
 def _attribute_text(node: Node) -> str:
     """tree.py keeps an attribute as one of these two, depending on where it stands."""
     return f"{getattr(node, 'attributes', '')}{getattr(node, 'quals', '')}"
+
+
+def _is_open_ended(declarator: Node) -> bool:
+    if not isinstance(declarator, c_ast.ArrayDecl):
+        return False
+    return declarator.dim is None or getattr(declarator.dim, "value", "") in ("0", "1")
 
 
 def _is_scalar(condition: Type) -> bool:

@@ -21,6 +21,11 @@ class Number:
     def is_real(self) -> bool:
         return self.element in ("half", "float", "double")
 
+    @property
+    def size(self) -> int:
+        """In bytes. A vector of three takes the room of four."""
+        return _BYTES.get(self.element.removeprefix("u"), 4) * (self.count + (self.count == 3))
+
 
 @dataclass(frozen=True)
 class Pointer:
@@ -34,6 +39,8 @@ class Pointer:
 class Record:
     is_union: bool
     fields: dict[str, "Type"] = field(default_factory=dict)
+    open_end: str = ""
+    """A last member that is an array of no length, or of 0 or 1, and so may go on."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,7 @@ _BY_RANK = (
     *("bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"),
     *("half", "float", "double"),
 )
+_BYTES = {"bool": 1, "char": 1, "short": 2, "half": 2, "long": 8, "double": 8}
 _SIGNED_TWIN = {"half": "short", "float": "int", "double": "long"}
 
 BUILT_IN: dict[str, Type] = {

@@ -11,6 +11,8 @@ def _both_spellings(text: str) -> frozenset[str]:
     return frozenset(prefix + word for word in text.split() for prefix in ("", "__"))
 
 
+LIBRARY_FILE = "<library>"
+"""Where device code is that the user did not write."""
 KERNEL_WORDS = _both_spellings("kernel")
 ADDRESS_SPACES = _both_spellings("global local constant private generic")
 IMAGE_ACCESS = _both_spellings("read_only write_only read_write")
@@ -94,6 +96,9 @@ _OTHER_FUNCTIONS = words(
     """abs abs_diff upsample ilogb nan any all shuffle shuffle2 printf prefetch vec_step to_global
     to_local to_private get_fence oclc_generic_address oclc_reversed __ldg"""
 )
+FAILED_ASSERTION, REPORT = "oclc_assertion_failed", "oclc_report"
+"""What `assert` calls, and what that becomes in a kernel that has a mailbox."""
+_OTHER_FUNCTIONS |= {FAILED_ASSERTION, REPORT}
 _NAMED_FUNCTIONS = (
     WORK_ITEM_FUNCTIONS | BARRIERS | FENCES | FLOAT_FUNCTIONS | FIRST_ARGUMENT_FUNCTIONS
 ) | (NUMBER_FUNCTIONS | REDUCTIONS | RELATIONS | COLLECTIVES | _OTHER_FUNCTIONS)

@@ -29,7 +29,17 @@ _tags: dict[tuple[DType, int, int], object] = {}
 class Array:
     """A contiguous array on a device, in C order. Make one with `array`, `empty` or `zeros`."""
 
-    __slots__ = ("__weakref__", "_dtype", "_end", "_memory", "_offset", "_shape", "_start", "_tag")
+    __slots__ = (
+        "__weakref__",
+        "_bytes",
+        "_dtype",
+        "_end",
+        "_memory",
+        "_offset",
+        "_shape",
+        "_start",
+        "_tag",
+    )
 
     def __init__(
         self, memory: Allocation, offset: int, shape: tuple[int, ...], dtype: DType
@@ -39,7 +49,8 @@ class Array:
         self._shape = shape
         self._dtype = dtype
         self._start = memory.address + offset
-        self._end = self._start + math.prod(shape) * dtype.itemsize
+        self._bytes = math.prod(shape) * dtype.itemsize
+        self._end = self._start + self._bytes
         # All that decides whether a parameter takes this array, for a launch to check at once.
         traits = dtype, min(shape[-1], 17) if shape else 0, min(offset & -offset, 128)
         self._tag = _tags.get(traits) or _tags.setdefault(traits, object())
@@ -62,7 +73,7 @@ class Array:
 
     @property
     def nbytes(self) -> int:
-        return self._end - self._start
+        return self._bytes
 
     @property
     def device(self) -> "Device":

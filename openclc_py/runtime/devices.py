@@ -82,7 +82,7 @@ class Device(Properties):
         """Wait for every stream of this device."""
         lifetime.refuse_after_fork()
         for reference in self._streams:
-            if (stream := reference()) and (stream.end or stream.is_shared):
+            if (stream := reference()) and (stream.end or stream.is_shared or stream.unread):
                 stream.synchronize()
         for stream in self.dropped_streams[:]:
             stream.synchronize()
@@ -96,6 +96,8 @@ class Device(Properties):
             self._streams = [*map(weakref.ref, self.streams), weakref.ref(stream)]
             for dropped in self.dropped_streams[:]:
                 if (event := dropped.end_event()) is None or self.driver_api.is_done(event):
+                    for mailbox in dropped.unread:
+                        dropped.device.default_stream.take_over(mailbox)
                     self.dropped_streams.remove(dropped)
 
     def problem(self, *, trust_record: bool = True) -> str:

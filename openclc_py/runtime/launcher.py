@@ -1,18 +1,18 @@
 """The one launch path: plans a launch on its device, converts its arguments, and enqueues it."""
 
 import math
-import operator
 import struct
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 from openclc_py.errors import DeviceError, LaunchError
-from openclc_py.runtime import lifetime, profile, table, values
+from openclc_py.runtime import faults, lifetime, profile, table, values
 from openclc_py.runtime.arguments import Conversion, Parameter
 from openclc_py.runtime.arrays import Array
 from openclc_py.runtime.backends.interface import Program, Refused
 from openclc_py.runtime.cuda_interop import quick_views
+from openclc_py.runtime.demands import Demands
 from openclc_py.runtime.devices import Device
 from openclc_py.runtime.properties import KernelLimits
 from openclc_py.runtime.shapes import Config, spelled
@@ -59,6 +59,7 @@ class Launcher:
     ) -> None:
         self.kernel = kernel
         self.programs = programs
+        faults.note_sender(kernel)
         self.parameters = [Parameter(param, kernel, structs) for param in kernel.params]
         self.passed = [i for i, param in enumerate(kernel.params) if param in kernel.passed]
         self.is_direct = is_direct(kernel)
@@ -73,7 +74,10 @@ class Launcher:
         scope: dict[str, Any] = {
             "_oc_Unready": (AttributeError, TypeError, OverflowError, struct.error),
             "_oc_type": type,
-            "_oc_index": operator.index,
+            "_oc_int": int,
+            "_oc_find_least": (demands := Demands(kernel)).find_least,
+            "_oc_refuse": demands.refuse,
+            "_oc_open_mailbox": faults.open_mailbox,
             "_oc_in_parts": partial(are_parts_apart, kernel),
             "_oc_Refused": Refused,
             "_oc_chosen": chosen_stream.get,
@@ -108,7 +112,7 @@ class Launcher:
     def limits(self, device: Device) -> KernelLimits:
         """Of the last variant that the device can run, which has no guard on the launch."""
         options = self._options(
-            1, 1, 1, 1, 1, 1, True, device.kind == "gpu", device.is_nvidia, 0, 1
+            1, 1, 1, 1, 1, 1, True, device.kind == "gpu", device.is_nvidia, 0, 1, False
         )
         index = max((i for i, option in enumerate(options) if option), default=0)
         limits: KernelLimits = self.built_kernel(index, device).limits

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, NoReturn
 
-from openclc_py.errors import DeviceError
+from openclc_py.errors import DeviceError, KernelError
 
 if TYPE_CHECKING:
     from openclc_py.runtime.devices import Device
@@ -75,7 +75,7 @@ def _at_exit() -> None:
     try:
         for device in opened_devices():
             with suppress(DeviceError):
-                device.synchronize()
+                _finish(device)
     except KeyboardInterrupt:
         import signal
 
@@ -84,6 +84,18 @@ def _at_exit() -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         signal.raise_signal(signal.SIGINT)
     profile.write()
+
+
+def _finish(device: "Device") -> None:
+    """A fault that nothing has waited for still fails the program."""
+    while True:
+        try:
+            return device.synchronize()
+        except KernelError as error:
+            print(f"openclc_py.KernelError: {error}", file=sys.stderr)
+            # Python has no way left to change its status, but C's handlers run after Python's.
+            _c_library.fflush(None)
+            _c_library["__cxa_atexit"](_c_library._exit, ctypes.c_void_p(1), None)
 
 
 def _abandon_drivers() -> None:

@@ -45,6 +45,7 @@ class Allocation:
         "device",
         "handle",
         "homes",
+        "is_mailbox",
         "pooled_size",
         "raw",
         "stream",
@@ -61,6 +62,7 @@ class Allocation:
         """The one that used it last, unless another library may have since, on another."""
         self.homes: tuple[Stream, ...] = ()
         """Where another library also uses it, unseen."""
+        self.is_mailbox = False
         if not pooled_size:
             lifetime.driver_objects.add(self)
 

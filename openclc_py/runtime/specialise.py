@@ -19,12 +19,8 @@ import re
 
 from openclc_py.runtime.dtypes import SCALARS
 from openclc_py.runtime.names import python_names
-from openclc_py.runtime.table import ARGUMENT_QUERY, VALUE_QUERY, Kernel, Variant
+from openclc_py.runtime.table import ARGUMENT_QUERY, FACTS, MAILBOX, VALUE_QUERY, Kernel, Variant
 
-FACTS = (
-    *("size_x", "size_y", "size_z", "block_x", "block_y", "block_z"),
-    *("has_block", "gpu", "nvidia", "pocl", "units"),
-)
 _QUERIES = re.compile(
     rf"{ARGUMENT_QUERY.pattern}|argument\((?P<value>\d+)\)|\b(?P<fact>{'|'.join(FACTS)})\b"
 )
@@ -80,9 +76,13 @@ def launcher_source(kernel: Kernel) -> str:
         if each.is_implied and each.kind != "local"
     }
     for position, name in stored.items():
-        lines.append(f"{name} = _oc_storage({kernel.params[position].type!r}, _oc_device)")
-        lines.append(f"_oc_m{position} = {name}._memory")
+        if kernel.params[position].name == MAILBOX:
+            lines.append(f"_oc_m{position} = _oc_stream.mailbox or _oc_open_mailbox(_oc_stream)")
+        else:
+            lines.append(f"{name} = _oc_storage({kernel.params[position].type!r}, _oc_device)")
+            lines.append(f"_oc_m{position} = {name}._memory")
     lines += _choice(kernel, names | stored)
+    lines += _demands(kernel, names)
     retry = f"return _oc_launch({', '.join(names.values())})"
     lines += [
         "if not (_oc_enqueue := _oc_step.enqueue):",
@@ -130,7 +130,11 @@ def _asks_arguments(expression: str) -> bool:
 
 
 def _shaping_arguments(variant: Variant) -> list[int]:
-    return sorted({*map(int, VALUE_QUERY.findall(" ".join(variant.size + variant.hidden)))})
+    return _arguments_in(variant.size + variant.hidden)
+
+
+def _arguments_in(expressions: tuple[str, ...]) -> list[int]:
+    return sorted({*map(int, VALUE_QUERY.findall(" ".join(expressions)))})
 
 
 def _inlined(expression: str, kernel: Kernel, names: dict[int, str]) -> str:
@@ -138,19 +142,47 @@ def _inlined(expression: str, kernel: Kernel, names: dict[int, str]) -> str:
         if query["fact"]:
             return f"_oc_step.facts[{FACTS.index(query['fact'])}]"
         if query["value"]:
-            return f"_oc_index({names[int(query['value'])]})"
+            return f"_oc_int({names[int(query['value'])]})"
+        if query[1] == "before":
+            return "0"
+        if kernel.params[int(query[2])].kind == "local":
+            return _local_bytes(int(query[2]), names)
         first = names[int(query[2])]
-        if query[1] == "offset":
-            return f"{first}._offset"
+        if query[1] != "apart":
+            return f"{first}._offset" if query[1] == "offset" else f"{first}._bytes"
         second = names[int(query[3])]
         test = f"{first}._end <= {second}._start or {second}._end <= {first}._start"
         if any(kernel.params[int(position)].reach for position in query.group(2, 3)):
-            given = ", ".join(f"{position}: {name}" for position, name in names.items())
-            in_parts = f"_oc_in_parts(_oc_config, _oc_step, {query[2]}, {query[3]}, {{{given}}})"
+            in_parts = (
+                f"_oc_in_parts(_oc_config, _oc_step, {query[2]}, {query[3]}, {_given(names)})"
+            )
             test += f" or ({first}._start != {second}._start and {in_parts})"
         return f"({test})"
 
     return _QUERIES.sub(inline, expression)
+
+
+def _given(names: dict[int, str]) -> str:
+    return f"{{{', '.join(f'{position}: {name}' for position, name in names.items())}}}"
+
+
+def _local_bytes(position: int, names: dict[int, str]) -> str:
+    return f"{names[position]}.bytes" if position in names else "_oc_config.local_bytes"
+
+
+def _demands(kernel: Kernel, names: dict[int, str]) -> list[str]:
+    """A step remembers the least size of each array, by the integers that it depends on."""
+    if not kernel.demands:
+        return []
+    key = "".join(f"_oc_v{position}, " for position in _arguments_in(kernel.demand_inputs))
+    positions, given = sorted({demand.position for demand in kernel.demands}), _given(names)
+    least = f"_oc_step.least_bytes.get(_oc_key := ({key}))"
+    least += f" or _oc_find_least(_oc_step, _oc_key, {given})"
+    return [
+        f"{''.join(f'_oc_n{position}, ' for position in positions)}= {least}",
+        f"if {' or '.join(f'{names[p]}._bytes < _oc_n{p}' for p in positions)}:",
+        f"    _oc_refuse(_oc_config, _oc_step, {given})",
+    ]
 
 
 def _choice(kernel: Kernel, names: dict[int, str]) -> list[str]:
@@ -184,7 +216,7 @@ def _arguments(kernel: Kernel, names: dict[int, str]) -> tuple[list[str], list[s
 
     def spelled(position: int, kind: str) -> str:
         if kind == "local":
-            return f"{names[position]}.bytes" if position in names else "_oc_config.local_bytes"
+            return _local_bytes(position, names)
         if kind == "sampler":
             return f"_oc_device.driver_api.sampler(*{names[position]}.settings)"
         return f"_oc_v{position}" if kind == "value" else f"_oc_m{position}"

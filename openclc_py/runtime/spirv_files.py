@@ -67,8 +67,10 @@ def _described(code: list[Instruction]) -> _Description | None:
     kernels, structs, aliases, pocl_options = description
     return (
         [
-            table.Kernel(name, tuple(table.Param(*p) for p in params), *rest)
-            for name, params, *rest in kernels
+            table.Kernel(name, tuple(table.Param(*p) for p in params), *rest)._replace(
+                demands=tuple(table.Demand(*each) for each in demands)
+            )
+            for name, params, *rest, demands in kernels
         ],
         [
             table.Struct(name, size, tuple(table.Field(*f) for f in fields))

@@ -1,6 +1,5 @@
 """What one shape of launch makes of each variant, on one device."""
 
-import operator
 from collections.abc import Callable
 from functools import cache, partial
 from types import CodeType
@@ -10,8 +9,7 @@ from openclc_py.runtime.backends.interface import Enqueue
 from openclc_py.runtime.devices import Device
 from openclc_py.runtime.properties import Geometry
 from openclc_py.runtime.shapes import Config
-from openclc_py.runtime.specialise import FACTS
-from openclc_py.runtime.table import Kernel
+from openclc_py.runtime.table import FACTS, Kernel
 
 Facts = tuple[int, ...]
 Option = tuple[tuple[int, ...], tuple[int, ...], tuple[int, ...]]
@@ -21,11 +19,26 @@ _MOST_SHAPES = 256
 
 def facts_of(config: Config, device: Device) -> Facts:
     traits = device.kind == "gpu", device.is_nvidia, device.is_pocl, device.compute_units
-    return (*config.size, *(config.block or (1, 1, 1)), config.block is not None, *traits)
+    return (
+        *config.size,
+        *(config.block or (1, 1, 1)),
+        config.block is not None,
+        *traits,
+        bool(config.offset),
+    )
 
 
 class Step:
-    __slots__ = ("device", "enqueue", "facts", "geometry", "hidden", "index", "kernel")
+    __slots__ = (
+        "device",
+        "enqueue",
+        "facts",
+        "geometry",
+        "hidden",
+        "index",
+        "kernel",
+        "least_bytes",
+    )
 
     def __init__(
         self, index: int, device: Device, config: Config, facts: Facts, option: Option
@@ -40,6 +53,7 @@ class Step:
         self.facts = facts
         self.kernel: Any = None
         self.enqueue: Enqueue | None = None
+        self.least_bytes: dict[object, list[float]] = {}
 
     @property
     def fits_device(self) -> bool:
@@ -82,7 +96,7 @@ def are_parts_apart(
 ) -> bool:
     """Whether the launch keeps to separate parts of two arrays that overlap."""
     scope: dict[str, Any] = dict(zip(FACTS, step.facts, strict=True))
-    scope["argument"] = lambda position: operator.index(given[position])
+    scope["argument"] = lambda position: int(given[position])
 
     def ends(position: int) -> tuple[int, int]:
         array, reach = given[position], kernel.params[position].reach

@@ -14,7 +14,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
 from openclc_py.errors import DeviceError
-from openclc_py.runtime import lifetime
+from openclc_py.runtime import faults, lifetime
 
 if TYPE_CHECKING:
     from openclc_py.runtime.devices import Device
@@ -36,6 +36,9 @@ class Stream:
     """
 
     is_recording = False
+    mailbox: "Allocation | None" = None
+    unread: tuple["Allocation", ...] = ()
+    """The mailboxes that its kernels may have written: its own, and those of graphs."""
 
     def __init__(self, queue: Any = None, *, device: "Device | int | str | None" = None) -> None:
         from openclc_py.runtime import devices
@@ -87,13 +90,32 @@ class Stream:
 
     def __del__(self) -> None:
         # `synchronize` must still cover a dropped stream, and releasing its queue could wait.
-        if getattr(self, "end", None):
+        if getattr(self, "end", None) or self.unread:
             self.device.dropped_streams.append(self)
 
     def synchronize(self) -> None:
-        """Wait until everything enqueued so far is done. Ctrl-C interrupts the wait."""
-        if self._is_soon_idle():
-            return
+        """Wait until everything enqueued so far is done, and raise any fault of its kernels.
+
+        Ctrl-C interrupts the wait.
+        """
+        if not self._is_soon_idle():
+            self._wait()
+        if self.unread:
+            self._read_mailboxes()
+
+    def _read_mailboxes(self) -> None:
+        with self.device.lock:
+            # Another thread may have launched meanwhile.
+            if self.end:
+                self._wait()
+            while self.unread:
+                mailbox, self.unread = self.unread[0], self.unread[1:]
+                if mailbox.stream is self:
+                    # The next launch that uses it must take it over, and so tells this stream.
+                    mailbox.stream = None
+                    faults.read_mailbox(mailbox, self._queue)
+
+    def _wait(self) -> None:
         with self.device.lock:
             event = self.end_event()
             held, count = self.in_flight, len(self.in_flight)
@@ -163,7 +185,7 @@ class Stream:
             for last_user in last_users:
                 if last_user and last_user is not self:
                     last_user.synchronize()
-        if self.end or self.is_shared:
+        if self.end or self.is_shared or self.unread:
             self.synchronize()
         command(self._queue, *arguments)
 
@@ -189,6 +211,8 @@ class Stream:
         for earlier in memory.last_users:
             self._follow(earlier)
         memory.stream = self if memory.homes in ((), (self,)) else None
+        if memory.is_mailbox and memory not in self.unread:
+            self.unread += (memory,)
 
     def share(self, memory: "Allocation") -> None:
         """From now on, another library may use `memory` on this stream's queue."""
@@ -243,6 +267,9 @@ class Event:
     def wait(self) -> None:
         if self.stream:
             wait_for(self.stream.device, self.handle)
+            # Later work could still be writing to the mailbox.
+            if self.stream.unread and self.stream.end is self.handle:
+                self.stream.synchronize()
 
     def seconds_until(self, later: "Event") -> float:
         """The device's time from this event to a later one. Waits for both."""

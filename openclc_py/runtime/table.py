@@ -5,6 +5,7 @@ migration from the old one. docs/architecture.md describes the expressions in a 
 """
 
 import binascii
+import os
 import re
 import zlib
 from typing import NamedTuple
@@ -15,10 +16,18 @@ CUDA_ONLY = "//cuda:"
 NO_OPTIMIZATION_OPTION = "-cl-opt-disable"
 POCL_WITHOUT_ASM = ("4.", "5.", "6.")
 """These versions crash on the `asm` that `pocl_options` can bring in, and build unoptimized."""
-ARGUMENT_QUERY = re.compile(r"(apart|offset)\((\d+)(?:, (\d+))?\)")
+FACTS = (
+    *("size_x", "size_y", "size_z", "block_x", "block_y", "block_z"),
+    *("has_block", "gpu", "nvidia", "pocl", "units", "has_offset"),
+)
+"""What an expression can ask about a launch's shape and its device."""
+ARGUMENT_QUERY = re.compile(r"(apart|offset|before|after)\((\d+)(?:, (\d+))?\)")
 """What an expression asks about pointer arguments."""
 VALUE_QUERY = re.compile(r"argument\((\d+)\)")
 """An integer argument."""
+MAILBOX = "oclc_mailbox"
+"""The implied parameter through which a kernel reports a fault. It comes last."""
+CHECK_VARIABLE = "OPENCLC_CHECK"
 EXACT_OPTION = "-cl-fp32-correctly-rounded-divide-sqrt"
 
 
@@ -48,7 +57,7 @@ class Param(NamedTuple):
     within: tuple[int, ...] = ()
     """For a pointer in a struct argument: that argument's position, and the offset in it."""
     is_implied: bool = False
-    """A CUDA kernel's `extern __shared__` memory, which can be empty, or else a `Storage`."""
+    """A CUDA kernel's `extern __shared__` memory, which can be empty; a `Storage`; a mailbox."""
     reach: tuple[str, ...] = ()
     """If known: a condition, and under it the first byte that a launch may touch and the end."""
 
@@ -79,6 +88,24 @@ class Variant(NamedTuple):
     """The work-items to run, if not the user's. Such a variant also has a block."""
 
 
+class Demand(NamedTuple):
+    """Under its condition, a launch is sure to touch this byte from a pointer argument's start."""
+
+    position: int
+    byte: str
+    condition: str
+    file: str
+    line: int
+
+
+class Site(NamedTuple):
+    """What a kernel can report: a fault at a line, or the name of an array."""
+
+    text: str
+    file: str = ""
+    line: int = 0
+
+
 class Kernel(NamedTuple):
     name: str
     params: tuple[Param, ...]
@@ -96,6 +123,18 @@ class Kernel(NamedTuple):
     """Where the kernel has inline PTX, if it does."""
     follows_pointers: bool = False
     """Whether it may find a device pointer in memory, which must then be a real address."""
+    demands: tuple[Demand, ...] = ()
+    sites: tuple[Site, ...] = ()
+    first_site: int = 0
+    """The number of `sites[0]` in a mailbox, which other kernels share."""
+    is_checked: bool = False
+
+    @property
+    def demand_inputs(self) -> tuple[str, ...]:
+        """The facts and the arguments that its demands depend on."""
+        text = " ".join(f"{demand.byte} {demand.condition}" for demand in self.demands)
+        arguments = sorted({query[0] for query in VALUE_QUERY.finditer(text)})
+        return (*(fact for fact in FACTS if fact in text), *arguments)
 
     @property
     def passed(self) -> tuple[Param, ...]:
@@ -119,6 +158,11 @@ class Table(NamedTuple):
     kernels: tuple[Kernel, ...]
     programs: tuple[Program, ...]
     storages: tuple[Storage, ...] = ()
+
+
+def check_wish() -> str:
+    wish = os.environ.get(CHECK_VARIABLE, "")
+    return "" if wish == "0" else wish
 
 
 def unpack(text: str) -> bytes:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from pycparser import c_ast
 
 from openclc_py.parser.nodes import Node, Verbatim, clone, declaration, innermost, parameters_of
-from openclc_py.runtime.table import Param
+from openclc_py.runtime.table import MAILBOX, Param
 
 ON_GPU, ON_CPU, ON_POCL = "gpu", "gpu == 0", "pocl"
 ON_NVIDIA, ELSEWHERE = "nvidia", "nvidia == 0"
@@ -39,6 +39,8 @@ class Entry(NamedTuple):
     has_lanes: bool = False
     """Whether a work-item does the work of several."""
     pocl_options: str = ""
+    helpers: tuple[str, ...] = ()
+    """Functions that no other kernel calls."""
 
     @property
     def name(self) -> str:
@@ -66,6 +68,11 @@ def make_entry(kernel: Node, params: tuple[Param, ...], *, is_cpp: bool) -> Entr
     for position in sorted({param.within[0] for param in params if param.within}):
         prologue.append(_pass_as_bytes(head, position, params[position]))
     for position, param in enumerate(params):
+        if param.name == MAILBOX:
+            mailbox = declaration(f"global {param.type} *", MAILBOX)
+            head.type.args = c_ast.ParamList(
+                [*parameters_of(c_ast.FuncDef(head, None, None)), mailbox]
+            )
         if param.kind not in ("global", "constant") or param.is_implied:
             continue
         if param.within:

@@ -10,7 +10,6 @@ Every jump is then to the end of something that encloses it. A statement that no
 that holds nothing of interest, stays as it is.
 """
 
-import itertools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -43,9 +42,9 @@ def negated(condition: Node) -> Node:
 
 
 class Straightener:
-    def __init__(self, is_of_interest: Callable[[Node], bool]) -> None:
+    def __init__(self, is_of_interest: Callable[[Node], bool], numbers: Iterator[int]) -> None:
         self.is_of_interest = is_of_interest
-        self.numbers = itertools.count(1)
+        self.numbers = numbers
         self.loops: set[Node] = set()
         """The endless loops that were made here."""
         self.tests: set[Node] = set()

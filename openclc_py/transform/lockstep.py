@@ -37,10 +37,12 @@ MOST_WORK_ITEMS = 1024
 _WAITING, _SLOTS = "oclc_waiting", "oclc_slots"
 
 
-def in_lockstep(kernel: Node, shared: list[Node], written: list[bool], flows: Flows) -> Node:
+def in_lockstep(
+    kernel: Node, shared: list[Node], written: list[bool], flows: Flows, numbers: Iterator[int]
+) -> Node:
     """Nothing if the kernel is right as it is. `shared` is what it reaches."""
     typer = flows.typer
-    flattener = Flattener(typer, volatile_names_in([*shared, kernel]))
+    flattener = Flattener(typer, volatile_names_in([*shared, kernel]), numbers)
     function = flattener.flattened(kernel)
     symbols = [typer.symbols[each] for each in parameters_of(function)]
     unchanged = {

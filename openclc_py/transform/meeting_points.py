@@ -49,7 +49,7 @@ def is_meeting(node: Node) -> bool:
 
 
 class Flattener:
-    def __init__(self, typer: Typer, volatile_names: set[str]) -> None:
+    def __init__(self, typer: Typer, volatile_names: set[str], numbers: Iterator[int]) -> None:
         self.typer = typer
         self.volatile_names = volatile_names
         """Of the variables and members that have `volatile` in their type."""
@@ -58,8 +58,8 @@ class Flattener:
         self.adds_meetings = False
         """Whether there are any besides the kernel's own barriers."""
         self.matters = cache(self._matters)
-        self.straightener = Straightener(self.matters)
-        self.numbers = self.straightener.numbers
+        self.straightener = Straightener(self.matters, numbers)
+        self.numbers = numbers
 
     def flattened(self, kernel: Node) -> Node:
         twin = self._own_copy(kernel, suffix="")
@@ -89,8 +89,12 @@ class Flattener:
                 node.name += suffix
         return twin
 
+    def is_wanted(self, node: Node) -> bool:
+        """Whether it must become a statement of the kernel."""
+        return is_meeting(node) or self._is_volatile(node) or self._is_lock(node)
+
     def _matters(self, node: Node) -> bool:
-        if is_meeting(node) or self._is_volatile(node) or self._is_lock(node):
+        if self.is_wanted(node):
             return True
         callee = self.typer.definition_called_by(node) if called_name(node) else None
         return any(map(self.matters, [*node, *([callee.body] if callee else [])]))

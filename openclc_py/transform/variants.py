@@ -1,18 +1,24 @@
 """Takes each kernel through the analyses and rewrites, and orders the variants that result."""
 
+import itertools
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pycparser import c_ast
 
+from openclc_py.diagnostics import Refusal
 from openclc_py.model import Signature
-from openclc_py.options import NO_VARIANT, UNTUNED, Options
+from openclc_py.options import ACCESSES, NO_VARIANT, UNTUNED, Options
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration, DeviceSide
 from openclc_py.parser.nodes import Node, Verbatim, call, clone, parameters_of, walk
 from openclc_py.parser.typer import Symbol, Typer
 from openclc_py.parser.types import Pointer
+from openclc_py.parser.vocabulary import FAILED_ASSERTION, GROUP_FUNCTION
 from openclc_py.runtime.cache import digest
 from openclc_py.runtime.table import NO_OPTIMIZATION_OPTION, Kernel, Param
 from openclc_py.transform import access_order
@@ -20,6 +26,8 @@ from openclc_py.transform.accesses import AccessAnalysis, Region, accesses_in
 from openclc_py.transform.constant_memory import move_constant_parameters
 from openclc_py.transform.contraction import fuse_multiply_adds
 from openclc_py.transform.entry import ELSEWHERE, ON_NVIDIA, Entry, make_entry
+from openclc_py.transform.faults.demands import demands_of
+from openclc_py.transform.faults.sites import MAILBOX_PARAM, Sites
 from openclc_py.transform.features import Features
 from openclc_py.transform.lockstep import MOST_WORK_ITEMS, in_lockstep
 from openclc_py.transform.loop_counters import counts_in_divergent_loop
@@ -30,6 +38,9 @@ from openclc_py.transform.optimizer.offers import Offer, Optimizer, Subject
 from openclc_py.transform.optimizer.reach import with_reach
 from openclc_py.transform.pointers import ANYWHERE, Flows
 from openclc_py.tuning import Choice
+
+if TYPE_CHECKING:
+    from openclc_py.transform.faults.checking import Checker
 
 CONTRACTION_PRAGMA = re.compile(r"\s*#\s*pragma\s+OPENCL\s+FP_CONTRACT\s+(\w+)")
 _MEETING = re.compile(
@@ -50,6 +61,24 @@ class Plan(NamedTuple):
     offers: list[Offer]
     """Those among the entries that the optimizer made."""
     obstacles: dict[str, Note]
+
+
+@dataclass
+class _Draft:
+    """One kernel, as far as it has been rewritten."""
+
+    function: Node
+    shared: list[Declaration]
+    copies: list[Node]
+    features: Features
+    params: tuple[Param, ...]
+    events: Region | None
+    numbers: Iterator[int]
+    """For the names that rewrites make up."""
+
+    @property
+    def reached(self) -> list[Node]:
+        return [*(node for each in self.shared for node in each.nodes), *self.copies]
 
 
 def plan_kernels(
@@ -110,68 +139,134 @@ class _Planner:
         )
         events = self.analysis.of_kernel(function)
         params = self.describe_params(kernel.params, function, events)
-        written = make_entry(function, params, is_cpp=self.options.has_cpp_kernels)
-        pointers = {
-            self.typer.symbols[node]: position
-            for position, node in enumerate(parameters_of(function))
-            if params[position].kind in ("global", "constant")
-        }
-        fingerprint = digest([t.text for each in (*shared, declaration) for t in each.tokens])[:16]
-        offers, obstacles = [], {}
-        if self.options.level != "0":
-            subject = Subject(
-                function, params, written, features, events, pointers, bool(kernel.required_block)
-            )
-            tuned = [each for each in self.tuned if each.fingerprint == fingerprint]
-            is_thorough = bool(tuned) or self.options.trial not in ("", UNTUNED, NO_VARIANT)
-            optimizer = Optimizer(subject, self.flows, is_thorough=is_thorough)
-            offers, obstacles = (
-                choose([*optimizer.offers()], self.options, tuned),
-                optimizer.obstacles,
-            )
-            if optimizer.item:
-                asked_about = {end for each in offers for pair in each.entry.apart for end in pair}
-                params = with_reach(params, optimizer.item, asked_about)
-        entries = [*(offer.entry for offer in offers), written]
-        reached = [*(node for each in shared for node in each.nodes), *copies]
-        portable = self.lockstep(function, reached, params, features)
+        tokens = [token for each in (*shared, declaration) for token in each.chunk.tokens]
+        fingerprint = digest([token.text for token in tokens])[:16]
+        draft = _Draft(function, shared, copies, features, params, events, itertools.count(1))
+        is_checked = self.options.check == ACCESSES
+        asserts = FAILED_ASSERTION in features.built_ins and not self.options.is_exported
+        places = [token.location for token in tokens if is_checked or asserts]
+        sites = Sites(digest(kernel.name, fingerprint, is_checked, places))
+        # A check finds all that these would, and tells the work-item too.
+        if not is_checked:
+            kernel = kernel._replace(demands=demands_of(function, params, self.typer))
+        if asserts or is_checked:
+            draft.params += (MAILBOX_PARAM,)
+        portable = (
+            self.settle_assertions(draft, declaration, sites) if asserts else self.lockstep(draft)
+        )
+
+        subject = self.subject(draft, kernel)
+        offers: list[Offer] = []
+        obstacles: dict[str, Note] = {}
+        if is_checked:
+            entries = self.checked(draft, subject, sites)
+        else:
+            if self.options.level != "0" and not self.options.check:
+                offers, obstacles = self.optimized(draft, subject, fingerprint)
+            entries = [*(offer.entry for offer in offers), subject.as_written]
         if portable or features.inline_ptx:
             entries = [each._replace(guards=(ON_NVIDIA, *each.guards)) for each in entries]
-        elif features.has_barrier and self.has_counter_at_risk(function, reached):
+        elif features.has_barrier and self.has_counter_at_risk(draft.function, draft.reached):
             entries = [each._replace(pocl_options=NO_OPTIMIZATION_OPTION) for each in entries]
         else:
-            entries = self.keep_order(entries, features, events, pointers)
+            known = None if is_checked else draft.events
+            entries = self.keep_order(entries, features, known, subject.pointers)
         if portable:
             declaration.portable = [*copies, clone(portable)]
             kernel = kernel._replace(max_block=kernel.max_block or MOST_WORK_ITEMS)
-            # Where a work-item waits is just such a counter as PoCL gets wrong.
-            entries.append(
-                make_entry(portable, params, is_cpp=False)._replace(
-                    rewrites=("lockstep",), guards=(ELSEWHERE,), pocl_options=NO_OPTIMIZATION_OPTION
-                )
+            entry = make_entry(portable, draft.params, is_cpp=False)._replace(
+                rewrites=("lockstep",), guards=(ELSEWHERE,)
             )
+            entry = self.checker(draft, portable, sites).entry(entry) if is_checked else entry
+            # Where a work-item waits is just such a counter as PoCL gets wrong.
+            entries.append(entry._replace(pocl_options=NO_OPTIMIZATION_OPTION))
         kernel = kernel._replace(
             needs_nvidia=features.inline_ptx,
-            params=params,
+            params=draft.params,
             needs_block=features.group_dependence,
             needs_double=features.names_double,
             prints="printf" in features.built_ins,
+            sites=sites.all,
+            first_site=sites.first if sites.all else 0,
+            is_checked=is_checked,
         )
-        return Plan(kernel, shared, copies, entries, fingerprint, offers, obstacles)
+        return Plan(kernel, shared, draft.copies, entries, fingerprint, offers, obstacles)
 
-    def lockstep(
-        self, function: Node, reached: list[Node], params: tuple[Param, ...], features: Features
-    ) -> Node:
-        """The kernel for devices that have no warps, if they need another."""
-        may_rely_on_warps = features.has_barrier or "volatile" in features.words
-        if features.inline_ptx or not (
-            features.has_collectives or (self.is_cuda and may_rely_on_warps)
+    def subject(self, draft: _Draft, kernel: Kernel) -> Subject:
+        written = make_entry(draft.function, draft.params, is_cpp=self.options.has_cpp_kernels)
+        pointers = {
+            self.typer.symbols[node]: position
+            for position, node in enumerate(parameters_of(draft.function))
+            if draft.params[position].kind in ("global", "constant")
+        }
+        described = draft.function, draft.params, written, draft.features, draft.events
+        return Subject(*described, pointers, bool(kernel.required_block))
+
+    def optimized(
+        self, draft: _Draft, subject: Subject, fingerprint: str
+    ) -> tuple[list[Offer], dict[str, Note]]:
+        tuned = [each for each in self.tuned if each.fingerprint == fingerprint]
+        is_thorough = bool(tuned) or self.options.trial not in ("", UNTUNED, NO_VARIANT)
+        optimizer = Optimizer(subject, self.flows, is_thorough=is_thorough)
+        offers = choose([*optimizer.offers()], self.options, tuned)
+        if optimizer.item:
+            asked_about = {end for each in offers for pair in each.entry.apart for end in pair}
+            draft.params = with_reach(draft.params, optimizer.item, asked_about)
+        return offers, optimizer.obstacles
+
+    def checked(self, draft: _Draft, subject: Subject, sites: Sites) -> list[Entry]:
+        if item := Optimizer(subject, self.flows, is_thorough=False).item:
+            draft.params = with_reach(draft.params, item, {*subject.pointers.values()})
+        checker, base = self.checker(draft, draft.function, sites), subject.as_written
+        has_reach = any(param.reach for param in draft.params)
+        return [
+            *[checker.entry(base, trusts_reach=True) for _ in range(has_reach)],
+            checker.entry(base),
+        ]
+
+    def checker(self, draft: _Draft, function: Node, sites: Sites) -> "Checker":
+        from openclc_py.transform.faults.checking import Checker
+
+        has_volatile = draft.features.relies_on_ordering
+        return Checker(function, draft.params, sites, self.flows, has_volatile=has_volatile)
+
+    def settle_assertions(self, draft: _Draft, declaration: Declaration, sites: Sites) -> Node:
+        """Changes the draft, and gives the kernel in lockstep if some devices need that."""
+        from openclc_py.transform.faults import assertions
+
+        original, features = draft.function, draft.features
+        # Lockstep knows barriers, and none of the other functions that a whole group must call.
+        if not any(map(GROUP_FUNCTION.fullmatch, features.built_ins)) and (
+            stopping := assertions.stopping_at_assertions(
+                original, draft.reached, sites, self.typer, draft.numbers
+            )
         ):
+            with suppress(Refusal):
+                draft.function, draft.events = stopping, self.analysis.of_kernel(stopping)
+                return self.lockstep(draft, leaves_early=True)
+        # The tokens know nothing of `constant` parameters that have moved.
+        draft.function, draft.events = clone(declaration.nodes[0]), None
+        draft.copies, draft.function.body = assertions.reporting_assertions(
+            declaration, draft.shared, sites
+        )
+        self.typer.add(draft.function)
+        draft.params = self.describe_params(draft.params, draft.function, None)
+        return self.lockstep(draft)
+
+    def lockstep(self, draft: _Draft, *, leaves_early: bool = False) -> Node:
+        """The kernel for devices that have no warps, if they need another."""
+        features, function = draft.features, draft.function
+        may_rely_on_warps = self.is_cuda and (features.has_barrier or "volatile" in features.words)
+        is_wanted = (
+            features.has_collectives or may_rely_on_warps or (leaves_early and features.has_barrier)
+        )
+        if features.inline_ptx or not is_wanted:
             return None
-        for node in (node for root in (*reached, function) for node in walk(root)):
+        for node in (node for root in (*draft.reached, function) for node in walk(root)):
             if isinstance(node, Verbatim) and _MEETING.search(node.name):
                 raise refuse_at(function, "code that the optimizer cannot represent")
-        return in_lockstep(function, reached, [param.written for param in params], self.flows)
+        written = [param.written for param in draft.params]
+        return in_lockstep(function, draft.reached, written, self.flows, draft.numbers)
 
     def has_counter_at_risk(self, kernel: Node, reached: list[Node]) -> bool:
         return any(
@@ -204,7 +299,7 @@ class _Planner:
         entries: list[Entry],
         features: Features,
         events: Region | None,
-        pointers: dict[Symbol, int],
+        pointers: Mapping[Symbol, int],
     ) -> list[Entry]:
         symbols = {position: symbol for symbol, position in pointers.items()}
 

@@ -61,7 +61,12 @@ def results(launcher, launch):
     if launch.block:
         grid = tuple(size // side for size, side in zip(launch.size, launch.block, strict=True))
     launcher.bind(Config(launcher.kernel, grid, launch.block, offset=launch.offset))(*arguments)
-    return [array.get().tobytes() for array in arrays]
+    try:
+        oc.synchronize()
+        failed_at = None
+    except oc.KernelError as error:
+        failed_at = error.lineno
+    return [array.get().tobytes() for array in arrays], failed_at
 
 
 def compare(source, launches, is_wanted=lambda offer: True):
@@ -113,7 +118,7 @@ def compare_seed(seed):
     return compare(case.source, case.launches, suits_device)
 
 
-if __name__ == "__main__":
+def compare_seeds(compare_seed):
     np.seterr(all="ignore")
     total, failures = Counter(), 0
     for seed in range(int(sys.argv[1]), int(sys.argv[2])):
@@ -127,5 +132,9 @@ if __name__ == "__main__":
         kinds.update(
             dict.fromkeys((part.rstrip("0123456789xs") for part in name.split("+")), count)
         )
-    print(f"{failures} failures; {total.total()} launches of variants agree:", dict(kinds))
+    print(f"{failures} failures; {total.total()} launches agree:", dict(kinds))
     sys.exit(bool(failures))
+
+
+if __name__ == "__main__":
+    compare_seeds(compare_seed)

@@ -7,6 +7,13 @@
 #define alignas _Alignas
 #define alignof _Alignof
 #endif
+/* This file comes before the user's `#define NDEBUG`, so each assertion looks for that itself. */
+#define assert(...) OCLC_UNLESS(NDEBUG, ((__VA_ARGS__) ? (void)0 : oclc_assertion_failed(#__VA_ARGS__)))
+#define OCLC_UNLESS(name, kept) OCLC_UNLESS_EXPANDED(name, kept)
+#define OCLC_UNLESS_EXPANDED(name, kept) OCLC_CHOOSE(OCLC_UNDEFINED_##name, kept, ((void)0), )
+#define OCLC_UNDEFINED_NDEBUG ,
+#define OCLC_CHOOSE(mark, ...) OCLC_THIRD(mark, __VA_ARGS__)
+#define OCLC_THIRD(first, second, third, ...) third
 #define kernel_exec(X, typen) \
     kernel __attribute__((work_group_size_hint(X, 1, 1))) __attribute__((vec_type_hint(typen)))
 #define __kernel_exec kernel_exec

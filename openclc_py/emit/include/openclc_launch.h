@@ -75,14 +75,14 @@ typedef enum {
 typedef enum {
     OCLC_END, OCLC_NUMBER, OCLC_VALUE, OCLC_OFFSET, OCLC_ARGUMENT, OCLC_CHOOSE, OCLC_APART, OCLC_ADD,
     OCLC_SUBTRACT, OCLC_MULTIPLY, OCLC_DIVIDE, OCLC_REMAINDER, OCLC_LESS, OCLC_AT_MOST, OCLC_EQUAL,
-    OCLC_OR, OCLC_MIN, OCLC_MAX,
+    OCLC_OR, OCLC_MIN, OCLC_MAX, OCLC_BEFORE, OCLC_AFTER,
     OCLC_SKIP_IF_FALSE /* Followed by the number of items to skip. A true value is dropped. */
 } oclc_step;
 
 typedef enum {
     OCLC_SIZE_X, OCLC_SIZE_Y, OCLC_SIZE_Z, OCLC_BLOCK_X, OCLC_BLOCK_Y, OCLC_BLOCK_Z, OCLC_NEW_X,
     OCLC_NEW_Y, OCLC_NEW_Z, OCLC_HAS_BLOCK, OCLC_GPU, OCLC_NVIDIA, OCLC_POCL, OCLC_UNITS,
-    OCLC_VALUE_COUNT
+    OCLC_HAS_OFFSET, OCLC_VALUE_COUNT
 } oclc_launch_value;
 
 enum { OCLC_MOST_DEVICES = 16 };
@@ -124,6 +124,20 @@ typedef struct {
 } oclc_variant;
 
 typedef struct {
+    int position;
+    const long long *byte, *condition; /* Null after the last. */
+    const char *file;
+    int line;
+    int is_ruled_out; /* These two are for the kernel's `last_inputs`. */
+    long long last_byte;
+} oclc_demand;
+
+typedef struct {
+    const char *text, *file;
+    int line;
+} oclc_site;
+
+typedef struct {
     int format;
     const char *name;
     const oclc_param *params;
@@ -136,6 +150,13 @@ typedef struct {
     long long max_block;
     const char *needs_nvidia;
     int follows_pointers;
+    oclc_demand *demands;
+    const long long *demand_inputs; /* The facts and arguments that those depend on. */
+    unsigned input_count;
+    long long *last_inputs; /* Whether there were any, then their values. */
+    const oclc_site *sites;
+    unsigned site_count, first_site;
+    int is_checked;
 } oclc_kernel;
 
 /* What stands between <<< and >>>. */

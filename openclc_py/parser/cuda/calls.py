@@ -201,8 +201,7 @@ class Calls:
         if name in ("expect", "assume"):
             return Value(f"({texts[0]})")
         if name == "__assert_fail":
-            failure = '"%s:%u: Assertion `%s\' failed.\\n"'
-            return Value(f"((void)printf({failure}, {texts[1]}, {texts[2]}, {texts[0]}))")
+            return Value(f"{vocabulary.FAILED_ASSERTION}({texts[0]})")
         if name == "printf":
             texts[0] = _LENGTH.sub(lambda m: m[1] or m[2] + "l" * (m[3] is not None), texts[0])
         if name.startswith("atomic"):

@@ -25,7 +25,9 @@ from openclc_py.parser.cursors import (
     operands_of,
     type_of,
     unary_operator,
+    users_location,
 )
+from openclc_py.parser.tokens import resume_at
 from openclc_py.parser.vocabulary import CUDA_IDS
 
 _CONSTRUCTS = {
@@ -75,6 +77,7 @@ class Expressions:
         self.block_value = block_value
         """Lowers the statements of GNU's `({ ... })`."""
         self.types = scope.types
+        self.statement_line = 0
         self.calls = Calls(self)
         self.objects = Objects(self)
         self._addresses: list[Space] = []
@@ -295,7 +298,10 @@ class Expressions:
     def _array_subscript_expr(self, cursor: Cursor) -> Value:
         base, index = map(self.value, operands_of(cursor))
         base, index = (base, index) if base.spaces else (index, base)
-        return Value(f"{base.tight}[{index.text}]", base.spaces[1:], base.spaces[0])
+        # A fault is reported at the line of its subscript.
+        place = users_location(cursor.extent.start)
+        start = resume_at(place) if place and place.line > self.statement_line else ""
+        return Value(f"{base.tight}[{start}{index.text}]", base.spaces[1:], base.spaces[0])
 
     def _unary_operator(self, cursor: Cursor) -> Value:
         operator, (operand,) = unary_operator(cursor), operands_of(cursor)

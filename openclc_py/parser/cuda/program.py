@@ -21,7 +21,7 @@ from openclc_py.parser.cuda.variables import Variables
 from openclc_py.parser.cursors import Cursor, has_attribute, identity, users_location
 from openclc_py.parser.tokens import resume_at
 
-_IN_A_LIBRARY = Location("<library>", 1, 1)
+_IN_A_LIBRARY = Location(vocabulary.LIBRARY_FILE, 1, 1)
 _GENERIC_ATOMIC = (
     "an atomic is not supported on a pointer that can lead to several kinds of memory, or to shared"
     " memory or none; call it once for each"

@@ -38,6 +38,8 @@ class Statements:
         self.depth = 0
 
     def statement(self, cursor: Cursor) -> str:
+        start = cursors.users_location(cursor.extent.start)
+        self.expressions.statement_line = start.line if start else 0
         with at(cursor):
             if cursor.kind.is_expression():
                 text = f"{self.expressions.value(cursor).text};"
@@ -45,7 +47,6 @@ class Statements:
                 text = method(cursor, [*cursor.get_children()])
             else:
                 raise Unsupported(_CONSTRUCTS.get(cursor.kind.name, "this kind of statement"))
-        start = cursors.users_location(cursor.extent.start)
         return resume_at(start) + text if start and not text.startswith("\n") else text
 
     def _body(self, cursor: Cursor) -> str:

@@ -7,7 +7,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int returns_failures;
 static _Thread_local char cause[4096], message[4608];
-static _Thread_local const char *caller_file, *cuda_function;
+static _Thread_local const char *caller_file, *cuda_function, *blamed_kernel;
 static _Thread_local int caller_line, cause_failure, cuda_error;
 
 void oclc_lock(void) { pthread_mutex_lock(&lock); }
@@ -26,6 +26,12 @@ void oclc_called_from(const char *file, int line)
     caller_line = line;
 }
 
+void oclc_blame(const char *file, int line, const char *kernel)
+{
+    oclc_called_from(file, line);
+    blamed_kernel = kernel;
+}
+
 void oclcCrash(void)
 {
     if (!returns_failures) exit(1);
@@ -37,21 +43,29 @@ int oclc_enter(void)
     return oclc_start_device();
 }
 
+static void write_message(const char *file, int line, const char *prefix, const char *name)
+{
+    if (file)
+        snprintf(message, sizeof message, "%s:%d: error: %s%s: %s", file, line, prefix, name,
+                 cause);
+    else
+        snprintf(message, sizeof message, "openclc: error: %s%s: %s", prefix, name, cause);
+}
+
+static void print_message(void)
+{
+    fflush(stdout);
+    fprintf(stderr, "%s\n", message);
+}
+
 static int report(const char *file, int line, const char *prefix, const char *name)
 {
     /* A program can expect CUDA to refuse an argument or an allocation, and hardly anything else.
      */
     int is_expected = cuda_function && !*prefix && cause_failure != OCLC_NO_DEVICE
                       && cause_failure < OCLC_DEVICE_FAULT;
-    if (file)
-        snprintf(message, sizeof message, "%s:%d: error: %s%s: %s", file, line, prefix, name,
-                 cause);
-    else
-        snprintf(message, sizeof message, "openclc: error: %s%s: %s", prefix, name, cause);
-    if (!is_expected) {
-        fflush(stdout);
-        fprintf(stderr, "%s\n", message);
-    }
+    write_message(file, line, prefix, name);
+    if (!is_expected) print_message();
     if (cuda_function)
         cuda_error = cause_failure;
     else
@@ -59,12 +73,24 @@ static int report(const char *file, int line, const char *prefix, const char *na
     return 1;
 }
 
+int oclc_print_fault(void)
+{
+    if (!blamed_kernel) return 0;
+    write_message(caller_file, caller_line, "kernel ", blamed_kernel);
+    print_message();
+    caller_file = blamed_kernel = NULL;
+    return 1;
+}
+
 int oclc_leave(const char *function, int failed)
 {
-    const char *file = caller_file;
-    caller_file = NULL;
+    const char *file = caller_file, *kernel = blamed_kernel;
+    caller_file = blamed_kernel = NULL;
     oclc_unlock();
-    if (failed) report(file, caller_line, "", cuda_function ? cuda_function : function);
+    if (failed && kernel)
+        report(file, caller_line, "kernel ", kernel);
+    else if (failed)
+        report(file, caller_line, "", cuda_function ? cuda_function : function);
     cuda_function = NULL;
     return failed != 0;
 }

@@ -248,7 +248,7 @@ static int cu_launch(void *queue, const oclc_call *call, oclc_span *span)
         built->arguments[i] = (uintptr_t)call->places[i].handle + call->places[i].offset;
         /* The pointer has its offset now, and those come first among the hidden values. */
         if ((param->kind == OCLC_GLOBAL_PARAM || param->kind == OCLC_CONSTANT_PARAM)
-            && !param->storage)
+            && !param->is_implied)
             *offsets++ = 0;
         if (param->kind == OCLC_LOCAL_PARAM) {
             built->arguments[i] = (local_bytes + 127) / 128 * 128;

@@ -5,6 +5,8 @@ typedef struct {
     void *handle;
     oclc_device_info *device;
     int users; /* Its event, and each thread that waits for it. */
+    oclcStream stream;
+    uint64_t command_count; /* The device's, when it was recorded. */
 } marker;
 
 struct oclc_event {
@@ -25,12 +27,13 @@ static void drop(marker *dropped)
 
 static int record_event(oclcEvent event, oclcStream stream)
 {
-    marker made = { NULL, NULL, 1 };
+    marker made = { NULL, NULL, 1, stream, 0 };
     void *queue;
     if (check_event(event) || oclc_check_stream(stream) || oclc_timed_queue_of(stream, &queue)
         || oclc_device->backend->mark(queue, &made.handle, 1))
         return 1;
     made.device = oclc_device;
+    made.command_count = oclc_device->command_count;
     drop(event->latest);
     event->latest = (marker *)oclc_grow(NULL, 0, sizeof made);
     *event->latest = made;
@@ -48,6 +51,9 @@ static int wait_on_host(oclcEvent event)
     failed = awaited->device->backend->wait(awaited->handle);
     oclc_lock();
     oclc_device = awaited->device;
+    /* Later work could still be writing to a mailbox. */
+    if (!failed && awaited->command_count == oclc_device->command_count)
+        failed = oclc_read_mailboxes(awaited->stream);
     drop(awaited);
     return failed;
 }

@@ -40,6 +40,17 @@ static long long argument(long long position, oclc_launch_facts *facts)
     return wide;
 }
 
+long long oclc_bytes_after(long long position, oclc_launch_facts *facts)
+{
+    const oclc_place *place = &facts->places[position];
+    facts->saw_arguments = 1;
+    if (facts->params[position].kind == OCLC_LOCAL_PARAM)
+        return *(const long long *)facts->arguments[position];
+    /* A pointer in a CUDA struct can be the host's own, whose end is unknown. */
+    if (!place->serial && place->offset) return 1LL << 62;
+    return (long long)(place->size - place->offset);
+}
+
 static long long apply(long long step, long long a, long long b, oclc_launch_facts *facts)
 {
     switch ((oclc_step)step) {
@@ -73,7 +84,9 @@ long long oclc_evaluate(const long long **steps, oclc_launch_facts *facts)
         } else if (step == OCLC_SKIP_IF_FALSE) {
             next += *top ? 1 : 1 + *next;
             top -= *top != 0;
-        } else if (step == OCLC_OFFSET) {
+        } else if (step == OCLC_AFTER) {
+            *top = oclc_bytes_after(*top, facts);
+        } else if (step == OCLC_OFFSET || step == OCLC_BEFORE) {
             facts->saw_arguments = 1;
             *top = (long long)facts->places[*top].offset;
         } else if (step == OCLC_ARGUMENT) {

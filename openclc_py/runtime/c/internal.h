@@ -26,6 +26,10 @@ void oclc_unlock(void);
 /* The failure that CUDA's API would report; without `_as`, an invalid value. */
 __attribute__((format(printf, 2, 3))) int oclc_error_as(int failure, const char *format, ...);
 #define oclc_error(...) oclc_error_as(OCLC_INVALID_VALUE, __VA_ARGS__)
+/* The failure that follows is a kernel's, at this line. */
+void oclc_blame(const char *file, int line, const char *kernel);
+/* For a failure that no call can return. Gives whether it was a kernel's. */
+int oclc_print_fault(void);
 const char *oclc_cause(void);
 int oclc_is_cuda_call(void);
 /* In the API that the caller uses. */
@@ -66,7 +70,7 @@ struct oclc_device_info {
     size_t max_block, max_block_sizes[8];
     uint64_t memory, max_allocation, local_memory, constant_memory;
     int number; /* Among those that the program can use. */
-    uint64_t bytes_in_use;
+    uint64_t bytes_in_use, command_count;
     struct oclc_stream *default_stream; /* Also the head of its list of streams. */
 };
 
@@ -82,7 +86,11 @@ int oclc_queue_of(oclcStream stream, void **queue);
 int oclc_timed_queue_of(oclcStream stream, void **queue);
 /* Also switches to the stream's device. */
 int oclc_check_stream(oclcStream stream);
+/* With no ordering, and no note of new work. */
+void *oclc_own_queue(oclcStream stream);
 /* Waits with the lock released. */
+int oclc_wait(oclcStream stream);
+/* Also fails if a kernel has. */
 int oclc_finish(oclcStream stream);
 void oclc_finish_at_exit(void);
 
@@ -109,6 +117,16 @@ typedef struct {
 
 /* Evaluates the expression at `*steps`, and moves on to the next. */
 long long oclc_evaluate(const long long **steps, oclc_launch_facts *facts);
+/* From a pointer argument to the end of its allocation, or those of a `local` one. */
+long long oclc_bytes_after(long long position, oclc_launch_facts *facts);
+
+/* faults.c */
+int oclc_check_demands(const oclc_kernel *kernel, oclc_launch_facts *facts);
+void oclc_note_sender(const oclc_kernel *kernel);
+int oclc_locate_mailbox(oclcStream stream, oclc_place *place);
+void oclc_release_mailbox(oclcStream stream);
+/* The default stream covers all the others. */
+int oclc_read_mailboxes(oclcStream stream);
 
 /* profile.c */
 int oclc_start_profile(void);

@@ -101,6 +101,12 @@ static int read_pointer(const oclc_param *param, const void *pointer, int is_cud
                          (unsigned long long)oclc_device->constant_memory);
 }
 
+static int locate_mailbox(oclcStream stream, oclc_place *place)
+{
+    void *queue;
+    return oclc_queue_of(stream, &queue) || oclc_locate_mailbox(stream, place);
+}
+
 static int read_arguments(launch *self, const oclc_config *config, const void **passed,
                           oclc_place *places)
 {
@@ -109,8 +115,8 @@ static int read_arguments(launch *self, const oclc_config *config, const void **
         const oclc_param *param = &kernel->params[i];
         int is_lone_local = param->kind == OCLC_LOCAL_PARAM && kernel->local_count == 1;
         const void *argument
-            = is_lone_local    ? &config->local_bytes
-              : param->storage ? NULL
+            = is_lone_local       ? &config->local_bytes
+              : param->is_implied ? NULL
               : param->within >= 0
                   ? (const char *)self->facts.arguments[param->within] + param->offset
                   : *passed++;
@@ -118,6 +124,8 @@ static int read_arguments(launch *self, const oclc_config *config, const void **
         memset(&places[i], 0, sizeof *places);
         if (param->storage) {
             if (oclc_locate_storage(param->storage, &places[i])) return 1;
+        } else if (param->kind == OCLC_GLOBAL_PARAM && param->is_implied) {
+            if (locate_mailbox(config->stream, &places[i])) return 1;
         } else if (param->kind == OCLC_GLOBAL_PARAM || param->kind == OCLC_CONSTANT_PARAM) {
             const void *pointer;
             memcpy(&pointer, argument, sizeof pointer);
@@ -147,6 +155,7 @@ static struct oclc_built_variant *build(const oclc_kernel *kernel, oclc_variant 
     if (!*built) *built = (struct oclc_built_variant *)oclc_grow(NULL, 0, size);
     if (!*program) *program = (struct oclc_built_program *)oclc_grow(NULL, 0, sizeof **program);
     (*built)->program = *program;
+    oclc_note_sender(kernel);
     if ((*program)->handle
         || !oclc_device->backend->build(variant->program, variant->entry, *program))
         oclc_device->backend->create_kernel(variant->entry, *built);
@@ -208,7 +217,7 @@ static int settle_driver(void)
     static int is_settled;
     if (is_settled || !oclc_device->is_cpu) return 0;
     is_settled = 1;
-    if (oclc_finish(NULL)) return 1;
+    if (oclc_wait(NULL)) return 1;
     oclc_finish_at_exit();
     return 0;
 }
@@ -240,7 +249,8 @@ static int run(const oclc_kernel *kernel, const oclc_config *config, const void 
         return oclc_error_as(OCLC_NOT_SUPPORTED,
                              "it has inline PTX (%s), which only NVIDIA's GPUs run, and this is %s",
                              kernel->needs_nvidia, oclc_device->name);
-    if (read_arguments(&self, config, passed, places)) return 1;
+    if (read_arguments(&self, config, passed, places) || oclc_check_demands(kernel, &self.facts))
+        return 1;
     if (kernel->prints) fflush(stdout); /* The driver writes past the host's buffer. */
     for (unsigned i = 0; i < kernel->variant_count; i++) {
         oclc_variant *variant = &kernel->variants[i];

@@ -175,7 +175,7 @@ static int release(void *memory, int is_pinned)
     oclc_device = freed.device;
     /* Only OpenCL's own buffers outlive the commands that use them. */
     if (freed.kind || freed.buffer.backing || freed.device->backend != &oclc_opencl_backend)
-        oclc_finish(NULL);
+        oclc_wait(NULL);
     freed.device->backend->release(&freed.buffer, freed.kind);
     freed.device->bytes_in_use -= freed.kind <= OCLC_ADDRESSED_MEMORY ? freed.size : 0;
     return 0;

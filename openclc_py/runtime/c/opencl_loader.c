@@ -31,6 +31,10 @@ int oclc_load_opencl(void)
                               "/System/Library/Frameworks/OpenCL.framework/OpenCL" };
     void *library = NULL;
     if (oclc_cl.GetPlatformIDs) return 0;
+    /* A tool such as Oclgrind stands in for the loader. */
+    if (getenv("LD_PRELOAD") && (library = dlopen(NULL, RTLD_NOW))
+        && !dlsym(library, "clGetPlatformIDs"))
+        library = NULL;
     for (size_t i = 0; i < sizeof loaders / sizeof *loaders && !library; i++)
         library = *loaders[i] ? dlopen(loaders[i], RTLD_NOW) : NULL;
     if (!library)

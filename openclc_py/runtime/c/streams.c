@@ -41,6 +41,7 @@ int oclc_check_stream(oclcStream stream)
 int oclc_queue_of(oclcStream stream, void **queue)
 {
     oclcStream first = oclc_device->default_stream;
+    oclc_device->command_count++;
     if (stream) {
         if (oclc_check_stream(stream)) return 1;
         if (stream->device != first->device)
@@ -75,6 +76,11 @@ int oclc_timed_queue_of(oclcStream stream, void **queue)
     return 0;
 }
 
+void *oclc_own_queue(oclcStream stream)
+{
+    return (stream ? stream : oclc_device->default_stream)->queue;
+}
+
 static void stop_using(oclcStream stream)
 {
     if (--stream->users) return;
@@ -84,7 +90,7 @@ static void stop_using(oclcStream stream)
     free(stream);
 }
 
-int oclc_finish(oclcStream stream)
+int oclc_wait(oclcStream stream)
 {
     oclc_device_info *device;
     void *queue;
@@ -106,17 +112,22 @@ int oclc_finish(oclcStream stream)
     return failed;
 }
 
+int oclc_finish(oclcStream stream) { return oclc_wait(stream) || oclc_read_mailboxes(stream); }
+
 /* Kernels still in flight have output to print, and would crash a driver that is shutting down. */
 static void at_exit(void)
 {
+    int has_failed = 0;
     oclc_lock();
     for (int number = 0; number < OCLC_MOST_DEVICES; number++)
         if (oclc_started_device(number)) {
             oclc_device = oclc_started_device(number);
-            oclc_finish(NULL);
+            while (oclc_finish(NULL) && oclc_print_fault()) has_failed = 1;
         }
     oclc_write_profile();
     oclc_unlock();
+    /* A fault that nothing has waited for still fails the program. The other handlers go on. */
+    if (has_failed) exit(1);
 }
 
 void oclc_finish_at_exit(void) { atexit(at_exit); }
@@ -155,6 +166,8 @@ static int destroy_stream(oclcStream stream)
     if (order_after(before->queue, stream->queue)) return 1;
     while (before->next != stream) before = before->next;
     before->next = stream->next;
+    oclc_device->command_count++;
+    oclc_release_mailbox(stream);
     stop_using(stream);
     return 0;
 }
@@ -176,7 +189,8 @@ static int query_stream(oclcStream stream, int *is_done)
         self->has_unmarked_work = 0;
     }
     *is_done = 1;
-    return self->marker && oclc_device->backend->is_done(self->marker, is_done);
+    if (self->marker && oclc_device->backend->is_done(self->marker, is_done)) return 1;
+    return *is_done && oclc_read_mailboxes(stream);
 }
 
 int oclcDeviceSynchronize(void)

@@ -2,25 +2,33 @@
 
 from collections.abc import Iterator
 
-from openclc_py.transform.entry import ON_POCL
+from openclc_py.transform.entry import ON_GPU, ON_POCL
 from openclc_py.transform.optimizer.effects import FUNCTION_COST
 from openclc_py.transform.optimizer.gpu_model import Stageable
+from openclc_py.transform.optimizer.item import Guard
 from openclc_py.transform.optimizer.recipes import Counting, Recipe, when
 from openclc_py.transform.optimizer.regroup import Layout
 from openclc_py.transform.optimizer.traits import Traits
 
 # Given no block, a driver picks one that divides the grid, which for a prime size is 1.
 BLOCK_IS_POOR = "has_block == 0 and size_x % 16 > 0 and size_x * size_y * size_z >= 4096"
-# Intel's driver makes slower code of a loop that only loads, once its pointers are `restrict`.
-LIKES_RESTRICT = "gpu or pocl"
+OFF_POCL = "pocl == 0"
 _MANY = 16384
 """Fewer work-items take less time than it takes to wake the cores."""
+
+
+def likes_restrict(frees_stores: bool) -> str:
+    """It lets a CPU's driver gather and mask, which can make a kernel three times slower."""
+    return f"{ON_GPU} or {ON_POCL}" if frees_stores else ON_GPU
 
 
 def spreading_pays(before: Traits, after: Traits) -> tuple[str, ...] | None:
     """A loop that goes along a row is already what a CPU is best at."""
     is_row = len(before.loops) == 1 and before.walks_rows(before.loops[0])
-    return when(not is_row, f"{after.items} >= 8 * {before.items} and {after.items} >= {_MANY}")
+    # Every trip would load again what turns a work-item away.
+    tests = (each.condition for each in before.item.steps if isinstance(each, Guard))
+    is_wanted = not is_row and not before.facts.effects(*tests).accesses
+    return when(is_wanted, f"{after.items} >= 8 * {before.items} and {after.items} >= {_MANY}")
 
 
 def recipes(traits: Traits, stageable: Stageable, *, is_reshaped: bool) -> Iterator[Recipe]:
@@ -47,7 +55,7 @@ def _lines(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
     is_cheap = rows and is_light and traits.facts.effects(*rows).cost < FUNCTION_COST
     is_sparse = not any(lengths) and not is_uniform
     wanted = when(
-        is_cheap and (is_uniform or is_sparse), has_enough, *lengths, "pocl == 0" * is_sparse
+        is_cheap and (is_uniform or is_sparse), has_enough, *lengths, OFF_POCL * is_sparse
     )
     yield Recipe(Layout(order, (4,), (8,)), wanted if traits.has_long_loop else None)
     # PoCL vectorises the neighbouring lanes of one work-item, and not work-items that have loops.
@@ -60,11 +68,10 @@ def _lines(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
     )
     yield Recipe(Layout(order, (16,), (8,), is_spaced=True), None)
     # That driver gathers what a kernel indexes with `int i = get_global_id(0)`.
-    gathers = "pocl == 0" if not is_reshaped else None
-    is_wanted = is_reshaped or (traits.narrows_global_id and not rows)
-    yield Recipe(
-        Layout(order, (256,), (1,)), when(is_wanted, gathers, f"{traits.items} >= {_MANY}")
-    )
+    has_accumulator = is_long and bool(traits.item.apart)
+    is_wanted = is_reshaped or has_accumulator or (traits.narrows_global_id and not rows)
+    many = f"{traits.items} >= {'units * 1024' if has_accumulator else _MANY}"
+    yield Recipe(Layout(order, (256,), (1,)), when(is_wanted, OFF_POCL * (not is_reshaped), many))
 
 
 def _planes(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
@@ -75,13 +82,16 @@ def _planes(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
     many = f"{traits.items} >= {1024 if traits.has_long_loop else _MANY}"
     shares = traits.are_loops_uniform(order[-1]) if traits.loops else traits.is_scattered
     yield Recipe(Layout(order, (2, 8, *last), (16, *last, 4)), None)
+    # Intel's driver vectorises across work-items itself, so there lanes must save loads.
+    only_pocl = ON_POCL * bool(traits.loops and not traits.shares_loads_along(order[-1]))
     yield Recipe(
-        Layout(order, (32, 4, *last), (1, *last, 8)), when(is_light and shares, many, fills)
+        Layout(order, (32, 4, *last), (1, *last, 8)),
+        when(is_light and shares and not (only_pocl and last), only_pocl, many, fills),
     )
     yield Recipe(Layout(order, (128, 2, *last), (1, *last, 4)), None)
     # Long rows suit the prefetcher.
     is_needed = is_reshaped or order[0] != traits.item.axes[0]
-    is_narrow = "pocl == 0" + " and block_x < 64" * (not traits.narrows_global_id)
-    wanted = when(is_needed or not traits.loops, None if is_needed else is_narrow, many, fills)
+    is_narrow = () if is_needed else (OFF_POCL, "block_x < 64" * (not traits.narrows_global_id))
+    wanted = when(is_needed or not traits.has_long_loop, *is_narrow, many, fills)
     yield Recipe(Layout(order, (256, 4, *last), single), wanted)
     yield Recipe(Layout(order, (32, 16, *last), single), None)

@@ -8,13 +8,15 @@ from pycparser import c_ast
 from openclc_py.parser import vocabulary
 from openclc_py.parser.built_in_types import integer_value
 from openclc_py.parser.nodes import LOOPS, STEPS, Node, Verbatim, arguments_of, called_name, walk
-from openclc_py.parser.types import Number, Opaque, Pointer, Record
+from openclc_py.parser.typer import Symbol
+from openclc_py.parser.types import UNKNOWN, Number, Opaque, Pointer, Record, Typed
 from openclc_py.transform.pointers import ANYWHERE, Flow, Origins
 
 OWN_IDS = ("get_global_id", "get_local_id", "get_group_id")
 _CHEAP = vocabulary.NUMBER_FUNCTIONS | vocabulary.WORK_ITEM_FUNCTIONS | vocabulary.RELATIONS
 _CHEAP |= {"fma", "mad", "fabs", "fmin", "fmax", "floor", "ceil", "abs", "select"}
 _VARIABLES = ("variable", "parameter")
+_MAILBOX = Symbol("<mailbox>", Typed(UNKNOWN, "global"), "variable")
 FUNCTION_COST = 12
 """Of a division or a maths function, in simple instructions."""
 
@@ -230,6 +232,9 @@ class EffectAnalysis:
         is_built_in = vocabulary.is_built_in_function(name) and node.name not in self.typer.symbols
         if not is_built_in or name.startswith(("printf", "write_image")):
             return _unknown(node)
+        if name == vocabulary.REPORT:
+            # Like a store, it may be repeated, and neither dropped nor made on a guess.
+            return Effects(accesses=(Access(node, frozenset({_MAILBOX}), True),), may_fail=True)
         if name in OWN_IDS:
             axis = axis_of(node)
             return Effects(axes=frozenset({0, 1, 2} if axis is None else {axis}))

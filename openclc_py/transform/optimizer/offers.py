@@ -33,6 +33,7 @@ from openclc_py.transform.optimizer.spread import spread
 from openclc_py.transform.optimizer.staged_loops import StagedLoops
 from openclc_py.transform.optimizer.staging import stage
 from openclc_py.transform.optimizer.tallies import refuse_waiting
+from openclc_py.transform.optimizer.tiles import Tiling
 from openclc_py.transform.optimizer.traits import Traits
 from openclc_py.transform.optimizer.unflatten import unflatten
 from openclc_py.transform.optimizer.workshop import Workshop
@@ -86,13 +87,15 @@ class Optimizer:
         entries: list[tuple[Entry, tuple[Note, ...]]] = [(self.subject.as_written, ())]
         if self.no_alias and (entry := self.no_alias.applied_to(entries[0][0], orders_stores=True)):
             entries.insert(0, (entry, self._restrict_notes(entry)))
+        gains = cpu_model.likes_restrict(bool(self.no_alias and self.no_alias.frees_stores))
         if design := self._attempt(_RELAUNCH, self._reblocked):
             is_poor = f"({gpu_model.BLOCK_IS_POOR}) if gpu else ({cpu_model.BLOCK_IS_POOR})"
             for entry, notes in entries:
                 reblocked = entry_for(entry, design, self.item)
-                yield Offer(reblocked, "", (CAN_GROW, is_poor), (*notes, *design.notes))
-        gains = () if self.no_alias and self.no_alias.frees_stores else (cpu_model.LIKES_RESTRICT,)
-        yield from (Offer(entry, "", gains, notes) for entry, notes in entries[:-1])
+                wanted = *[gains] * bool(notes), CAN_GROW, is_poor
+                yield Offer(reblocked, "", wanted, (*notes, *design.notes))
+        for entry, notes in entries[:-1]:
+            yield Offer(entry, "", (gains,), notes)
         if self.is_thorough:
             yield Offer(self.subject.as_written, "", None, ())
 
@@ -186,26 +189,12 @@ class Optimizer:
     def _offer(
         self, item: Item, recipe: Recipe, stageable: gpu_model.Stageable, device: str
     ) -> Iterator[Offer]:
-        shape, base = recipe.shape, self.subject.as_written
-        if isinstance(shape, Counting):
-            design = self._attempt("counting in local memory", partial(privatise, item, *shape))
-        elif item.facts.whole.cost * math.prod(shape.lanes) > _MOST_COST:
+        shape = recipe.shape
+        if not (design := self._design(item, shape, stageable)):
             return
-        elif isinstance(shape, Layout):
-            make = partial(regroup, item, shape)
-            design = self._attempt(_LANES, make)
-        else:
-            staged = stageable(shape.axes)
-            assert staged
-            design = self._attempt(_STAGING, partial(stage, item, staged, shape))
-            # Work-items now load what others store, which the user's own `restrict` would deny.
-            base = with_restrict(base, {*self.subject.pointers.values()}, is_wanted=False)
-        if design:
-            suits = device == ON_GPU or not Traits(item).loops
-            if isinstance(shape, Layout) and self.no_alias and suits:
-                base = self.no_alias.applied_to(base) or base
+        has_lanes = isinstance(shape, Counting) or math.prod(shape.lanes) > 1
+        for base, wanted in self._bases(item, recipe, device):
             notes = (*self._restrict_notes(base), *item.notes, *design.notes)
-            has_lanes = isinstance(shape, Counting) or math.prod(shape.lanes) > 1
             entry = entry_for(base, design, item)._replace(has_lanes=has_lanes)
             if isinstance(shape, Layout) and shape.is_wide:
                 entry = widen.widened(entry, item, shape.unrolled or shape.lanes[0])
@@ -215,7 +204,38 @@ class Optimizer:
                 is_turned = shape.order[0] != 0 or bool(item.rewrites)
                 if is_turned and has_uniform_load(item, shape.order[0]):
                     entry = entry._replace(guards=(ON_POCL, *entry.guards))
-            yield Offer(entry, device, recipe.wanted, notes)
+            yield Offer(entry, device, wanted, notes)
+
+    def _design(
+        self, item: Item, shape: Counting | Layout | Tiling, stageable: gpu_model.Stageable
+    ) -> Design | None:
+        if isinstance(shape, Counting):
+            return self._attempt("counting in local memory", partial(privatise, item, *shape))
+        if item.facts.whole.cost * math.prod(shape.lanes) > _MOST_COST:
+            return None
+        if isinstance(shape, Layout):
+            return self._attempt(_LANES, partial(regroup, item, shape))
+        staged = stageable(shape.axes)
+        assert staged
+        return self._attempt(_STAGING, partial(stage, item, staged, shape))
+
+    def _bases(
+        self, item: Item, recipe: Recipe, device: str
+    ) -> Iterator[tuple[Entry, tuple[str, ...] | None]]:
+        """The kernel's head with `restrict` or without, and the launches that want each."""
+        plain, (shape, wanted) = self.subject.as_written, recipe
+        promised = isinstance(shape, Layout) and self.no_alias and self.no_alias.applied_to(plain)
+        if isinstance(shape, Tiling):
+            # Work-items now load what others store, which the user's own `restrict` would deny.
+            yield with_restrict(plain, {*self.subject.pointers.values()}, is_wanted=False), wanted
+        elif not promised or (device == ON_CPU and Traits(item).loops):
+            yield plain, wanted
+        elif device == ON_GPU or ON_POCL in (wanted or ()):
+            yield promised, wanted
+        else:
+            if cpu_model.OFF_POCL not in (wanted or ()):
+                yield promised, wanted and (ON_POCL, *wanted)
+            yield plain, wanted
 
     def _restrict_notes(self, entry: Entry) -> tuple[Note, ...]:
         note = Note("pointers are restrict, so loads may move ahead of stores", None)

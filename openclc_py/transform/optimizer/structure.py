@@ -34,7 +34,7 @@ def refuse_unstructured(body: Node) -> None:
         defines_type = isinstance(node, c_ast.Struct | c_ast.Union | c_ast.Enum) and [*node]
         if defines_type or isinstance(node, c_ast.Typedef | c_ast.FuncDecl):
             raise Obstacle("it declares a type or a function", node)
-        if isinstance(node, c_ast.Decl) and (node.storage or _is_table(node)):
+        if outlives_work_item(node):
             raise Obstacle(f"{node.name} outlives a work-item", node)
 
 
@@ -62,11 +62,15 @@ def bodies_in(body: Node) -> list[Node]:
     return [body, *(inner for each in statements_in(body) for inner in blocks_in(each))]
 
 
+def outlives_work_item(node: Node) -> bool:
+    return isinstance(node, c_ast.Decl) and bool(node.storage or _is_table(node))
+
+
 def _is_table(node: Node) -> bool:
     declarator = node.type
     while isinstance(declarator, c_ast.ArrayDecl):
         declarator = declarator.type
-    return "constant" in declarator.quals
+    return "constant" in getattr(declarator, "quals", ())
 
 
 def _flat(node: Node, hints: dict[str, str]) -> list[Node]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from openclc_py.parser.types import Number
 from openclc_py.transform.optimizer.lanes import Lane
 from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.spelling import id_name
@@ -16,7 +15,6 @@ _MOST_FETCHED_BYTES = 160
 _WIDEST_ACCESS = 16
 _ALIGNED = f"__attribute__((aligned({_WIDEST_ACCESS})))"
 _WARP = 32
-_BYTES = {"bool": 1, "char": 1, "short": 2, "half": 2, "long": 8, "double": 8}
 
 
 class Tiling(NamedTuple):
@@ -55,10 +53,6 @@ class Tiling(NamedTuple):
         run = min(4, self.lanes[position])
         whole, part = divmod(lane.get(axis, 0), run)
         return f"({id_name(axis)}_owner * {run} + {whole * run * self.owners[position] + part})"
-
-
-def bytes_of(number: Number) -> int:
-    return _BYTES.get(number.element.removeprefix("u"), 4) * (number.count + (number.count == 3))
 
 
 class Tiles:
@@ -115,7 +109,7 @@ class Tiles:
 
     def _pitch(self, term: Term) -> int:
         """Padded, so that going across does not stay in one bank."""
-        padding = max(1, _WIDEST_ACCESS // bytes_of(term.number)) * term.walks_row
+        padding = max(1, _WIDEST_ACCESS // term.number.size) * term.walks_row
         return (self.chunk if self._has_rows(term) else self.tiling.width(term.axis)) + padding
 
     def _length(self, term: Term) -> int:
@@ -126,6 +120,6 @@ class Tiles:
         return max(1, self.tiling.width(term.axis) * self.chunk // self.tiling.fetchers)
 
     def _fits(self) -> bool:
-        local = sum(2 * self._length(term) * bytes_of(term.number) for term in self.numbers)
-        fetched = sum(self._slots(term) * max(4, bytes_of(term.number)) for term in self.numbers)
+        local = sum(2 * self._length(term) * term.number.size for term in self.numbers)
+        fetched = sum(self._slots(term) * max(4, term.number.size) for term in self.numbers)
         return local <= _MOST_BYTES and fetched <= _MOST_FETCHED_BYTES

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from openclc_py.parser.nodes import LOOPS, Node, arguments_of, called_name
 from openclc_py.parser.types import Number
+from openclc_py.parser.vocabulary import REPORT
 from openclc_py.transform.optimizer.effects import Access
 from openclc_py.transform.optimizer.facts import query
 from openclc_py.transform.optimizer.item import Item
@@ -15,7 +16,6 @@ from openclc_py.transform.optimizer.polynomials import Poly
 from openclc_py.transform.optimizer.ranges import Ranges
 from openclc_py.transform.optimizer.structure import blocks_in, items_of, statements_in
 from openclc_py.transform.optimizer.tallies import find_tallies
-from openclc_py.transform.optimizer.tiles import bytes_of
 
 _USUAL_TRIPS = 16
 
@@ -59,7 +59,7 @@ class Traits:
     def widest(self) -> int:
         """The bytes of the largest number that it loads or stores."""
         numbers = (self.facts.typer.type_of(access.node) for access, _ in self.weighted)
-        return max((bytes_of(each) for each in numbers if isinstance(each, Number)), default=4)
+        return max((each.size for each in numbers if isinstance(each, Number)), default=4)
 
     @property
     def only_tallies(self) -> bool:
@@ -100,6 +100,12 @@ class Traits:
 
     def are_loops_uniform(self, axis: int) -> bool:
         return not any(axis in self.item.dependence.of_control(loop) for loop in self.loops)
+
+    def shares_loads_along(self, axis: int) -> bool:
+        """Whether a loop loads what is the same along this axis, though not along every one."""
+        accesses = self.facts.effects(*self.loops).accesses
+        sources = (self.item.dependence.of(each.node) & set(self.order) for each in accesses)
+        return any(each and axis not in each for each in sources)
 
     @property
     def is_elementwise(self) -> bool:
@@ -145,6 +151,7 @@ class Traits:
         for statement in items_of(body):
             inner = blocks_in(statement)
             header = [each for each in statement if each not in inner] if inner else [statement]
-            yield from ((access, weight) for access in self.facts.effects(*header).accesses)
+            accesses = self.facts.effects(*header).accesses
+            yield from ((each, weight) for each in accesses if called_name(each.node) != REPORT)
             for each in inner:
                 yield from self._weighted(each, weight * _USUAL_TRIPS ** (statement in self.loops))

@@ -10,7 +10,6 @@ from openclc_py.transform.entry import Entry
 from openclc_py.transform.optimizer.facts import WORDS
 from openclc_py.transform.optimizer.item import Item
 from openclc_py.transform.optimizer.notes import Note
-from openclc_py.transform.optimizer.tiles import bytes_of
 
 _WIDEST = 16
 NOTE = Note("where rows are aligned, neighbouring loads and stores merge into wide ones", None)
@@ -28,8 +27,8 @@ def widened(entry: Entry, item: Item, run: int) -> Entry:
             and place.base.isidentifier()
             and isinstance(number, Number)
         ):
-            alignments[place.base] = min(_WIDEST, run * bytes_of(number))
-            elements = max(1, alignments[place.base] // bytes_of(number))
+            alignments[place.base] = min(_WIDEST, run * number.size)
+            elements = max(1, alignments[place.base] // number.size)
             factors = (atom for term, _ in place.index.terms if len(term) > 1 for atom in term)
             for name in (each for each in factors if facts.param_types.get(each) in WORDS):
                 multiples[name] = max(elements, multiples.get(name, 1))

@@ -1,0 +1,72 @@
+"""Turns what kernels have left in a mailbox into errors. c/faults.c is its twin."""
+
+import struct
+import warnings
+from typing import TYPE_CHECKING, Any
+
+from openclc_py.errors import KernelError
+from openclc_py.runtime.table import Kernel, Site, check_wish
+
+if TYPE_CHECKING:
+    from openclc_py.runtime.memory import Allocation
+    from openclc_py.runtime.streams import Stream
+
+_RECORD = struct.Struct("=2I3Q2q32I")
+"""emit/libraries/faults.cl.in names the members."""
+_senders: dict[int, tuple[str, tuple[Site, ...]]] = {}
+"""By their first site. A fault can outlive the module of its kernel."""
+_warned: dict[Any, Any] = {}
+
+
+def note_sender(kernel: Kernel) -> None:
+    if kernel.sites:
+        _senders[kernel.first_site] = kernel.name, kernel.sites
+    if not kernel.is_checked and check_wish() not in ("", "races"):
+        advice = "it is not checked; compile it from its source with --check"
+        warnings.warn(f"kernel {kernel.name}: {advice}", RuntimeWarning, stacklevel=1)
+
+
+def open_mailbox(stream: "Stream") -> "Allocation":
+    """At once, even while a graph is being recorded."""
+    device = stream.device
+    mailbox = device.pool.allocate(_RECORD.size)
+    mailbox.is_mailbox = True
+    first = device.default_stream if stream.is_recording else stream
+    with device.lock:
+        first.take_over(mailbox)
+        first.submit((mailbox,), device.driver_api.fill, mailbox.handle, 0, _RECORD.size, b"\0")
+        stream.mailbox = stream.mailbox or mailbox
+    return stream.mailbox
+
+
+def read_mailbox(mailbox: "Allocation", queue: object) -> None:
+    """Once the queue is idle. Empties it, and raises what it held."""
+    api, record = mailbox.device.driver_api, bytearray(_RECORD.size)
+    api.read(queue, mailbox.handle, 0, record)
+    if not any(record):
+        return
+    api.write(queue, mailbox.handle, 0, bytes(_RECORD.size))
+    site, array, x, y, z, index, length, *unchecked = _RECORD.unpack(record)
+    for number in filter(None, unchecked):
+        name, (text, file, line) = _described(number)
+        warnings.warn_explicit(
+            f"kernel {name}: {text}", RuntimeWarning, file, line, registry=_warned
+        )
+    if site:
+        name, (text, file, line) = _described(site)
+        access = f" {beyond(_described(array)[1].text, index, length)}" if array else ""
+        error = KernelError(f"{file}:{line}: kernel {name}: work-item {x, y, z}: {text}{access}")
+        error.kernel, error.filename, error.lineno, error.work_item = name, file, line, (x, y, z)
+        error.index = index if array else None
+        raise error
+
+
+def _described(number: int) -> tuple[str, Site]:
+    for first, (name, sites) in [*_senders.items()]:
+        if 0 <= number - first < len(sites):
+            return name, sites[number - first]
+    return "?", Site("a stray write has reached the mailbox", "?")
+
+
+def beyond(name: str, index: int, length: int) -> str:
+    return f"{name}[{index}], and {name} has {length} element{'s' * (length != 1)}"

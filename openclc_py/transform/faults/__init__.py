@@ -1,0 +1,1 @@
+"""Turns a kernel's faults into errors: refused launches, assertions, and `--check`."""
