@@ -48,6 +48,7 @@ class PointerPrinter(Printer):
         """The bounds that the function must declare."""
         self.users_call: Node = None
         """In a library's function, which is copied for each call, the call that faults are at."""
+        self.can_fail = False
         self._addressed = set(addressed_in(function.body, self.typer))
         self._beside: dict[Symbol, str] = {}
         self._numbers = itertools.count(1)
@@ -57,6 +58,7 @@ class PointerPrinter(Printer):
         raise NotImplementedError
 
     def site(self, text: str, node: Node) -> int:
+        self.can_fail = True
         return self.known.sites.number(text, *place_of(self.users_call or node))
 
     def fresh(self) -> str:

@@ -30,12 +30,16 @@ class _Path(NamedTuple):
     setup: list[str]
     tests: list[str]
     text: str
+    is_in_memory: bool = False
+    """Whether it is behind a pointer that needs no test."""
 
 
 class ExpressionPrinter(PointerPrinter):
     def __init__(self, known: Known, function: Node, may_overflow: set[Node]) -> None:
         super().__init__(known, function)
         self.may_overflow = may_overflow
+        self.is_proven: Callable[[Node], bool] = lambda pointer: False
+        """Whether the launch keeps a pointer in bounds."""
 
     def unchecked(self, cause: str, node: Node) -> str:
         site = self.site(f"it is not checked here, since {cause}", node)
@@ -147,7 +151,7 @@ class ExpressionPrinter(PointerPrinter):
         return f"({{ {own.name} {name} = {text}; {test}; {divisor}; }})"
 
     def _accessed(self, lvalue: Node, path: _Path, use: Callable[[str], str]) -> str:
-        if not path.setup:
+        if not (path.setup or path.tests):
             return use(path.text)
         own, name = self.type_for(lvalue), self.fresh()
         zero = f"({{ {own} {name}; __builtin_memset(&{name}, 0, sizeof {name}); {name}; }})"
@@ -160,7 +164,7 @@ class ExpressionPrinter(PointerPrinter):
 
     def _to_store(self, lvalue: Node) -> _Path:
         path = self._path(lvalue, "write to")
-        if path.tests and self.typer.typed[lvalue].space in _SHARED:
+        if (path.tests or path.is_in_memory) and self.typer.typed[lvalue].space in _SHARED:
             path.tests.append(_UNFAILED)
         return path
 
@@ -188,9 +192,11 @@ class ExpressionPrinter(PointerPrinter):
         if not isinstance(own, Number | Pointer):
             notice = self.unchecked("the type of this pointer is unknown", node)
             return _Path([f"{notice};"], [], f"{self.operand(base)}[{value}]")
+        if isinstance(own, Pointer) and not own.is_array and self.is_proven(base):
+            return _Path([], [], f"{self.operand(base)}[{value}]", is_in_memory=True)
         site = self.site(f"out-of-bounds {verb}", node)
         if isinstance(own, Number) or self.is_sized(base):
-            setup, tests, text = self._path(base, verb)
+            setup, tests, text, _ = self._path(base, verb)
             count = getattr(own, "count", f"sizeof{plain(base)} / sizeof({plain(base)}[0])")
             test = f"oclc_is_below({FAULT}, {site}, {self.array_number(base)}, {index}, {count})"
         else:

@@ -32,11 +32,10 @@ from openclc_py.transform.optimizer.workshop import redeclared
 POST = f"oclc_post({FAULT})"
 _RESULT = "oclc_result_bounds"
 _MAY_WAIT = re.compile(r"atom.*(?:xchg|Exch|exchange|CAS|load|test_and_set)")
-_UNREPRESENTABLE = "it has assembly, typeof, C++ or the like"
 
 
 class Helpers:
-    """Those of one kernel."""
+    """Those of one variant of a kernel."""
 
     def __init__(
         self, known: Known, may_overflow: set[Node], prefix: str, *, has_volatile: bool
@@ -47,6 +46,7 @@ class Helpers:
         self.has_volatile = has_volatile
         self.heads: dict[tuple[Node, Node], str] = {}
         self.definitions: list[str] = []
+        self.can_fail = False
         self.meets = self._search(
             lambda node: is_meeting(node) or vocabulary.GROUP_FUNCTION.fullmatch(called_name(node))
         )
@@ -62,7 +62,7 @@ class Helpers:
         name = f"{self.prefix}{number}_{function.decl.name}"
         if key in self.heads:
             return name
-        printer, head = FunctionPrinter(self, function, self.may_overflow), clone(function.decl)
+        printer, head = FunctionPrinter(self, function), clone(function.decl)
         head.name = innermost(head).declname = name
         head.storage, printer.users_call = ["static"], key[1]
         added = {FAULT: "oclc_fault", ARRAYS: "oclc_bounds", _RESULT: "oclc_bounds"}
@@ -76,6 +76,7 @@ class Helpers:
         head.type.args = c_ast.ParamList([*parameters_of(function), *pointers])
         self.heads[key] = text_of(head)
         body = printer.body(start)
+        self.can_fail |= printer.can_fail
         # A loop that has no other end does end after a fault.
         if self.known.typer.symbols[function.decl].typed.type != VOID:
             zero = text_of(
@@ -105,10 +106,8 @@ class Helpers:
 
 
 class FunctionPrinter(ExpressionPrinter):
-    def __init__(
-        self, helpers: Helpers, function: Node, may_overflow: set[Node], *, is_kernel: bool = False
-    ) -> None:
-        super().__init__(helpers.known, function, may_overflow)
+    def __init__(self, helpers: Helpers, function: Node, *, is_kernel: bool = False) -> None:
+        super().__init__(helpers.known, function, helpers.may_overflow)
         self.helpers = helpers
         self.function = function
         self.is_kernel = is_kernel
@@ -121,9 +120,6 @@ class FunctionPrinter(ExpressionPrinter):
             f"oclc_bounds {each} = oclc_bounds_of(0, 0, 0, {null}, 1);" for each in self.variables
         ]
         return "\n".join([*bounds, *start, statements])
-
-    def visit_Verbatim(self, node: Verbatim) -> str:
-        return f"{self.unchecked(_UNREPRESENTABLE, self.function.decl)};\n{node.name}"
 
     def visit_Decl(self, node: Node, no_type: bool = False) -> str:
         if not node.init:

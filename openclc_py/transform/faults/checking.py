@@ -10,10 +10,11 @@ from openclc_py.transform.entry import Entry
 from openclc_py.transform.faults.bounded_pointers import ARRAYS, FAULT, Known
 from openclc_py.transform.faults.checked_functions import POST, FunctionPrinter, Helpers
 from openclc_py.transform.faults.index_arithmetic import index_arithmetic
-from openclc_py.transform.faults.sites import Sites
+from openclc_py.transform.faults.sites import Sites, place_of
 from openclc_py.transform.faults.sure_values import Arguments
 from openclc_py.transform.pointers import Flow, Flows
 
+_UNREPRESENTABLE = "it is not checked here, since it has assembly, typeof, C++ or the like"
 _POINTERS = ("global", "constant", "local")
 
 
@@ -42,27 +43,27 @@ class Checker:
         spaces |= dict.fromkeys(local_arrays.values(), "local")
         self.known = Known(typer, sites, Arguments.of(kernel, params, typer), spaces, local_arrays)
         self.functions = [*reachable([kernel], lambda function: _callees(function, typer))]
-        may_overflow = index_arithmetic(self.functions, typer, lambda pointer: False)
-        self.helpers = Helpers(
-            self.known,
-            may_overflow,
-            f"oclc_{kernel.decl.name}_{sites.first}_",
-            has_volatile=has_volatile,
-        )
+        self.has_volatile = has_volatile
 
     def entry(self, base: Entry, *, trusts_reach: bool = False) -> Entry:
         """One that `trusts_reach` is for launches whose indices provably keep to their arrays."""
-        typer = self.known.typer
+        typer, name = self.known.typer, (*base.rewrites, "checked", *["proven"] * trusts_reach)
+        if any(isinstance(node, Verbatim) for node in walk(self.kernel)):
+            site = self.known.sites.number(_UNREPRESENTABLE, *place_of(self.kernel.decl))
+            return base._replace(body=[Verbatim(f"oclc_unchecked({MAILBOX}, {site});"), *base.body])
         proven = {p for p, param in self.arrays.items() if trusts_reach and param.reach}
         declared = dict(enumerate(parameters_of(self.kernel)))
         symbols = {typer.symbols[declared[p]] for p in proven if p in declared}
         flow, own = Flow(self.kernel, self.flows), set(walk(self.kernel))
-        may_overflow = index_arithmetic(
-            self.functions,
-            typer,
-            lambda base: base in own and set() < flow.of_pointer(base) <= symbols,
-        )
-        printer = FunctionPrinter(self.helpers, self.kernel, may_overflow, is_kernel=True)
+
+        def is_proven(pointer: Node) -> bool:
+            return pointer in own and set() < flow.of_pointer(pointer) <= symbols
+
+        may_overflow = index_arithmetic(self.functions, typer, is_proven)
+        prefix = f"oclc_{self.kernel.decl.name}_{self.known.sites.first}_{int(trusts_reach)}"
+        helpers = Helpers(self.known, may_overflow, prefix, has_volatile=self.has_volatile)
+        printer = FunctionPrinter(helpers, self.kernel, is_kernel=True)
+        printer.is_proven = is_proven
         hidden, guards = dict(base.hidden), list(base.guards)
         count = max(self.known.spaces, default=0) + 1
         start = [
@@ -88,10 +89,10 @@ class Checker:
             beside = printer.bounds_beside(declared.get(position))
             start.append(f"{f'{beside} = ' * bool(beside)}{ARRAYS}[{position}] = {bounds};")
         body = f"{printer.body(start)}{POST};"
+        if printer.can_fail or helpers.can_fail:
+            base = base._replace(body=[Verbatim(body)], helpers=tuple(helpers.texts))
         return base._replace(
-            body=[Verbatim(body)],
-            helpers=tuple(self.helpers.texts),
-            rewrites=(*base.rewrites, "checked", *["proven"] * trusts_reach),
+            rewrites=name,
             hidden=tuple(hidden.items()),
             guards=tuple(dict.fromkeys(guards)),
         )

@@ -32,10 +32,7 @@ def furthest(access: SureAccess, *, is_upper: bool) -> Witness | None:
     polys += map(Poly.of, names)
     # The longest strides go first, and the others fill in what they leave.
     for name in sorted(names, key=lambda each: (not _strides_over_grid(each, polys), each)):
-        slope = polys[0].coefficient(name)
-        falls = slope.terms and all(factor < 0 for _, factor in slope.terms)
-        is_last = name in str(polys[0]) and is_upper != bool(falls)
-        pick = _limit(name, polys[1:], is_last=is_last)
+        pick = _limit(name, polys[1:], is_last=_goes_last(name, polys, is_upper=is_upper))
         if len(str(pick)) > _LONGEST_PICK:
             return None
         polys = [_substituted(each, name, pick) for each in polys]
@@ -71,6 +68,18 @@ def _with_ranges(polys: list[Poly], axis: int) -> list[Poly]:
 def _strides_over_grid(name: str, polys: list[Poly]) -> bool:
     slopes = "".join(str(each.coefficient(name)) for each in polys)
     return "trip" in name and ("size_" in slopes or "block_" in slopes)
+
+
+def _goes_last(name: str, polys: list[Poly], *, is_upper: bool) -> bool:
+    byte, *needs = polys
+    if name in str(byte):
+        slope = byte.coefficient(name)
+        return is_upper != bool(slope.terms and all(factor < 0 for _, factor in slope.terms))
+    # It may let a variable of the index go further, as in `k < i`.
+    wanted = {*_VARIABLE.findall(str(byte))}
+    return is_upper and any(
+        n.atoms & wanted and (n.coefficient(name).constant or 0) > 0 for n in needs
+    )
 
 
 def _limit(name: str, needs: list[Poly], *, is_last: bool) -> Poly:

@@ -1,0 +1,128 @@
+"""The ways to ask for `--check`, what it says of code that it cannot follow, and Oclgrind."""
+
+import re
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from helpers import ROOT, TESTS, need, openclc, python, run, write
+from random_faults import try_assertion, try_checks
+
+import openclc_py as oc
+
+GATHER = "kernel void gather(global int *x, global int *at) { x[get_global_id(0)] = x[at[0]]; }\n"
+HOST = """\
+#include <openclc_rt.h>
+int main(void)
+{
+    int at = AT, *x = oclcMalloc(40), *d = oclcMalloc(4);
+    oclcMemcpy(d, &at, 4, oclcMemcpyHostToDevice);
+    gather<<<1>>>(x + 2, d);
+    oclcDeviceSynchronize();
+}
+"""
+SCRIPT = "import numpy as np\ngather<<<1>>>(np.zeros(3, np.int32), np.int32([3]))\n"
+
+
+@pytest.mark.device
+def test_a_c_host_is_bound_by_the_allocation():
+    write("app.cl", GATHER + HOST)
+    assert openclc("run", "--check", "-DAT=-2", "app.cl").stderr == ""
+    assert openclc("run", "--check", "-DAT=8", "app.cl", status=1).stderr == (
+        "app.cl:1: error: kernel gather: work-item (0, 0, 0):"
+        " out-of-bounds read of x[8], and x has 8 elements\n"
+    )
+
+
+@pytest.mark.parametrize("flags, env", [(["--check"], {}), ([], {"OPENCLC_CHECK": "1"})])
+def test_a_script_is_checked(flags, env):
+    write("app.pycl", GATHER + SCRIPT)
+    printed = run(
+        sys.executable, "-m", "openclc_py", "run", *flags, "app.pycl", env=env, status=1
+    ).stderr
+    assert re.search(r"KernelError: \S*app.pycl:1: .* x\[3\], and x has 3 elements\n$", printed)
+
+
+def test_what_was_compiled_without_it_says_so():
+    write("kernels.cl", GATHER)
+    write("app.cl", GATHER + HOST)
+    openclc("kernels.cl", "-o", "kernels.py")
+    openclc("-c", "-DAT=0", "app.cl")
+    script = "import kernels, numpy as np; kernels.gather.over(1)(*np.zeros((2, 1), np.int32))"
+    for result in (python(script, env={"OPENCLC_CHECK": "1"}), openclc("run", "--check", "app.o")):
+        assert "kernel gather: it is not checked; compile it" in result.stderr
+    assert "not checked" in openclc("--check", "kernels.cl", "-o", "k.spv").stderr
+    with pytest.raises(oc.CompileError, match="only a source can be checked"):
+        oc.load("k.spv", check=True)
+
+
+@pytest.mark.device
+@pytest.mark.parametrize(
+    "body, cause",
+    [
+        ("__typeof__(x) same = x; same[0] = 1;", "since it has assembly, typeof"),
+        ("x[0] = twice(1);", "since twice is overloaded"),
+        (
+            "int own[2] = { 0 }, *all[] = { own, own }; x[0] = all[x[0]][1];",
+            "leads outside its arguments",
+        ),
+    ],
+)
+def test_code_that_cannot_be_checked_says_so(body, cause):
+    helper = "__attribute__((overloadable)) int twice(int a) { return 2 * a; }\n"
+    module = oc.compile(f"{helper}kernel void k(global int *x) {{ {body} }}", check=True)
+    with pytest.warns(RuntimeWarning, match=f"kernel k: it is not checked .*{cause}") as warned:
+        module.k.over(1)(np.zeros(1, np.int32))
+    assert warned[0].lineno == 2
+
+
+@pytest.mark.device
+@pytest.mark.parametrize("seed", [3, 6, 15])
+def test_random_kernels(seed):
+    assert try_checks(seed)["correct"] == 3
+    assert try_assertion(seed)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [*sorted((ROOT / "examples").glob("*.*")), TESTS / "cuda" / "language_corners.cu"],
+    ids=lambda path: path.name,
+)
+def test_no_false_alarm(path):
+    assert "error" not in openclc("run", "--check", path).stderr
+
+
+RACY = """\
+import numpy as np
+kernel void turn(global int *x)
+{
+    local int tile[8];
+    tile[get_local_id(0)] = x[get_local_id(0)];
+    WAIT;
+    x[get_local_id(0)] = tile[7 - get_local_id(0)];
+}
+turn<<<1, 8>>>(np.arange(8, dtype=np.int32))
+"""
+
+
+def test_races_are_reported_at_their_lines():
+    need(shutil.which("oclgrind"), "Oclgrind")
+    write("app.pycl", RACY)
+    write("app.cl", GATHER.replace("x[get_global_id(0)] =", "*x +=") + HOST.replace("<1>", "<4>"))
+    printed = openclc("run", "--check=races", "-DWAIT=", "app.pycl", status=1).stderr
+    found = re.findall(r"app.pycl:(\d+):5: (\w+): (.*)", printed)
+    assert sorted(line for line, _, _ in found) == ["5", "7"]
+    assert re.fullmatch(
+        r"kernel turn: work-item \(.*\): read-write race in local memory", found[0][2]
+    )
+    assert openclc("run", "--check=races", "-DWAIT=barrier(1)", "app.pycl").stderr == ""
+    printed = openclc("run", "--check=races", "-DAT=1", "app.cl", status=1).stderr
+    assert re.match(r"app.cl:1:1: error: kernel gather: .* race in global memory", printed)
+
+
+def test_without_oclgrind_it_says_how_to_get_it():
+    write("app.pycl", RACY)
+    result = openclc("run", "--check=races", "app.pycl", env={"PATH": "/nowhere"}, status=1)
+    assert "apt-get install oclgrind" in result.stderr
+    assert "openclc run --check=races" in openclc("--check=races", "app.pycl", status=1).stderr
