@@ -32,8 +32,7 @@ def look_for_races(arguments: list[str]) -> int:
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         log = os.path.join(scratch, "log")
         limits = f"--max-errors {_MOST_REPORTS} --local-mem-size {_LOCAL_BYTES}".split()
-        # With more threads, the simulator can corrupt its heap as it reports.
-        command = [simulator, "--data-races", "--num-threads", "1", *limits, "--log", log]
+        command = [simulator, "--data-races", *limits, "--log", log]
         command += [sys.executable, "-m", "openclc_py", *arguments]
         status = subprocess.run(command, env=os.environ | settings, check=False).returncode
         text = read_text(log) if os.path.exists(log) else ""

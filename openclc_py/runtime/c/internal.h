@@ -139,6 +139,7 @@ void oclc_write_profile(void);
 /* The back ends, and what the files of OpenCL's share. */
 extern const oclc_backend oclc_cuda_backend, oclc_opencl_backend;
 extern oclc_opencl oclc_cl;
+extern int oclc_cl_is_preloaded;
 int oclc_load_opencl(void);
 /* 0 for OpenCL's success, and else an error that names the status. */
 int oclc_status(int status);

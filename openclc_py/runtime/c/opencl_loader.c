@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 oclc_opencl oclc_cl;
+int oclc_cl_is_preloaded;
 
 /* The loader reads its variables at its first call. */
 static void start_with_cpu_driver(void)
@@ -35,6 +36,7 @@ int oclc_load_opencl(void)
     if (getenv("LD_PRELOAD") && (library = dlopen(NULL, RTLD_NOW))
         && !dlsym(library, "clGetPlatformIDs"))
         library = NULL;
+    oclc_cl_is_preloaded = library != NULL;
     for (size_t i = 0; i < sizeof loaders / sizeof *loaders && !library; i++)
         library = *loaders[i] ? dlopen(loaders[i], RTLD_NOW) : NULL;
     if (!library)

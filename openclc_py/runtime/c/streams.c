@@ -1,6 +1,8 @@
 /* Streams, with CUDA's rule for the default one. */
 #include "internal.h"
 
+#include <pthread.h>
+
 struct oclc_stream {
     void *queue;
     void *untimed_queue; /* The one it had before. Releasing it could wait. */
@@ -114,18 +116,29 @@ int oclc_wait(oclcStream stream)
 
 int oclc_finish(oclcStream stream) { return oclc_wait(stream) || oclc_read_mailboxes(stream); }
 
-/* Kernels still in flight have output to print, and would crash a driver that is shutting down. */
-static void at_exit(void)
+static void *finish_all(void *has_failed)
 {
-    int has_failed = 0;
     oclc_lock();
     for (int number = 0; number < OCLC_MOST_DEVICES; number++)
         if (oclc_started_device(number)) {
             oclc_device = oclc_started_device(number);
-            while (oclc_finish(NULL) && oclc_print_fault()) has_failed = 1;
+            while (oclc_finish(NULL) && oclc_print_fault()) *(int *)has_failed = 1;
         }
     oclc_write_profile();
     oclc_unlock();
+    return NULL;
+}
+
+/* Kernels still in flight have output to print, and would crash a driver that is shutting down. */
+static void at_exit(void)
+{
+    int has_failed = 0;
+    pthread_t thread;
+    /* This thread's own variables are gone by now, and Oclgrind would write to one. */
+    if (oclc_cl_is_preloaded && !pthread_create(&thread, NULL, finish_all, &has_failed))
+        pthread_join(thread, NULL);
+    else
+        finish_all(&has_failed);
     /* A fault that nothing has waited for still fails the program. The other handlers go on. */
     if (has_failed) exit(1);
 }

@@ -121,8 +121,9 @@ class PointerPrinter(Printer):
         return self._looked_up(node, own, into)
 
     def is_sized(self, node: Node) -> bool:
-        """Whether it is a named array, or part of one, whose type tells its length."""
-        if not getattr(self.typer.type_of(node), "is_array", False) or not is_lvalue(node):
+        """Whether it is an array whose type tells its length."""
+        is_object = is_lvalue(node) or isinstance(node, c_ast.CompoundLiteral)
+        if not is_object or not getattr(self.typer.type_of(node), "is_array", False):
             return False
         record = self.typer.type_of(node.name) if isinstance(node, c_ast.StructRef) else None
         record = getattr(record, "target", record)
