@@ -102,7 +102,6 @@ def _tables(table: Table, symbols: dict[str, str], from_headers: set[str], is_cp
     expressions |= dict.fromkeys(p.reach for each in table.kernels for p in each.params if p.reach)
     demands = (demand for kernel in table.kernels for demand in kernel.demands)
     expressions |= dict.fromkeys((each,) for d in demands for each in (d.byte, d.condition))
-    expressions |= dict.fromkeys(kernel.demand_inputs for kernel in table.kernels)
     needs_opencl = any(
         not table.programs[variant.program].ptx and not {ELSEWHERE, ON_CPU} & {*variant.guards}
         for kernel in table.kernels

@@ -2,59 +2,57 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property, lru_cache
 from typing import Any
 
 from openclc_py.errors import LaunchError
+from openclc_py.runtime.backends.interface import defined
 from openclc_py.runtime.faults import beyond
 from openclc_py.runtime.shapes import Config
-from openclc_py.runtime.steps import Step
+from openclc_py.runtime.steps import Step, evaluate
 from openclc_py.runtime.table import FACTS, VALUE_QUERY, Kernel
 
-_MOST_REMEMBERED = 256
-Given = dict[int, Any]
-"""The arguments, by their positions."""
+_LEAST = """
+def least(step, key, {arguments}):
+    {facts}, = step.facts
+    {bytes}
+    if len(known := step.least_bytes) >= 1024:
+        known.clear()
+    sizes = known[key] = ({sizes},)
+    return sizes
+"""
 
 
-class Demands:
-    def __init__(self, kernel: Kernel) -> None:
-        self.kernel = kernel
-        positions = sorted({demand.position for demand in kernel.demands})
-        self.count = len(positions)
-        self.places = [positions.index(demand.position) for demand in kernel.demands]
+def least_sizes(kernel: Kernel) -> Callable[..., Any] | None:
+    """Gives a function for the bytes with which each array surely passes, written out for speed.
 
-    @cached_property
-    def _bytes(self) -> Callable[..., tuple[int, ...]]:
-        return _function("".join(f"{demand.byte}, " for demand in self.kernel.demands))
+    No size makes up for a byte before an array's start, so there it tests the condition at once.
+    """
+    if not kernel.demands:
+        return None
+    names = {each.byte: f"b{index}" for index, each in enumerate(kernel.demands)}
+    ends: dict[int, list[str]] = {each.position: [] for each in sorted(kernel.demands)}
+    for index, (position, byte, *_) in enumerate(kernel.demands):
+        below = f"below(step, {index}, {{{''.join(f'{p}: a{p}, ' for p in kernel.demand_inputs)}}})"
+        ends[position].append(f"({names[byte]} + 1 if {names[byte]} >= 0 else {below})")
+    assignments = "; ".join(f"{name} = {byte}" for byte, name in names.items())
+    source = _LEAST.format(
+        arguments=", ".join(f"a{position}" for position in kernel.demand_inputs),
+        facts=", ".join(FACTS),
+        bytes=VALUE_QUERY.sub(r"a\1", assignments),
+        sizes=", ".join(f"max({', '.join(e)})" if len(e) > 1 else e[0] for e in ends.values()),
+    )
 
-    def find_least(self, step: Step, key: object, given: Given) -> list[float]:
-        """The bytes with which each array surely passes. A smaller one may pass too."""
-        least: list[float] = [0] * self.count
-        for index, byte in enumerate(self._bytes(given, *step.facts)):
-            if byte >= least[self.places[index]]:
-                least[self.places[index]] = byte + 1
-            elif byte < 0 and _function(self.kernel.demands[index].condition)(given, *step.facts):
-                least[self.places[index]] = math.inf
-        if len(step.least_bytes) >= _MOST_REMEMBERED:
-            step.least_bytes = {}
-        step.least_bytes[key] = least
-        return least
+    def size_below(step: Step, index: int, given: dict[int, Any]) -> float:
+        return math.inf if evaluate(kernel.demands[index].condition, step, given) else 0
 
-    def refuse(self, config: Config, step: Step, given: Given) -> None:
-        """Unless no condition holds. They take ids to start at zero."""
-        kernel = self.kernel
-        for demand, byte in zip(kernel.demands, self._bytes(given, *step.facts), strict=True):
-            size, param = given[demand.position]._bytes, kernel.params[demand.position]
-            if not (0 <= byte < size or config.offset) and _function(demand.condition)(
-                given, *step.facts
-            ):
-                access = beyond(param.name, byte // (param.size or 1), size // (param.size or 1))
-                place = f"{demand.file}:{demand.line}"
-                raise LaunchError(f"kernel {kernel.name}: {place} would access {access}")
+    return defined(source, "least", {"below": size_below})
 
 
-@lru_cache(4096)
-def _function(expression: str) -> Callable[..., Any]:
-    body = VALUE_QUERY.sub(r"int(given[\1])", expression)
-    function: Callable[..., Any] = eval(f"lambda given, {', '.join(FACTS)}: ({body})")
-    return function
+def refuse(kernel: Kernel, config: Config, step: Step, given: dict[int, Any]) -> None:
+    """Unless no condition holds. They take ids to start at zero."""
+    for demand in () if config.offset else kernel.demands:
+        byte, size = evaluate(demand.byte, step, given), given[demand.position]._bytes
+        if not 0 <= byte < size and evaluate(demand.condition, step, given):
+            param, place = kernel.params[demand.position], f"{demand.file}:{demand.line}"
+            access = beyond(param.name, byte // (param.size or 1), size // (param.size or 1))
+            raise LaunchError(f"kernel {kernel.name}: {place} would access {access}")

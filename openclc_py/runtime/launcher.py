@@ -7,12 +7,11 @@ from functools import partial
 from typing import Any
 
 from openclc_py.errors import DeviceError, LaunchError
-from openclc_py.runtime import faults, lifetime, profile, table, values
+from openclc_py.runtime import demands, faults, lifetime, profile, table, values
 from openclc_py.runtime.arguments import Conversion, Parameter
 from openclc_py.runtime.arrays import Array
 from openclc_py.runtime.backends.interface import Program, Refused
 from openclc_py.runtime.cuda_interop import quick_views
-from openclc_py.runtime.demands import Demands
 from openclc_py.runtime.devices import Device
 from openclc_py.runtime.properties import KernelLimits
 from openclc_py.runtime.shapes import Config, spelled
@@ -75,8 +74,8 @@ class Launcher:
             "_oc_Unready": (AttributeError, TypeError, OverflowError, struct.error),
             "_oc_type": type,
             "_oc_int": int,
-            "_oc_find_least": (demands := Demands(kernel)).find_least,
-            "_oc_refuse": demands.refuse,
+            "_oc_least": demands.least_sizes(kernel),
+            "_oc_refuse": partial(demands.refuse, kernel),
             "_oc_open_mailbox": faults.open_mailbox,
             "_oc_in_parts": partial(are_parts_apart, kernel),
             "_oc_Refused": Refused,

@@ -130,11 +130,7 @@ def _asks_arguments(expression: str) -> bool:
 
 
 def _shaping_arguments(variant: Variant) -> list[int]:
-    return _arguments_in(variant.size + variant.hidden)
-
-
-def _arguments_in(expressions: tuple[str, ...]) -> list[int]:
-    return sorted({*map(int, VALUE_QUERY.findall(" ".join(expressions)))})
+    return sorted({*map(int, VALUE_QUERY.findall(" ".join(variant.size + variant.hidden)))})
 
 
 def _inlined(expression: str, kernel: Kernel, names: dict[int, str]) -> str:
@@ -174,14 +170,14 @@ def _demands(kernel: Kernel, names: dict[int, str]) -> list[str]:
     """A step remembers the least size of each array, by the integers that it depends on."""
     if not kernel.demands:
         return []
-    key = "".join(f"_oc_v{position}, " for position in _arguments_in(kernel.demand_inputs))
-    positions, given = sorted({demand.position for demand in kernel.demands}), _given(names)
-    least = f"_oc_step.least_bytes.get(_oc_key := ({key}))"
-    least += f" or _oc_find_least(_oc_step, _oc_key, {given})"
+    key = "".join(f"_oc_v{position}, " for position in kernel.demand_inputs)
+    values = "".join(f", _oc_int({names[position]})" for position in kernel.demand_inputs)
+    positions = sorted({demand.position for demand in kernel.demands})
+    least = f"_oc_step.least_bytes.get(_oc_key := ({key})) or _oc_least(_oc_step, _oc_key{values})"
     return [
         f"{''.join(f'_oc_n{position}, ' for position in positions)}= {least}",
         f"if {' or '.join(f'{names[p]}._bytes < _oc_n{p}' for p in positions)}:",
-        f"    _oc_refuse(_oc_config, _oc_step, {given})",
+        f"    _oc_refuse(_oc_config, _oc_step, {_given(names)})",
     ]
 
 

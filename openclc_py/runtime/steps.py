@@ -1,15 +1,14 @@
 """What one shape of launch makes of each variant, on one device."""
 
 from collections.abc import Callable
-from functools import cache, partial
-from types import CodeType
+from functools import lru_cache, partial
 from typing import Any
 
 from openclc_py.runtime.backends.interface import Enqueue
 from openclc_py.runtime.devices import Device
 from openclc_py.runtime.properties import Geometry
 from openclc_py.runtime.shapes import Config
-from openclc_py.runtime.table import FACTS, Kernel
+from openclc_py.runtime.table import FACTS, VALUE_QUERY, Kernel
 
 Facts = tuple[int, ...]
 Option = tuple[tuple[int, ...], tuple[int, ...], tuple[int, ...]]
@@ -53,7 +52,7 @@ class Step:
         self.facts = facts
         self.kernel: Any = None
         self.enqueue: Enqueue | None = None
-        self.least_bytes: dict[object, list[float]] = {}
+        self.least_bytes: dict[object, tuple[float, ...]] = {}
 
     @property
     def fits_device(self) -> bool:
@@ -95,20 +94,25 @@ def are_parts_apart(
     kernel: Kernel, config: Config, step: Step, first: int, second: int, given: dict[int, Any]
 ) -> bool:
     """Whether the launch keeps to separate parts of two arrays that overlap."""
-    scope: dict[str, Any] = dict(zip(FACTS, step.facts, strict=True))
-    scope["argument"] = lambda position: int(given[position])
 
     def ends(position: int) -> tuple[int, int]:
         array, reach = given[position], kernel.params[position].reach
-        if config.offset or not reach or not eval(_compiled(reach[0]), scope):
+        if config.offset or not reach or not evaluate(reach[0], step, given):
             return array._start, array._end
-        start, end = (array._start + eval(_compiled(each), scope) for each in reach[1:])
+        start, end = (array._start + evaluate(each, step, given) for each in reach[1:])
         return max(start, array._start), min(end, array._end)
 
     (first_start, first_end), (second_start, second_end) = ends(first), ends(second)
     return first_end <= second_start or second_end <= first_start
 
 
-@cache
-def _compiled(expression: str) -> CodeType:
-    return compile(expression, "<reach>", "eval")
+def evaluate(expression: str, step: Step, given: dict[int, Any]) -> int:
+    """`given` has the arguments by their positions."""
+    return _compiled(expression)(given, *step.facts)
+
+
+@lru_cache(4096)
+def _compiled(expression: str) -> Callable[..., int]:
+    body = VALUE_QUERY.sub(r"int(given[\1])", expression)
+    function: Callable[..., int] = eval(f"lambda given, {', '.join(FACTS)}: {body}")
+    return function

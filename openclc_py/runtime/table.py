@@ -130,11 +130,10 @@ class Kernel(NamedTuple):
     is_checked: bool = False
 
     @property
-    def demand_inputs(self) -> tuple[str, ...]:
-        """The facts and the arguments that its demands depend on."""
+    def demand_inputs(self) -> list[int]:
+        """The positions of the integer arguments that its demands depend on."""
         text = " ".join(f"{demand.byte} {demand.condition}" for demand in self.demands)
-        arguments = sorted({query[0] for query in VALUE_QUERY.finditer(text)})
-        return (*(fact for fact in FACTS if fact in text), *arguments)
+        return sorted({*map(int, VALUE_QUERY.findall(text))})
 
     @property
     def passed(self) -> tuple[Param, ...]:

@@ -120,7 +120,7 @@ typedef struct {
     const long long *guard, *block, *size, *hidden;
     unsigned hidden_count;
     struct oclc_built_variant *built[OCLC_MOST_DEVICES];
-    long long unfit_for[OCLC_VALUE_COUNT]; /* The last shape that failed the guard by itself. */
+    int verdict; /* 1 or -1 if the kernel's last shape passes or fails the guard by itself. */
 } oclc_variant;
 
 typedef struct {
@@ -128,9 +128,14 @@ typedef struct {
     const long long *byte, *condition; /* Null after the last. */
     const char *file;
     int line;
-    int is_ruled_out; /* These two are for the kernel's `last_inputs`. */
+    int is_ruled_out; /* These two are for the kernel's last shape and inputs. */
     long long last_byte;
 } oclc_demand;
+
+typedef struct {
+    int position; /* -1 after the last. */
+    long long last_value;
+} oclc_input;
 
 typedef struct {
     const char *text, *file;
@@ -151,9 +156,8 @@ typedef struct {
     const char *needs_nvidia;
     int follows_pointers;
     oclc_demand *demands;
-    const long long *demand_inputs; /* The facts and arguments that those depend on. */
-    unsigned input_count;
-    long long *last_inputs; /* Whether there were any, then their values. */
+    oclc_input *demand_inputs;
+    long long *last_shape;
     const oclc_site *sites;
     unsigned site_count, first_site;
     int is_checked;

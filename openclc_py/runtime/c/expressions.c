@@ -23,8 +23,7 @@ static int are_apart(long long a, long long b, oclc_launch_facts *facts)
            && find_reach(b, facts, second) && (first[1] <= second[0] || second[1] <= first[0]);
 }
 
-/* It is an int, a uint, a long or a ulong. */
-static long long argument(long long position, oclc_launch_facts *facts)
+long long oclc_argument(long long position, oclc_launch_facts *facts)
 {
     const oclc_param *param = &facts->params[position];
     int is_unsigned = param->type[0] == 'u';
@@ -90,7 +89,7 @@ long long oclc_evaluate(const long long **steps, oclc_launch_facts *facts)
             facts->saw_arguments = 1;
             *top = (long long)facts->places[*top].offset;
         } else if (step == OCLC_ARGUMENT) {
-            *top = argument(*top, facts);
+            *top = oclc_argument(*top, facts);
         } else if (step == OCLC_CHOOSE) {
             top -= 2;
             *top = *top ? top[1] : top[2];

@@ -41,17 +41,15 @@ static int refuse(const oclc_demand *demand, long long byte, oclc_launch_facts *
                          demand->line, BEYOND_OF(param->name, index, length));
 }
 
-static int has_same_inputs(const oclc_kernel *kernel, oclc_launch_facts *facts)
+static int has_new_inputs(const oclc_kernel *kernel, oclc_launch_facts *facts)
 {
-    const long long *steps = kernel->demand_inputs;
-    int is_same = (int)kernel->last_inputs[0];
-    kernel->last_inputs[0] = 1;
-    for (unsigned i = 1; i <= kernel->input_count; i++) {
-        long long input = oclc_evaluate(&steps, facts);
-        is_same &= input == kernel->last_inputs[i];
-        kernel->last_inputs[i] = input;
+    int is_new = 0;
+    for (oclc_input *each = kernel->demand_inputs; each->position >= 0; each++) {
+        long long value = oclc_argument(each->position, facts);
+        is_new |= value != each->last_value;
+        each->last_value = value;
     }
-    return is_same;
+    return is_new;
 }
 
 static int must_happen(const oclc_demand *demand, oclc_launch_facts *facts)
@@ -72,9 +70,9 @@ static void evaluate_demands(const oclc_kernel *kernel, oclc_launch_facts *facts
     }
 }
 
-int oclc_check_demands(const oclc_kernel *kernel, oclc_launch_facts *facts)
+int oclc_check_demands(const oclc_kernel *kernel, oclc_launch_facts *facts, int has_new_shape)
 {
-    if (!has_same_inputs(kernel, facts)) evaluate_demands(kernel, facts);
+    if (has_new_inputs(kernel, facts) || has_new_shape) evaluate_demands(kernel, facts);
     for (oclc_demand *each = kernel->demands; each->byte; each++) {
         if (each->is_ruled_out
             || (each->last_byte >= -(long long)facts->places[each->position].offset

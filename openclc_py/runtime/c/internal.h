@@ -117,11 +117,13 @@ typedef struct {
 
 /* Evaluates the expression at `*steps`, and moves on to the next. */
 long long oclc_evaluate(const long long **steps, oclc_launch_facts *facts);
+/* It is an int, a uint, a long or a ulong. */
+long long oclc_argument(long long position, oclc_launch_facts *facts);
 /* From a pointer argument to the end of its allocation, or those of a `local` one. */
 long long oclc_bytes_after(long long position, oclc_launch_facts *facts);
 
 /* faults.c */
-int oclc_check_demands(const oclc_kernel *kernel, oclc_launch_facts *facts);
+int oclc_check_demands(const oclc_kernel *kernel, oclc_launch_facts *facts, int has_new_shape);
 void oclc_note_sender(const oclc_kernel *kernel);
 int oclc_locate_mailbox(oclcStream stream, oclc_place *place);
 void oclc_release_mailbox(oclcStream stream);

@@ -222,14 +222,24 @@ static int settle_driver(void)
     return 0;
 }
 
+/* Most launches have the shape of the one before, and what follows from that is kept. */
+static int note_shape(const oclc_kernel *kernel, const oclc_launch_facts *facts)
+{
+    if (!memcmp(kernel->last_shape, facts->values, sizeof facts->values)) return 0;
+    memcpy(kernel->last_shape, facts->values, sizeof facts->values);
+    for (unsigned i = 0; i < kernel->variant_count; i++) kernel->variants[i].verdict = 0;
+    return 1;
+}
+
 static int suits(oclc_variant *variant, oclc_launch_facts *facts)
 {
     const long long *guard = variant->guard;
-    if (!memcmp(variant->unfit_for, facts->values, sizeof facts->values)) return 0;
+    int holds;
+    if (variant->verdict) return variant->verdict > 0;
     facts->overflowed = facts->saw_arguments = 0;
-    if (oclc_evaluate(&guard, facts)) return !facts->overflowed;
-    if (!facts->saw_arguments) memcpy(variant->unfit_for, facts->values, sizeof facts->values);
-    return 0;
+    holds = oclc_evaluate(&guard, facts) && !facts->overflowed;
+    if (!facts->saw_arguments) variant->verdict = holds ? 1 : -1;
+    return holds;
 }
 
 static int run(const oclc_kernel *kernel, const oclc_config *config, const void **passed)
@@ -249,7 +259,8 @@ static int run(const oclc_kernel *kernel, const oclc_config *config, const void 
         return oclc_error_as(OCLC_NOT_SUPPORTED,
                              "it has inline PTX (%s), which only NVIDIA's GPUs run, and this is %s",
                              kernel->needs_nvidia, oclc_device->name);
-    if (read_arguments(&self, config, passed, places) || oclc_check_demands(kernel, &self.facts))
+    if (read_arguments(&self, config, passed, places)
+        || oclc_check_demands(kernel, &self.facts, note_shape(kernel, &self.facts)))
         return 1;
     if (kernel->prints) fflush(stdout); /* The driver writes past the host's buffer. */
     for (unsigned i = 0; i < kernel->variant_count; i++) {
