@@ -44,7 +44,7 @@ def compare(source, builds, rounds, **variables):
 
 compare(
     "as_written.cu",
-    {"nvcc": (NVCC, ""), "openclc -O0": ([*OPENCLC, "-O0"], "cuda"), "openclc": (OPENCLC, "cuda")},
+    {"nvcc": (NVCC, ""), "openclc -O0": ([*OPENCLC, "-O0"], "cuda")},
     3,
 )
 compare(
