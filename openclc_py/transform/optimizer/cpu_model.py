@@ -91,7 +91,8 @@ def _planes(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
     yield Recipe(Layout(order, (128, 2, *last), (1, *last, 4)), None)
     # Long rows suit the prefetcher.
     is_needed = is_reshaped or order[0] != traits.item.axes[0]
-    is_narrow = () if is_needed else (OFF_POCL, "block_x < 64" * (not traits.narrows_global_id))
-    wanted = when(is_needed or not traits.has_long_loop, *is_narrow, many, fills)
+    is_narrow = "block_x < 64" * (not traits.narrows_global_id)
+    gains = () if is_needed else (OFF_POCL, is_narrow, f"{extents[order[0]]} >= 64")
+    wanted = when(is_needed or not traits.has_long_loop, *gains, many, fills)
     yield Recipe(Layout(order, (256, 4, *last), single), wanted)
     yield Recipe(Layout(order, (32, 16, *last), single), None)
