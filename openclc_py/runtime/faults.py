@@ -30,11 +30,11 @@ def open_mailbox(stream: "Stream") -> "Allocation":
     """At once, even while a graph is being recorded."""
     device = stream.device
     mailbox = device.pool.allocate(_RECORD.size)
-    mailbox.is_mailbox = True
-    first = device.default_stream if stream.is_recording else stream
+    first = device.default_stream.on(device) if stream.is_recording else stream
     with device.lock:
-        first.take_over(mailbox)
         first.submit((mailbox,), device.driver_api.fill, mailbox.handle, 0, _RECORD.size, b"\0")
+        # A stream that replays a graph must wait for that.
+        mailbox.is_mailbox, mailbox.stream = True, first if stream.is_recording else None
         stream.mailbox = stream.mailbox or mailbox
     return stream.mailbox
 

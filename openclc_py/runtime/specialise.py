@@ -91,7 +91,7 @@ def launcher_source(kernel: Kernel) -> str:
     ]
     checks_of_local, arguments = _arguments(kernel, names)
     lines += checks_of_local
-    lines += _submission([*tracked, *stored], ", ".join(arguments), retry)
+    lines += _submission(kernel, [*tracked, *stored], ", ".join(arguments), retry)
 
     body = "".join(f"        {line}\n" for line in lines)
     source = f"def _oc_bind(_oc_config):\n    def _oc_launch({', '.join(names.values())}):\n{body}"
@@ -225,9 +225,12 @@ def _arguments(kernel: Kernel, names: dict[int, str]) -> tuple[list[str], list[s
     return [f"_oc_check_local(_oc_step, {' + '.join(sizes)})"] * bool(sizes), values
 
 
-def _submission(tracked: list[int], arguments: str, retry: str) -> list[str]:
+def _submission(kernel: Kernel, tracked: list[int], arguments: str, retry: str) -> list[str]:
     memories = [f"_oc_m{position}" for position in tracked]
     is_ordered = " is ".join([*(f"{memory}.stream" for memory in memories), "_oc_stream"])
+    if kernel.params and kernel.params[-1].name == MAILBOX:
+        is_ordered = is_ordered.replace(f"{memories[-1]}.stream is ", "")
+        is_ordered += f" and {memories[-1]} in _oc_stream.unread"
     listed = "".join(f"{memory}, " for memory in memories)
     return [
         "try:",

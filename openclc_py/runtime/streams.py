@@ -110,10 +110,7 @@ class Stream:
                 self._wait()
             while self.unread:
                 mailbox, self.unread = self.unread[0], self.unread[1:]
-                if mailbox.stream is self:
-                    # The next launch that uses it must take it over, and so tells this stream.
-                    mailbox.stream = None
-                    faults.read_mailbox(mailbox, self._queue)
+                faults.read_mailbox(mailbox, self._queue)
 
     def _wait(self) -> None:
         with self.device.lock:
@@ -211,8 +208,10 @@ class Stream:
         for earlier in memory.last_users:
             self._follow(earlier)
         memory.stream = self if memory.homes in ((), (self,)) else None
-        if memory.is_mailbox and memory not in self.unread:
-            self.unread += (memory,)
+        if memory.is_mailbox:
+            # In a cycle with its stream, the collector could free it before it is read.
+            memory.stream = None
+            self.unread += (memory,) * (memory not in self.unread)
 
     def share(self, memory: "Allocation") -> None:
         """From now on, another library may use `memory` on this stream's queue."""

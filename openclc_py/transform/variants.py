@@ -2,10 +2,9 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pycparser import c_ast
@@ -15,13 +14,12 @@ from openclc_py.model import Signature
 from openclc_py.options import ACCESSES, NO_VARIANT, UNTUNED, Options
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration, DeviceSide
-from openclc_py.parser.nodes import Node, Verbatim, call, clone, parameters_of, walk
-from openclc_py.parser.typer import Symbol, Typer
+from openclc_py.parser.nodes import Node, Verbatim, clone, parameters_of, walk
+from openclc_py.parser.typer import Typer
 from openclc_py.parser.types import Pointer
 from openclc_py.parser.vocabulary import FAILED_ASSERTION, GROUP_FUNCTION
 from openclc_py.runtime.cache import digest
-from openclc_py.runtime.table import NO_OPTIMIZATION_OPTION, Kernel, Param
-from openclc_py.transform import access_order
+from openclc_py.runtime.table import Kernel, Param
 from openclc_py.transform.accesses import AccessAnalysis, Region, accesses_in
 from openclc_py.transform.constant_memory import move_constant_parameters
 from openclc_py.transform.contraction import fuse_multiply_adds
@@ -30,12 +28,12 @@ from openclc_py.transform.faults.demands import demands_of
 from openclc_py.transform.faults.sites import MAILBOX_PARAM, Sites
 from openclc_py.transform.features import Features
 from openclc_py.transform.lockstep import MOST_WORK_ITEMS, in_lockstep
-from openclc_py.transform.loop_counters import counts_in_divergent_loop
 from openclc_py.transform.meeting_points import refuse_at
 from openclc_py.transform.optimizer.choosing import choose
 from openclc_py.transform.optimizer.notes import Note
 from openclc_py.transform.optimizer.offers import Offer, Optimizer, Subject
 from openclc_py.transform.optimizer.reach import with_reach
+from openclc_py.transform.pocl_faults import OrderKeeper, has_counter_at_risk, unoptimized
 from openclc_py.transform.pointers import ANYWHERE, Flows
 from openclc_py.tuning import Choice
 
@@ -101,7 +99,9 @@ def plan_kernels(
         for declaration in side.declarations
         if declaration.defines_kernel
     ]
-    planner.mark_stores(plans)
+    helpers = {node for plan in plans for each in plan.shared for node in each.nodes}
+    helpers.update(copy for plan in plans for copy in plan.copies)
+    planner.order.mark_stores(helpers, [entry for plan in plans for entry in plan.entries])
     return plans
 
 
@@ -129,7 +129,7 @@ class _Planner:
         self.options = options
         self.flows = Flows(typer)
         self.analysis = AccessAnalysis(self.flows)
-        self.stores_to_mark: set[Node] = set()
+        self.order = OrderKeeper()
 
     def plan(self, declaration: Declaration, kernel: Kernel) -> Plan:
         shared = self.side.reached_from([declaration])
@@ -151,9 +151,7 @@ class _Planner:
             kernel = kernel._replace(demands=demands_of(function, params, self.typer))
         if asserts or is_checked:
             draft.params += (MAILBOX_PARAM,)
-        portable = (
-            self.settle_assertions(draft, declaration, sites) if asserts else self.lockstep(draft)
-        )
+        portable = self.settle_assertions(draft, sites) if asserts else self.lockstep(draft)
 
         subject = self.subject(draft, kernel)
         offers: list[Offer] = []
@@ -166,11 +164,13 @@ class _Planner:
             entries = [*(offer.entry for offer in offers), subject.as_written]
         if portable or features.inline_ptx:
             entries = [each._replace(guards=(ON_NVIDIA, *each.guards)) for each in entries]
-        elif features.has_barrier and self.has_counter_at_risk(draft.function, draft.reached):
-            entries = [each._replace(pocl_options=NO_OPTIMIZATION_OPTION) for each in entries]
+        elif features.has_barrier and has_counter_at_risk(
+            draft.function, draft.reached, self.typer
+        ):
+            entries = [*map(unoptimized, entries)]
         else:
             known = None if is_checked else draft.events
-            entries = self.keep_order(entries, features, known, subject.pointers)
+            entries = self.order.keep_order(entries, features, known, subject.pointers)
         if portable:
             declaration.portable = [*copies, clone(portable)]
             kernel = kernel._replace(max_block=kernel.max_block or MOST_WORK_ITEMS)
@@ -179,7 +179,7 @@ class _Planner:
             )
             entry = self.checker(draft, portable, sites).entry(entry) if is_checked else entry
             # Where a work-item waits is just such a counter as PoCL gets wrong.
-            entries.append(entry._replace(pocl_options=NO_OPTIMIZATION_OPTION))
+            entries.append(unoptimized(entry))
         kernel = kernel._replace(
             needs_nvidia=features.inline_ptx,
             params=draft.params,
@@ -218,11 +218,9 @@ class _Planner:
         if item := Optimizer(subject, self.flows, is_thorough=False).item:
             draft.params = with_reach(draft.params, item, {*subject.pointers.values()})
         checker, base = self.checker(draft, draft.function, sites), subject.as_written
-        has_reach = any(param.reach for param in draft.params)
-        return [
-            *[checker.entry(base, trusts_reach=True) for _ in range(has_reach)],
-            checker.entry(base),
-        ]
+        if any(param.reach for param in draft.params):
+            return [checker.entry(base, trusts_reach=True), checker.entry(base)]
+        return [checker.entry(base)]
 
     def checker(self, draft: _Draft, function: Node, sites: Sites) -> "Checker":
         from openclc_py.transform.faults.checking import Checker
@@ -230,7 +228,7 @@ class _Planner:
         has_volatile = draft.features.relies_on_ordering
         return Checker(function, draft.params, sites, self.flows, has_volatile=has_volatile)
 
-    def settle_assertions(self, draft: _Draft, declaration: Declaration, sites: Sites) -> Node:
+    def settle_assertions(self, draft: _Draft, sites: Sites) -> Node:
         """Changes the draft, and gives the kernel in lockstep if some devices need that."""
         from openclc_py.transform.faults import assertions
 
@@ -244,13 +242,10 @@ class _Planner:
             with suppress(Refusal):
                 draft.function, draft.events = stopping, self.analysis.of_kernel(stopping)
                 return self.lockstep(draft, leaves_early=True)
-        # The tokens know nothing of `constant` parameters that have moved.
-        draft.function, draft.events = clone(declaration.nodes[0]), None
-        draft.copies, draft.function.body = assertions.reporting_assertions(
-            declaration, draft.shared, sites
-        )
-        self.typer.add(draft.function)
-        draft.params = self.describe_params(draft.params, draft.function, None)
+        *copies, draft.function = assertions.reporting_assertions(original, draft.reached, sites)
+        draft.copies, draft.events = [*draft.copies, *copies], None
+        for node in (*copies, draft.function):
+            self.typer.add(node)
         return self.lockstep(draft)
 
     def lockstep(self, draft: _Draft, *, leaves_early: bool = False) -> Node:
@@ -267,13 +262,6 @@ class _Planner:
                 raise refuse_at(function, "code that the optimizer cannot represent")
         written = [param.written for param in draft.params]
         return in_lockstep(function, draft.reached, written, self.flows, draft.numbers)
-
-    def has_counter_at_risk(self, kernel: Node, reached: list[Node]) -> bool:
-        return any(
-            counts_in_divergent_loop(function, self.typer, is_kernel=function is kernel)
-            for function in (kernel, *reached)
-            if isinstance(function, c_ast.FuncDef)
-        )
 
     def describe_params(
         self, params: tuple[Param, ...], function: Node, events: Region | None
@@ -293,42 +281,3 @@ class _Planner:
                     param = param._replace(kind=symbol.typed.type.space)
             described.append(param)
         return (*described, *params[len(described) :])
-
-    def keep_order(
-        self,
-        entries: list[Entry],
-        features: Features,
-        events: Region | None,
-        pointers: Mapping[Symbol, int],
-    ) -> list[Entry]:
-        symbols = {position: symbol for symbol, position in pointers.items()}
-
-        @cache
-        def at_risk(pairs: frozenset[tuple[int, int]], has_lanes: bool) -> set[Node]:
-            if events is None:
-                return {None}
-            apart = {frozenset(symbols.get(end, ANYWHERE) for end in pair) for pair in pairs}
-            return access_order.stores_at_risk(events, apart, has_lanes=has_lanes)
-
-        ordered = []
-        for entry in entries:
-            if stores := at_risk(entry.apart, entry.has_lanes):
-                entry = entry._replace(pocl_options=access_order.MARK_OPTION)
-                if not features.has_barrier:
-                    entry = entry._replace(body=[call(access_order.MARK), *entry.body])
-                elif events is None:
-                    entry = entry._replace(pocl_options=NO_OPTIMIZATION_OPTION)
-                else:
-                    self.stores_to_mark |= stores
-            ordered.append(entry)
-        return ordered
-
-    def mark_stores(self, plans: list[Plan]) -> None:
-        """Last of all, since the analyses do not know the mark and kernels share helpers."""
-        if not self.stores_to_mark:
-            return
-        helpers = {node for plan in plans for each in plan.shared for node in each.nodes}
-        for function in [*helpers, *(copy for plan in plans for copy in plan.copies)]:
-            access_order.mark_stores(function, self.stores_to_mark)
-        for entry in (entry for plan in plans for entry in plan.entries):
-            access_order.mark_stores(c_ast.Compound(entry.body), self.stores_to_mark)

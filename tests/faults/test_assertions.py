@@ -79,6 +79,23 @@ def test_code_that_the_tree_cannot_hold_still_reports():
         oc.synchronize()
 
 
+@pytest.mark.parametrize("check", [False, True])
+def test_a_helper_that_cannot_be_inlined_still_reports(check):
+    source = """
+        __device__ int *first(int *p, int n) { assert(n > 0); return p; }
+        __global__ void k(int *x, int n)
+        {
+            if (threadIdx.x > 5) return;
+            __syncthreads();
+            (threadIdx.x == 2 ? first(x, n) : x)[threadIdx.x] = 1;
+        }"""
+    k, x = oc.compile(source, language="cuda", check=check).k, np.zeros(8, np.int32)
+    k[1, 8](x, 1)
+    assert x.sum() == 6
+    with pytest.raises(oc.KernelError, match=r":2: kernel k: work-item \(2, 0, 0\)"):
+        k[1, 8](x, 0)
+
+
 def test_a_fault_belongs_to_its_stream():
     first, second = oc.Stream(), oc.Stream()
     fail_on(first)
@@ -94,7 +111,8 @@ def test_a_fault_outlives_its_stream_and_its_module():
         oc.compile("kernel void gone(int n) { assert(n); }").gone.over(1)(0)
     del stream
     gc.collect()
-    oc.Stream().synchronize()
+    with oc.Stream():
+        assert not oc.zeros(40, np.int32).get().any()
     with pytest.raises(oc.KernelError, match="kernel gone"):
         oc.synchronize()
     oc.synchronize()

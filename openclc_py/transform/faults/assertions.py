@@ -7,12 +7,13 @@ the work-item along, as after any early return.
 """
 
 import ast
+import re
 from collections.abc import Iterator
 
 from pycparser import c_ast
 
 from openclc_py.diagnostics import Refusal
-from openclc_py.parser.device_side import Declaration
+from openclc_py.emit.printer import print_node
 from openclc_py.parser.nodes import (
     Node,
     Verbatim,
@@ -20,11 +21,12 @@ from openclc_py.parser.nodes import (
     call,
     called_name,
     clone,
+    declaration,
     innermost,
+    parameters_of,
     rewrite,
     walk,
 )
-from openclc_py.parser.tokens import Token, closing, outermost, spell
 from openclc_py.parser.typer import Typer
 from openclc_py.parser.vocabulary import FAILED_ASSERTION, REPORT
 from openclc_py.runtime.table import MAILBOX
@@ -33,6 +35,13 @@ from openclc_py.transform.jumps import block, negated
 from openclc_py.transform.meeting_points import Flattener
 from openclc_py.transform.optimizer.effects import OWN_IDS, axis_of
 from openclc_py.transform.optimizer.structure import outlives_work_item
+
+_STRING = r'"(?:\\.|[^"\\])*"'
+_CALL = re.compile(
+    rf"{FAILED_ASSERTION}\s*\(\s*(?P<place>{_STRING})\s*,\s*(?P<text>{_STRING})\s*\)"
+    rf"|{_STRING}|\b(?P<name>\w+)\s*\((?P<end>\s*\))?"
+)
+_ALL_IDS = "get_global_id(0), get_global_id(1), get_global_id(2)"
 
 
 class _AssertionFlattener(Flattener):
@@ -75,62 +84,59 @@ def stopping_at_assertions(
     return twin
 
 
-def reporting_assertions(
-    kernel: Declaration, shared: list[Declaration], sites: Sites
-) -> tuple[list[Node], Node]:
-    """For any other kernel, on its tokens: copies of its helpers, and its body.
+def reporting_assertions(kernel: Node, reached: list[Node], sites: Sites) -> list[Node]:
+    """For any other kernel: copies of its helpers that take the mailbox, and last its own.
 
     Only on NVIDIA's GPUs does the work-item then stop.
     """
+    helpers = [each for each in reached if isinstance(each, c_ast.FuncDef)]
+    words = {each: {*re.findall(r"\w+", print_node(each.body))} for each in helpers}
     names = {FAILED_ASSERTION}
-    while (
-        more := {
-            _name_of(each)
-            for each in shared
-            if each.chunk.has_body and names & {token.text for token in each.tokens}
-        }
-        - names
-    ):
+    while more := {each.decl.name for each in helpers if names & words[each]} - names:
         names |= more
-    helpers = [each.tokens for each in shared if each.chunk.name and _name_of(each) in names]
-    copies = [Verbatim(_with_mailbox(tokens, names, sites)) for tokens in helpers]
-    *_, brace = outermost(kernel.tokens, 0, len(kernel.tokens))
-    return copies, block(Verbatim(_with_mailbox(kernel.tokens[brace:], names, sites)[1:-1]))
+
+    def renamed(name: str) -> str:
+        return f"oclc_{name}_{sites.first}"
+
+    def report(arguments: list[str]) -> str:
+        file, _, line = _text_of(arguments[0]).rpartition(":")
+        site = sites.number(_message(arguments[-1]), file, int(line))
+        return f"({REPORT}({site}, {_ALL_IDS}), oclc_halt())"
+
+    def in_text(match: re.Match[str]) -> str:
+        if match["place"]:
+            return report([match["place"], match["text"]])
+        is_ours = match["name"] in names
+        return f"{renamed(match['name'])}({MAILBOX}{match['end'] or ', '}" if is_ours else match[0]
+
+    def with_mailbox(node: Node) -> Node:
+        if isinstance(node, Verbatim):
+            return Verbatim(_CALL.sub(in_text, node.name))
+        if called_name(node) == FAILED_ASSERTION:
+            return c_ast.ID(report([each.value for each in arguments_of(node)]), node.coord)
+        if called_name(node) in names:
+            node.name = c_ast.ID(renamed(called_name(node)), node.coord)
+            node.args = c_ast.ExprList([c_ast.ID(MAILBOX), *arguments_of(node)])
+        return node
+
+    copies = [clone(each) for each in helpers if each.decl.name in names]
+    for copy in copies:
+        mailbox = declaration(f"global struct {MAILBOX} *", MAILBOX)
+        copy.decl.type.args = c_ast.ParamList([mailbox, *parameters_of(copy)])
+        copy.decl.name = innermost(copy.decl).declname = renamed(copy.decl.name)
+        copy.decl.storage = ["static"]
+    twin = clone(kernel)
+    for function in (*copies, twin):
+        function.body = rewrite(function.body, with_mailbox)
+    return [*(clone(copy.decl) for copy in copies), *copies, twin]
 
 
-def _name_of(declaration: Declaration) -> str:
-    name = declaration.chunk.name
-    assert name
-    return next(each.text for each in declaration.tokens if each.location == name.location)
-
-
-def _with_mailbox(tokens: list[Token], names: set[str], sites: Sites) -> str:
-    changed = list(tokens)
-    body = next(
-        (i for i in outermost(tokens, 0, len(tokens)) if tokens[i].text == "{"), len(tokens)
-    )
-    for index, token in enumerate(tokens):
-        if token.text not in names or tokens[index + 1].text != "(":
-            continue
-        end = closing(tokens, index + 1)
-        if token.text == FAILED_ASSERTION:
-            site = sites.number(_message(tokens[end - 1].text), token.file, token.line)
-            ids = ", ".join(f"get_global_id({axis})" for axis in range(3))
-            changed[index : end + 1] = (each.respelled("") for each in tokens[index : end + 1])
-            changed[index] = token.respelled(f"({REPORT}({site}, {ids}), oclc_halt())")
-            continue
-        mailbox = MAILBOX if index > body else f"global struct {MAILBOX} *{MAILBOX}"
-        is_alone = spell(tokens[index + 2 : end]).strip() in ("", "void")
-        changed[index] = token.respelled(f"oclc_{token.text}_{sites.first}")
-        changed[index + 1] = tokens[index + 1].respelled(f"({mailbox}{', ' * (not is_alone)}")
-        if is_alone and end > index + 2:
-            changed[index + 2] = tokens[index + 2].respelled("")
-    return spell(changed).strip()
+def _text_of(literal: str) -> str:
+    return str(ast.literal_eval("b" + literal.replace("\\?", "?")).decode(errors="replace"))
 
 
 def _message(literal: str) -> str:
-    text = ast.literal_eval("b" + literal.replace("\\?", "?")).decode(errors="replace")
-    return f"assertion `{text}` failed"
+    return f"assertion `{_text_of(literal)}` failed"
 
 
 def _can_be_inlined(function: Node, typer: Typer) -> bool:

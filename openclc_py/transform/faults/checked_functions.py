@@ -53,8 +53,8 @@ class Helpers:
         self.may_wait = self._search(lambda node: _MAY_WAIT.match(called_name(node)))
 
     @property
-    def texts(self) -> list[str]:
-        return [*(f"{head};" for head in self.heads.values()), *self.definitions]
+    def texts(self) -> tuple[str, ...]:
+        return (*(f"{head};" for head in self.heads.values()), *self.definitions)
 
     def copy_of(self, function: Node, users_call: Node) -> str:
         key = function, users_call if is_in_library(function.decl) else None
@@ -134,6 +134,10 @@ class FunctionPrinter(ExpressionPrinter):
         else:
             value = self._visit_expr(node.init)
         return f"{super().visit_Decl(bare, no_type)} = {value}"
+
+    def visit_ID(self, node: Node) -> str:
+        is_report = node.name.startswith(f"({vocabulary.REPORT}(")
+        return f"({POST}, {node.name})" if is_report else str(node.name)
 
     def visit_FuncCall(self, node: Node) -> str:
         name = called_name(node)

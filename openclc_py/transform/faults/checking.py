@@ -1,5 +1,7 @@
 """`--check`: the variants of a kernel that test its accesses as they run."""
 
+from collections.abc import Iterator
+
 from pycparser import c_ast
 
 from openclc_py.parser.nodes import Node, Verbatim, called_name, parameters_of, walk
@@ -47,69 +49,66 @@ class Checker:
 
     def entry(self, base: Entry, *, trusts_reach: bool = False) -> Entry:
         """One that `trusts_reach` is for launches whose indices provably keep to their arrays."""
-        typer, name = self.known.typer, (*base.rewrites, "checked", *["proven"] * trusts_reach)
         if any(isinstance(node, Verbatim) for node in walk(self.kernel)):
             site = self.known.sites.number(_UNREPRESENTABLE, *place_of(self.kernel.decl))
             return base._replace(body=[Verbatim(f"oclc_unchecked({MAILBOX}, {site});"), *base.body])
-        proven = {p for p, param in self.arrays.items() if trusts_reach and param.reach}
-        declared = dict(enumerate(parameters_of(self.kernel)))
-        symbols = {typer.symbols[declared[p]] for p in proven if p in declared}
-        flow, own = Flow(self.kernel, self.flows), set(walk(self.kernel))
+        proven = {p: each.reach for p, each in self.arrays.items() if trusts_reach and each.reach}
+        printer = self._printer(set(proven))
+        body = printer.body([*self._start(printer, set(proven))])
+        if printer.can_fail or printer.helpers.can_fail:
+            base = base._replace(body=[Verbatim(f"{body}{POST};")], helpers=printer.helpers.texts)
+        ends = [(end, p) for p, param in self.arrays.items() for end in _ends_told_of(param)]
+        guards = [*base.guards, *["has_offset == 0"] * trusts_reach]
+        for position, (holds, first, end) in proven.items():
+            guards += holds, f"0 - before({position}) <= {first}", f"{end} <= after({position})"
+        return base._replace(
+            rewrites=(*base.rewrites, "checked", *["proven"] * trusts_reach),
+            hidden=(*base.hidden, *((f"{end}{p}", f"{end}({p})") for end, p in ends)),
+            guards=tuple(dict.fromkeys(guards)),
+        )
+
+    def _printer(self, proven: set[int]) -> FunctionPrinter:
+        typer, flow, own = self.known.typer, Flow(self.kernel, self.flows), set(walk(self.kernel))
+        symbols = {each for position, each in enumerate(flow.parameters) if position in proven}
 
         def is_proven(pointer: Node) -> bool:
             return pointer in own and set() < flow.of_pointer(pointer) <= symbols
 
         may_overflow = index_arithmetic(self.functions, typer, is_proven)
-        prefix = f"oclc_{self.kernel.decl.name}_{self.known.sites.first}_{int(trusts_reach)}"
+        prefix = f"oclc_{self.kernel.decl.name}_{self.known.sites.first}_{int(bool(proven))}"
         helpers = Helpers(self.known, may_overflow, prefix, has_volatile=self.has_volatile)
         printer = FunctionPrinter(helpers, self.kernel, is_kernel=True)
         printer.is_proven = is_proven
-        hidden, guards = dict(base.hidden), list(base.guards)
-        count = max(self.known.spaces, default=0) + 1
-        start = [
-            f"oclc_fault oclc_own_fault = oclc_no_fault({MAILBOX});",
-            f"private oclc_fault *{FAULT} = &oclc_own_fault;",
-            f"oclc_bounds {ARRAYS}[{count}];",
-            *(
-                f"{ARRAYS}[{i}] = oclc_bounds_of(0, 0, 0, 0, 0);"
-                for i in self.known.local_arrays.values()
-            ),
-        ]
-        for position, param in self.arrays.items():
-            bounds = self._bounds(position, param, hidden)
-            if position in proven:
-                holds, first, end = param.reach
-                guards += [
-                    "has_offset == 0",
-                    holds,
-                    f"0 - before({position}) <= {first}",
-                    f"{end} <= after({position})",
-                ]
-                bounds = f"oclc_proven({bounds})"
-            beside = printer.bounds_beside(declared.get(position))
-            start.append(f"{f'{beside} = ' * bool(beside)}{ARRAYS}[{position}] = {bounds};")
-        body = f"{printer.body(start)}{POST};"
-        if printer.can_fail or helpers.can_fail:
-            base = base._replace(body=[Verbatim(body)], helpers=tuple(helpers.texts))
-        return base._replace(
-            rewrites=name,
-            hidden=tuple(hidden.items()),
-            guards=tuple(dict.fromkeys(guards)),
-        )
+        return printer
 
-    def _bounds(self, position: int, param: Param, hidden: dict[str, str]) -> str:
-        """Adds what the launch must tell to `hidden`."""
-        ends, name, unit = ["0", f"sizeof *{param.name}"], param.name, param.size
+    def _start(self, printer: FunctionPrinter, proven: set[int]) -> Iterator[str]:
+        yield f"oclc_fault oclc_own_fault = oclc_no_fault({MAILBOX});"
+        yield f"private oclc_fault *{FAULT} = &oclc_own_fault;"
+        yield f"oclc_bounds {ARRAYS}[{max(self.known.spaces, default=0) + 1}];"
+        for index in self.known.local_arrays.values():
+            yield f"{ARRAYS}[{index}] = oclc_bounds_of(0, 0, 0, 0, 0);"
+        declared = dict(enumerate(parameters_of(self.kernel)))
+        for position, param in self.arrays.items():
+            bounds = self._bounds(position, param)
+            yield f"{ARRAYS}[{position}] = {'oclc_proven' * (position in proven)}({bounds});"
+            if beside := printer.bounds_beside(declared.get(position)):
+                yield f"{beside} = {ARRAYS}[{position}];"
+
+    def _bounds(self, position: int, param: Param) -> str:
+        ends = {"before": "0", "after": f"sizeof *{param.name}"}
+        ends |= {end: f"oclc_launch.{end}{position}" for end in _ends_told_of(param)}
+        name, unit = param.name, param.size
         if param.is_implied:
             name, unit = "__shared__" if param.kind == "local" else "__device__", 0
-        for index, end in enumerate(("before", "after")):
-            if (param.kind == "local" and index) or (
-                param.kind != "local" and not param.is_implied
-            ):
-                hidden[f"{end}{position}"] = f"{end}({position})"
-                ends[index] = f"oclc_launch.{end}{position}"
-        number = self.known.sites.number(name)
-        return f"oclc_bounds_of(oclc_address({param.name}), {', '.join(ends)}, {number}, {unit})"
+        listed = f"{', '.join(ends.values())}, {self.known.sites.number(name)}, {unit}"
+        return f"oclc_bounds_of(oclc_address({param.name}), {listed})"
+
+
+def _ends_told_of(param: Param) -> tuple[str, ...]:
+    """By the launch. A CUDA file's variables have a size that their type tells."""
+    if param.kind == "local":
+        return ("after",)
+    return () if param.is_implied else ("before", "after")
 
 
 def _callees(function: Node, typer: Typer) -> list[Node]:
