@@ -4,6 +4,7 @@ clang has accepted the code, so nothing is checked here. What this pass cannot w
 `UNKNOWN`, and no rewrite touches it.
 """
 
+import re
 from collections import ChainMap
 from dataclasses import dataclass
 
@@ -116,7 +117,7 @@ class Typer:
             if node.dim:
                 self.add(node.dim)
             return Typed(Pointer(inner.type, inner.space, is_array=True), inner.space)
-        if "vector" in _attribute_text(node):
+        if re.search(r"vector|\b(?:__)?mode", _attribute_text(node)):
             return Typed(UNKNOWN, inner.space)
         return (
             Typed(inner.type, written or inner.space) if isinstance(node, c_ast.TypeDecl) else inner

@@ -73,6 +73,7 @@ KERNEL(struct_element) { ((global Pair *)x)[min(ID, 4)].b = 1; }  // write to x[
 KERNEL(whole_struct) { Pair pair = ((global Pair *)y)[min(ID, 4)]; x[ID] = pair.a; }  // read of y[8]
 KERNEL(member_array) { global List *list = (global List *)x; list->items[min(ID, 3)] = 1; }  // list->items[3], and list->items has 3
 KERNEL(constant_table) { x[ID] = table[min(ID, 4)]; }  // read of table[4], and table has 4
+KERNEL(all_constants) { const int k = 4; x[ID] = 1 + *(table + k); }  // read of table[4]
 KERNEL(string) { x[ID] = "abcdef"[ID]; }  // [7], and (...) has 7
 KERNEL(local_array)
 {
@@ -107,6 +108,11 @@ KERNEL(vector_swizzle) { ((global int4 *)x)[min(ID, 2)].xy = 1; }  // write to x
 KERNEL(half_load) { x[ID] = vload_half(ID + 9, (global half *)y); }  // read of y[8]
 KERNEL(atomic_global) { atomic_inc(&x[ID + 1]); }  // write to x[8]
 KERNEL(atomic_local) { local int bins[7]; atomic_add(bins + y[ID], 1); }  // write to bins[7]
+KERNEL(while_others_wait)
+{
+    if (ID == 0) atomic_add(y, 1 + y[n]);  // read of y[8]
+    for (int tries = 0; !atomic_add(y, 0); tries++);
+}
 KERNEL(maths_output) { y[ID] = frexp(3.0f, x + ID + 1); }  // write to x[8]
 KERNEL(group_copy)
 {

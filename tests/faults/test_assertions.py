@@ -224,9 +224,12 @@ def test_a_cuda_host_gets_cudas_error_and_goes_on():
             printf("%d ", cudaStreamSynchronize(a) == cudaErrorAssert);
             sum<<<1, 64, 0, a>>>(x, 41);
             cudaEventRecord(done, a);
+            sum<<<1, 64, 0, b>>>(x + 1, 99);
             printf("%d ", cudaEventSynchronize(done));
             sum<<<1, 64, 0, b>>>(x, 42);
-            cudaStreamDestroy(b);
+            cudaStreamDestroy(b), cudaStreamCreate(&b);
+            sum<<<1, 64, 0, b>>>(x + 1, 99);
+            printf("%d ", cudaStreamSynchronize(b));
             printf("%d ", cudaMemcpy(&total, x, 4, cudaMemcpyDeviceToHost));
             sum<<<1, 64>>>(x, 99);
             printf("%d ", cudaMemcpy(&total, x, 4, cudaMemcpyDeviceToHost));
@@ -235,7 +238,7 @@ def test_a_cuda_host_gets_cudas_error_and_goes_on():
         """,
     )
     result = openclc("run", "app.cu")
-    assert result.stdout == "0 1 710 710 0 64"
+    assert result.stdout == "0 1 710 0 710 0 64"
     assert result.stderr.splitlines() == [
         f"app.cu:7: error: kernel sum: work-item ({item}, 0, 0): assertion `threadIdx.x != bad` failed"
         for item in (40, 41, 42)

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 from helpers import ROOT, TESTS, need, openclc, python, run, write
-from random_faults import try_assertion, try_checks
+from random_faults import try_assertion, try_checks, try_loops
 
 import openclc_py as oc
 
@@ -75,6 +75,51 @@ def test_code_that_cannot_be_checked_says_so(body, cause):
     with pytest.warns(RuntimeWarning, match=f"kernel k: it is not checked .*{cause}") as warned:
         module.k.over(1)(np.zeros(1, np.int32))
     assert warned[0].lineno == 2
+
+
+@pytest.mark.device
+def test_unusual_code_gives_the_same_result_when_checked():
+    source = """
+        typedef struct { const int c; int m[2][3]; } Table;
+        typedef struct { int count; int items[1]; } List;
+        typedef global int *Pointer;
+        constant int WIDTH = 2;
+        Table make(int c) { Table made = { c, { { 1, 2, 3 }, { 4, 5, 6 } } }; return made; }
+        void advance(Pointer *p) { ++*p; }
+        int first(Pointer p) { for (;;) if (*p++ >= 0) return p[-1]; }
+        kernel void inner(global int *y) { assert(y); }
+        kernel void k(global int *x, global int *y, int n)
+        {
+            int i = get_global_id(0), a[4] = { 0 }, b[sizeof a / sizeof *a] = { 1 };
+            const int length = 8 / WIDTH;
+            int c[length], j = 0;
+            local int tile[8];
+            event_t events[1];
+            events[0] = async_work_group_copy(tile, y, 8, 0);
+            wait_group_events(1, events);
+            switch (i) { case sizeof a / sizeof a[0]: j += 2; default: j *= 3; }
+            Pointer p = { 0 }, q = y;
+            p = p ? p : y;
+            advance(&q);
+            c[i & 3] = make(i).m[1][i % 3] + i[y] + q[i % 7] + first(p + i) + tile[7 - i];
+            for (int s = 0; s < n; s = n) x[i] = c[i & 3] + b[s] + j + ((global List *)y)->items[i % 7];
+            x[i] += ({ int t = y[i]; t * 2; }) + ((int[]){ 5, 6 })[i & 1];
+        }
+        kernel void outer(global int *y) { inner(y); y[1] = 7; }"""
+    found = []
+    for options in ({"optimize": False}, {}, {"check": True}):
+        module, x = oc.compile(source, **options), np.zeros(8, np.int32)
+        module.k[1, 8](x, np.arange(8, dtype=np.int32), 8)
+        found.append(x.tolist())
+        if "check" not in options:
+            module.outer.over(1)(x)
+            assert x[1] == 7
+    assert found[0] == found[1] == found[2] and all(found[0])
+
+
+@pytest.mark.device
+def test_no_random_loop_is_refused_wrongly():
+    assert try_loops(0)["refused"] > 20
 
 
 @pytest.mark.device

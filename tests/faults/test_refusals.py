@@ -63,8 +63,15 @@ CORRECT = [
     "ulong back = -(ulong)n; if (i == n) x[i + back] = 1;",
     "if ((i - 35) / 8 > 0 || (i - 35) % 8 > 0) x[i] = 1;",
     "if (i < n * 0.5f) x[i] = 1;",
+    "for (int s = 1; s < n; s *= 2) y[i] += x[s];",
+    "for (int s = n; s > 0; s >>= 1) y[i] += x[s - 1];",
+    "int k = 0; while (k < 3) { y[i] += x[k]; k = (k + 1) % n; }",
+    "int at = 0; for (int k = 0; k < 1; at = n, k++) y[i] = x[at];",
+    "y[i] = ((global Pair *)(x - 1))->b;",
+    "typedef int __attribute__((mode(QI))) byte; byte low = i * 256; y[i] = x[low];",
 ]
 HELPERS = """
+typedef struct { int a, b; } Pair;
 void put(global int *p, int i) { p[i] = 1; }
 void clear(int *i) { *i = 0; }
 int within(int i, int n) { if (i >= n) return 0; return i; }

@@ -52,7 +52,7 @@ static int wait_on_host(oclcEvent event)
     oclc_lock();
     oclc_device = awaited->device;
     /* Later work could still be writing to a mailbox. */
-    if (!failed && awaited->command_count == oclc_device->command_count)
+    if (!failed && !oclc_has_work_after(awaited->stream, awaited->command_count))
         failed = oclc_read_mailboxes(awaited->stream);
     drop(awaited);
     return failed;

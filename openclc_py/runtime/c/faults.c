@@ -104,7 +104,8 @@ int oclc_locate_mailbox(oclcStream stream, oclc_place *place)
 {
     mailbox *found = NULL;
     for (mailbox *each = mailboxes; each; each = each->next)
-        if (each->device == oclc_device && (each->is_spare ? !found : each->stream == stream))
+        if (each->device == oclc_device
+            && (each->is_spare ? !found && !each->is_unread : each->stream == stream))
             found = each;
     if (!found) {
         found = (mailbox *)oclc_grow(NULL, 0, sizeof *found);

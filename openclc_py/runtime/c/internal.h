@@ -88,6 +88,8 @@ int oclc_timed_queue_of(oclcStream stream, void **queue);
 int oclc_check_stream(oclcStream stream);
 /* With no ordering, and no note of new work. */
 void *oclc_own_queue(oclcStream stream);
+/* Also if it has been destroyed. */
+int oclc_has_work_after(oclcStream stream, uint64_t command);
 /* Waits with the lock released. */
 int oclc_wait(oclcStream stream);
 /* Also fails if a kernel has. */

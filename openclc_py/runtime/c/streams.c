@@ -8,7 +8,8 @@ struct oclc_stream {
     void *untimed_queue; /* The one it had before. Releasing it could wait. */
     struct oclc_stream *next;
     oclc_device_info *device;
-    void *marker; /* From the latest query. */
+    void *marker;          /* From the latest query. */
+    uint64_t last_command; /* Its number among the device's. */
     int has_unmarked_work;
     int users;        /* Its owner, and each thread that waits for it. */
     int has_new_work; /* Since the default stream last waited for this one. */
@@ -51,6 +52,7 @@ int oclc_queue_of(oclcStream stream, void **queue)
         if (stream->is_behind && order_after(stream->queue, first->queue)) return 1;
         stream->is_behind = 0;
         stream->has_new_work = stream->has_unmarked_work = 1;
+        stream->last_command = oclc_device->command_count;
         *queue = stream->queue;
         return 0;
     }
@@ -81,6 +83,14 @@ int oclc_timed_queue_of(oclcStream stream, void **queue)
 void *oclc_own_queue(oclcStream stream)
 {
     return (stream ? stream : oclc_device->default_stream)->queue;
+}
+
+int oclc_has_work_after(oclcStream stream, uint64_t command)
+{
+    oclcStream known = oclc_device->default_stream;
+    if (!stream) return oclc_device->command_count > command;
+    while (known && known != stream) known = known->next;
+    return !known || known->last_command > command;
 }
 
 static void stop_using(oclcStream stream)
@@ -179,7 +189,6 @@ static int destroy_stream(oclcStream stream)
     if (order_after(before->queue, stream->queue)) return 1;
     while (before->next != stream) before = before->next;
     before->next = stream->next;
-    oclc_device->command_count++;
     oclc_release_mailbox(stream);
     stop_using(stream);
     return 0;

@@ -89,7 +89,8 @@ def reporting_assertions(kernel: Node, reached: list[Node], sites: Sites) -> lis
 
     Only on NVIDIA's GPUs does the work-item then stop.
     """
-    helpers = [each for each in reached if isinstance(each, c_ast.FuncDef)]
+    functions = (each for each in reached if isinstance(each, c_ast.FuncDef))
+    helpers = [each for each in functions if "kernel" not in each.decl.funcspec]
     words = {each: {*re.findall(r"\w+", print_node(each.body))} for each in helpers}
     names = {FAILED_ASSERTION}
     while more := {each.decl.name for each in helpers if names & words[each]} - names:

@@ -13,8 +13,8 @@ from pycparser import c_ast
 
 from openclc_py.parser import types
 from openclc_py.parser.built_in_types import integer_value
-from openclc_py.parser.nodes import STEPS, Node, arguments_of, called_name, walk
-from openclc_py.parser.types import Number, Pointer, Type
+from openclc_py.parser.nodes import STEPS, Node, arguments_of, called_name
+from openclc_py.parser.types import Number, Pointer, Record, Type
 from openclc_py.transform.faults.bounded_pointers import FAULT, Known, PointerPrinter, plain
 from openclc_py.transform.faults.built_in_accesses import accesses_of_call
 from openclc_py.transform.faults.index_arithmetic import OPERATIONS
@@ -64,8 +64,6 @@ class ExpressionPrinter(PointerPrinter):
         return text_of(node) if node.op[-1].isalpha() else str(super().visit_UnaryOp(node))
 
     def visit_BinaryOp(self, node: Node) -> str:
-        if self._is_constant(node):
-            return text_of(node)
         if node in self.may_overflow:
             return self._without_overflow(node, node.op, node.left, node.right)
         if node.op in ("/", "%"):
@@ -99,7 +97,7 @@ class ExpressionPrinter(PointerPrinter):
         for argument in arguments:
             names.append(self.fresh())
             bounds.append(self.new_bounds())
-            if self._is_constant(argument):
+            if isinstance(argument, c_ast.Constant):
                 names[-1] = plain(argument)
             else:
                 value = self.pointer(argument, bounds[-1])
@@ -118,18 +116,6 @@ class ExpressionPrinter(PointerPrinter):
         # The whole group must call an asynchronous copy, so it is left with nothing to copy.
         names[2] = f"{' && '.join(path.tests)} ? {names[2]} : 0"
         return f"({{ {' '.join(path.setup)} {name}({', '.join(names)}); }})"
-
-    def _is_constant(self, root: Node) -> bool:
-        """Such an expression may be one that C needs to be."""
-        for node in walk(root):
-            symbol = self.typer.symbols.get(node)
-            if symbol and symbol.kind != "enumerator":
-                is_fixed = {"const", "constant"} & {*getattr(symbol.node, "quals", ())}
-                if not (is_fixed and symbol.node.init and self._is_constant(symbol.node.init)):
-                    return False
-            elif isinstance(node, c_ast.FuncCall | c_ast.ArrayRef | c_ast.CompoundLiteral):
-                return False
-        return not isinstance(self.typer.type_of(root), Pointer)
 
     def _without_overflow(self, node: Node, operator: str, left: Node, right: Node) -> str:
         function = f"oclc_{OPERATIONS[operator]}_{self.type_for(node)}"
@@ -153,14 +139,15 @@ class ExpressionPrinter(PointerPrinter):
     def _accessed(self, lvalue: Node, path: _Path, use: Callable[[str], str]) -> str:
         if not (path.setup or path.tests):
             return use(path.text)
-        own, name = self.type_for(lvalue), self.fresh()
-        zero = f"({{ {own} {name}; __builtin_memset(&{name}, 0, sizeof {name}); {name}; }})"
-        is_scalar = isinstance(self.typer.type_of(lvalue), Number | Pointer)
-        return (
-            f"(({own}){_if_all(path, use(path.text), f'({own})0')})"
-            if is_scalar
-            else _if_all(path, use(path.text), zero)
-        )
+        kind, own, name = self.typer.type_of(lvalue), self.type_for(lvalue), self.fresh()
+        if isinstance(kind, Number | Pointer):
+            return f"(({own}){_if_all(path, use(path.text), f'({own})0')})"
+        zero = f"{own} {name}; __builtin_memset(&{name}, 0, sizeof {name});"
+        # A struct may have `const` members, and an event cannot be an arm of a choice.
+        if isinstance(kind, Record):
+            return _if_all(path, use(path.text), f"({{ {zero} {name}; }})")
+        access = f"if ({' && '.join(path.tests) or 1}) {name} = {use(path.text)};"
+        return f"({{ {' '.join(path.setup)} {zero} {access} {name}; }})"
 
     def _to_store(self, lvalue: Node) -> _Path:
         path = self._path(lvalue, "write to")

@@ -1,8 +1,8 @@
 """Prints a kernel's body, and a copy of each helper that it calls, with `--check`'s checks."""
 
-import re
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 from pycparser import c_ast
 
@@ -20,18 +20,19 @@ from openclc_py.parser.nodes import (
     shallow_copy,
     walk,
 )
-from openclc_py.parser.types import VOID, Pointer
+from openclc_py.parser.typer import Symbol
+from openclc_py.parser.types import VOID, Number, Pointer
 from openclc_py.transform.faults.bounded_pointers import ARRAYS, FAULT, Known
 from openclc_py.transform.faults.checked_expressions import ExpressionPrinter
 from openclc_py.transform.faults.sites import is_in_library
 from openclc_py.transform.meeting_points import is_meeting
+from openclc_py.transform.optimizer.effects import is_lvalue
 from openclc_py.transform.optimizer.facts import text_of
 from openclc_py.transform.optimizer.structure import outlives_work_item
 from openclc_py.transform.optimizer.workshop import redeclared
 
 POST = f"oclc_post({FAULT})"
 _RESULT = "oclc_result_bounds"
-_MAY_WAIT = re.compile(r"atom.*(?:xchg|Exch|exchange|CAS|load|test_and_set)")
 
 
 class Helpers:
@@ -50,7 +51,7 @@ class Helpers:
         self.meets = self._search(
             lambda node: is_meeting(node) or vocabulary.GROUP_FUNCTION.fullmatch(called_name(node))
         )
-        self.may_wait = self._search(lambda node: _MAY_WAIT.match(called_name(node)))
+        self.may_wait = self._search(_uses_an_atomic)
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -112,6 +113,7 @@ class FunctionPrinter(ExpressionPrinter):
         self.function = function
         self.is_kernel = is_kernel
         self._labels: set[str] = set()
+        self._constants: dict[Symbol, bool] = {}
 
     def body(self, start: list[str]) -> str:
         statements = self._generate_body(self.function.body.block_items or [])
@@ -126,7 +128,7 @@ class FunctionPrinter(ExpressionPrinter):
             return str(super().visit_Decl(node, no_type))
         bare = shallow_copy(node)
         bare.init, beside = None, self.bounds_beside(node)
-        if outlives_work_item(node):
+        if outlives_work_item(node) or self._names_constant(node):
             value = Printer()._visit_expr(node.init)
         elif beside:
             (first, *_) = node.init.exprs if isinstance(node.init, c_ast.InitList) else [node.init]
@@ -134,6 +136,39 @@ class FunctionPrinter(ExpressionPrinter):
         else:
             value = self._visit_expr(node.init)
         return f"{super().visit_Decl(bare, no_type)} = {value}"
+
+    def _names_constant(self, node: Node) -> bool:
+        """Whether it is a number that clang would take as an array's length."""
+        symbol = self.typer.symbols.get(node)
+        if not symbol or symbol.kind == "enumerator":
+            return bool(symbol)
+        if symbol not in self._constants:
+            self._constants[symbol] = False
+            is_fixed = isinstance(symbol.typed.type, Number) and {"const", "constant"} & {
+                *symbol.node.quals
+            }
+            self._constants[symbol] = bool(
+                is_fixed and symbol.node.init and self._folds(symbol.node.init)
+            )
+        return self._constants[symbol]
+
+    def _folds(self, node: Node) -> bool:
+        if isinstance(node, c_ast.ID):
+            return self._names_constant(node)
+        operator = getattr(node, "op", "")
+        if operator in ("sizeof", "_Alignof") or called_name(node) == "vec_step":
+            return True
+        is_access = isinstance(node, c_ast.FuncCall) or is_lvalue(node)
+        return not is_access and all(map(self._folds, node))
+
+    def _generate_type(self, n: Node, *arguments: Any, **keywords: Any) -> str:
+        return Printer()._generate_type(n, *arguments, **keywords)
+
+    def visit_Case(self, node: Node) -> str:
+        return f"case {text_of(node.expr)}:\n{self._generate_body(node.stmts, add_indent=True)}"
+
+    def visit_StaticAssert(self, node: Node) -> str:
+        return text_of(node)
 
     def visit_ID(self, node: Node) -> str:
         is_report = node.name.startswith(f"({vocabulary.REPORT}(")
@@ -199,10 +234,15 @@ class FunctionPrinter(ExpressionPrinter):
         condition = self.operand(loop.cond) if loop.cond else "1"
         if self.helpers.meets(loop):
             return condition
-        may_wait = self.helpers.has_volatile or self.helpers.may_wait(loop)
-        if may_wait and not getattr(loop, "next", None):
+        if self.helpers.has_volatile or self.helpers.may_wait(loop):
             return f"!oclc_has_any_failed({FAULT}, {self.known.sites.first}) && {condition}"
         return f"!{FAULT}->site && {condition}"
+
+
+def _uses_an_atomic(node: Node) -> bool:
+    """Its result, which a block's own statement does not."""
+    has_atomic = any(vocabulary.ATOMIC.fullmatch(called_name(each)) for each in node)
+    return has_atomic and not isinstance(node, c_ast.Compound)
 
 
 def is_checkable(helper: Node) -> bool:

@@ -132,7 +132,7 @@ class Walker(Evaluator):
         changes = [symbol for part in parts for symbol in changed_in(part, self.typer)]
         starts = dict(self.variables)
         self._forget(*parts)
-        self.variables |= dict(self._counters(steps, starts, changes, trip))
+        self.variables = self.variables | dict(self._counters(steps, starts, changes, trip))
 
     def _counters(
         self, steps: list[Node], starts: dict[Symbol, Value], changes: list[Symbol], trip: str
@@ -142,8 +142,9 @@ class Walker(Evaluator):
             start = symbol and starts.get(symbol)
             if not symbol or not isinstance(start, Integer) or changes.count(symbol) > 1:
                 continue
-            state = self.path, dict(self.variables)
-            self.path, self.variables[symbol] = None, Integer(Poly.of(_BEFORE), start.type)
+            state = self.path, self.variables
+            self.path = None
+            self.variables = self.variables | {symbol: Integer(Poly.of(_BEFORE), start.type)}
             self.value(step)
             after = self.variables.get(symbol)
             self.path, self.variables = state

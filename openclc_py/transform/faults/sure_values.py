@@ -210,7 +210,9 @@ class Evaluator:
             new = self.value(node.rvalue)
             self._access(node.lvalue)
         else:
-            new = self._binary(node.op[:-1], node.lvalue, self.value(node.lvalue), node.rvalue)
+            # C++ has this order, and C leaves it open.
+            operand = self.value(node.rvalue)
+            new = self._combined(node.op[:-1], node.lvalue, self.value(node.lvalue), operand)
         return self.assign(self.typer.symbols.get(node.lvalue), new)
 
     def _call(self, node: Node) -> Value:
@@ -268,6 +270,10 @@ class Evaluator:
         if isinstance(own, Number) and is_whole:
             self._note(address, Number(own.element).size * own.count, lvalue)
         elif own is not types.UNKNOWN and not getattr(own, "is_array", False):
+            if isinstance(address, Address) and not is_whole:
+                # A member can be in bounds though its struct starts before them.
+                needs = address.needs | symbolic.at_least_zero(address.offset)
+                address = address._replace(needs=needs)
             self._note(address, 1, lvalue)
 
     def _note(self, address: Value, size: int, node: Node) -> None:

@@ -225,5 +225,7 @@ class Facts:
             return None
         step = self.poly(node.rvalue)
         step = {"=": step - Poly.of(name), "+=": step, "-=": -step}[node.op]
-        is_fixed = not any(name in self.effects(self.atoms[a]).reads for a in step.atoms)
+        is_fixed = name not in step.atoms and not any(
+            name in self.effects(self.atoms[atom]).reads for atom in step.atoms
+        )
         return step if is_fixed and step.terms else None
