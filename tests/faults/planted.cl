@@ -30,6 +30,7 @@ KERNEL(write_before_start) { x[ID - 1] = 1; }  // write to x[-1]
 KERNEL(unsigned_wraps) { if (ID == 0) x[(uint)ID - 1] = 1; }  // x[4294967295]
 KERNEL(far_away) { if (ID == 3) x[1L << 40] = 1; }  // work-item (3, 0, 0): out-of-bounds write to x[1099511627776]
 KERNEL(loaded_index) { x[y[ID] + 1] = 1; }  // write to x[8]
+KERNEL(value_is_unused) { int unused = y[ID + 1]; x[ID] = y[ID]; }  // read of y[8]
 KERNEL(compound) { x[ID + 1] += 2; }  // write to x[8]
 KERNEL(increment) { ++x[ID + 1]; }  // write to x[8]
 KERNEL(loop_off_by_one)

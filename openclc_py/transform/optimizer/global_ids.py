@@ -77,12 +77,14 @@ def find_global_ids(item: Item) -> Item:
 
 
 def _without_unused(item: Item) -> Item:
-    """`int tx = threadIdx.x;` may have lost its last use."""
+    """`int tx = threadIdx.x;` may have lost its last use. A load stays, for `reach` to count."""
     facts = item.facts
     unused = [
         node
         for name, node in facts.declarations.items()
-        if name not in facts.whole.reads | facts.changing and facts.effects(node).is_pure
+        if name not in facts.whole.reads | facts.changing
+        and facts.effects(node).is_pure
+        and not facts.effects(node).accesses
     ]
     blocks = [node for node in walk(facts.body) if isinstance(node, c_ast.Compound)]
     if not any(each in unused for body in blocks for each in body.block_items or ()):
