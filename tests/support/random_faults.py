@@ -5,6 +5,7 @@
 
 import random
 import re
+import warnings
 from collections import Counter
 
 import numpy as np
@@ -19,7 +20,7 @@ from openclc_py.runtime.launcher import Launcher, Programs
 RULES = {
     "block": "$step $step | $step $step $step | $step",
     "step": "$access | $access | $access | $variable = $number; | $change; | if ($test) { $block } | if ($test) { $block } else { $block } | if ($test) return; | $loop | $loop",
-    "loop": "for ($variable = $number; $test && FUEL; $change) { $inside } | for (int k = $small; k < $small; k++) { a += k; $access $inside } | for (int k = $small; k < $small; k += 2) { TOUCH(k + $number); } | while ($test && FUEL) { $inside $change; } | for (a = $small; a < n; a += 3) { TOUCH(a); } | for (b = 1; b < 40; b *= 2) { TOUCH(b); } | for (int k = n; k > $small; k--, b++) { TOUCH(b - k); }",
+    "loop": "for ($variable = $number; ($test) && FUEL; $change) { $inside } | for (int k = $small; k < $small; k++) { a += k; $access $inside } | for (int k = $small; k < $small; k += 2) { TOUCH(k + $number); } | while (($test) && FUEL) { $inside $change; } | for (a = $small; a < n; a += 3) { TOUCH(a); } | for (b = 1; b < 40; b *= 2) { TOUCH(b); } | for (int k = n; k > $small; k--, b++) { TOUCH(b - k); }",
     "inside": "$block | $block | if ($test) break; $block | $access if ($test) continue; $block",
     "access": "TOUCH($number); | TOUCH($number); | ($test) && TOUCH($number); | ($test) ? TOUCH($number) : 0; | TOUCH($variable++);",
     "change": "$variable++ | $variable-- | $variable += $small | $variable *= 2 | $variable >>= 1 | a++, b = a",
@@ -96,8 +97,9 @@ def try_loops(seed, count=12):
     head = "kernel void k{}(global int *x, int n, int m) {{ int i = get_global_id(0), a = i, b = 1, fuel = 0; uint u = n; long l = m; "
     bodies = (expanded("$access $block $block", chance) for _ in range(count))
     text = PRELUDE + "".join(f"{head.format(k)}{body} }}\n" for k, body in enumerate(bodies))
-    real = oc.compile("#define TOUCH(at) x[at]++\n" + text, optimize=False)
-    twin = oc.compile("#define TOUCH(at) note(x, at)\n" + text, optimize=False)
+    with warnings.catch_warnings(action="ignore"):
+        real = oc.compile("#define TOUCH(at) x[at]++\n" + text, optimize=False)
+        twin = oc.compile("#define TOUCH(at) note(x, at)\n" + text, optimize=False)
     for name in (f"k{k}" for k in range(count)):
         for _ in range(12):
             n, m, length = chance.randrange(12), chance.randrange(-3, 9), chance.randrange(1, 24)
