@@ -117,7 +117,6 @@ def test_unusual_code_gives_the_same_result_when_checked():
     assert found[0] == found[1] == found[2] and all(found[0])
 
 
-@pytest.mark.device
 def test_no_random_loop_is_refused_wrongly():
     assert try_loops(0)["refused"] > 20
 

@@ -9,8 +9,6 @@ from helpers import openclc, write
 
 import openclc_py as oc
 
-pytestmark = pytest.mark.device
-
 # The body, then n, and the fewest elements of `x` with which 4 blocks of 8 work-items are right.
 EXACT = [
     ("x[i] = 1;", 0, 32),

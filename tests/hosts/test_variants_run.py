@@ -8,6 +8,7 @@ from helpers import launches_in, openclc, run, write
 import openclc_py as oc
 
 pytestmark = pytest.mark.device
+TRIPS_POCL = "PoCL can crash on the staged variants, which only a GPU gets"
 
 KERNELS = """
 kernel void twice(global const uint *from, global uint *to)
@@ -116,6 +117,8 @@ a, b = oc.array(np.full({SIZE}, 0x01010101, np.uint32)), oc.zeros({SIZE}, np.uin
 
 @pytest.mark.parametrize("as_gpu", [False, True], ids=["real device", "pretended GPU"])
 def test_both_hosts(as_gpu, request):
+    if as_gpu and oc.device().is_pocl:
+        pytest.skip(TRIPS_POCL)
     environment = request.getfixturevalue("layer")("gpu") if as_gpu else {}
     environment |= {"OPENCLC_PROFILE": "trace.json"}
     is_gpu = as_gpu or oc.device().kind == "gpu"
@@ -152,6 +155,8 @@ def test_what_a_driver_rejects_is_replaced_silently(host, pretence, key, instead
     }
     if oc.device().is_nvidia:
         pytest.skip("the layer knows nothing of PTX")
+    if oc.device().is_pocl:
+        pytest.skip(TRIPS_POCL)
     result = openclc("run", program, env=environment)
     assert (result.stdout, result.stderr) == (openclc("run", program).stdout, "")
     assert launches_in("trace.json")[0]["args"][key] == instead

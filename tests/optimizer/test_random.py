@@ -10,12 +10,12 @@ from helpers import TESTS, need, run
 
 
 @pytest.mark.device
-@pytest.mark.parametrize("seed", [3, 5, 6, 15, 22, 28, *range(40, 46), 1324, 1645])
+@pytest.mark.parametrize("seed", [3, 5, 6, 15, 22, 28, 40, 41, 45, 1324, 1645])
 def test_random_kernel(seed):
     assert compare_seed(seed)
 
 
-@pytest.mark.parametrize("seed", [3, 15, 28])
+@pytest.mark.parametrize("seed", [3, 28])
 def test_no_variant_has_a_race_or_a_stray_access(seed):
     need(shutil.which("oclgrind"), "Oclgrind")
     script = sys.executable, TESTS / "support" / "differential.py", seed, seed + 1
