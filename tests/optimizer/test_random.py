@@ -17,9 +17,25 @@ def test_random_kernel(seed):
 
 @pytest.mark.parametrize("seed", [3, 28])
 def test_no_variant_has_a_race_or_a_stray_access(seed):
+    assert "'item'" in simulated("differential.py", seed, seed + 1)
+
+
+def test_a_staged_store_is_fenced_from_its_fetch():
+    """The tiles are full. A ragged one also fetches an element that it never uses, at any time."""
+    script = """
+import numpy as np, differential
+from random_kernels import Launch, View
+source = "kernel void k(global uint *x, int n) { for (int i = get_global_id(0); i < n; i += get_global_size(0)) x[i] += 2 * i; }"
+launch = Launch((64,), (64,), None, [np.ones(8192, np.uint32)], [View(0, 0, 8192), 8192])
+print(differential.compare(source, [launch], lambda offer: "staged32x64" in offer.entry.name))"""
+    assert "staged" in simulated("-c", script)
+
+
+def simulated(*arguments):
+    """What Python prints under Oclgrind, which must find nothing."""
     need(shutil.which("oclgrind"), "Oclgrind")
-    script = sys.executable, TESTS / "support" / "differential.py", seed, seed + 1
     simulator = "oclgrind", "--data-races", "--local-mem-size", 48 << 10
-    result = run(*simulator, *script, env={"OPENCLC_CPU_DRIVER": "", "OPENCLC_DEVICE": "oclgrind"})
+    environment = {"OPENCLC_CPU_DRIVER": "", "OPENCLC_DEVICE": "oclgrind"}
+    result = run(*simulator, sys.executable, *arguments, env=environment, cwd=TESTS / "support")
     assert re.sub(r"\d+ warnings? generated.\n", "", result.stderr) == ""
-    assert "'item'" in result.stdout
+    return result.stdout

@@ -23,7 +23,6 @@ from openclc_py.transform.optimizer.structure import items_of
 from openclc_py.transform.optimizer.tiles import Tiles, Tiling
 from openclc_py.transform.optimizer.trips import BARRIER, RaggedTrips, Trips
 
-_FULL_BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
 _FEWEST_RAGGED_TRIPS = 12
 
 
@@ -142,7 +141,7 @@ class _Stager:
             if (trips := self.trips.get(statement)) is None:
                 yield from self.masked(statement)
                 continue
-            yield from ("{", _FULL_BARRIER, *trips.counted())
+            yield from ("{", BARRIER, *trips.counted())
             if statement in self.staged.outer:
                 trip = f"oclc_trip_{trips.loop.name}"
                 yield f"for ({trips.unsigned} {trip} = 0; {trip} < {trips.count}; {trip}++) {{"
@@ -156,4 +155,4 @@ class _Stager:
                 yield from ("} else {", *Chunks(trips, self.tiles[statement], self.lanes).lines())
             else:
                 yield from ("{", *Chunks(trips, self.tiles[statement], self.lanes).lines())
-            yield from ("}", _FULL_BARRIER, "}")
+            yield from ("}", BARRIER, "}")

@@ -8,7 +8,8 @@ from openclc_py.transform.optimizer.item import Item
 from openclc_py.transform.optimizer.lanes import ACTIVE
 from openclc_py.transform.optimizer.spelling import Speller, id_name
 
-BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
+BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
+"""One work-item may store an element that another has fetched."""
 
 
 class Trips:
