@@ -2,7 +2,7 @@
 
 from pycparser import c_ast, c_generator
 
-from openclc_py.parser.nodes import Node, VectorLiteral, Verbatim, walk
+from openclc_py.parser.nodes import Node, VectorLiteral, Verbatim, first_coord
 from openclc_py.parser.tokens import c_string
 
 
@@ -51,6 +51,6 @@ class LinePrinter(Printer):
     """Keeps each statement at the user's line, for a driver that reports lines."""
 
     def _generate_stmt(self, n: Node, add_indent: bool = False) -> str:
-        coord = next((each.coord for each in walk(n) if each.coord), None)
+        coord = first_coord(n)
         start = f"\n#line {coord.line} {c_string(coord.file)}\n" if coord else ""
         return start + super()._generate_stmt(n, add_indent)

@@ -8,6 +8,7 @@ from openclc_py.parser.types import DOUBLE, FLOAT, INT, UNKNOWN, Number, Opaque,
 _WIDER = {"char": "short", "short": "int", "int": "long"}
 _PIXELS = {"f": "float", "i": "int", "ui": "uint", "h": "half"}
 _REAL_SUFFIXES: dict[str, Type] = {"f": FLOAT, "h": Number("half"), "l": UNKNOWN}
+_WITHOUT_RESULT = vocabulary.BARRIERS | vocabulary.FENCES | {vocabulary.FAILED_ASSERTION}
 _LIMITS = {"int": 1 << 31, "uint": 1 << 32, "long": 1 << 63, "ulong": 1 << 64}
 
 
@@ -51,7 +52,7 @@ def of_call(name: str, arguments: list[Type]) -> Type:
     first = arguments[0] if arguments else UNKNOWN
     if name in vocabulary.WORK_ITEM_FUNCTIONS:
         return types.UINT if name == "get_work_dim" else types.ULONG
-    if name in {*vocabulary.BARRIERS, *vocabulary.FENCES, vocabulary.FAILED_ASSERTION}:
+    if name in _WITHOUT_RESULT:
         return types.VOID
     if name in ("printf", "any", "all"):
         return INT

@@ -33,6 +33,11 @@ def walk(root: Node) -> Iterator[Node]:
         waiting += reversed([*node])
 
 
+def first_coord(root: Node) -> Any:
+    """Nodes that a rewrite has made may have no place of their own."""
+    return next((node.coord for node in walk(root) if node.coord), None)
+
+
 def rewrite(node: Node, replacement: Callable[[Node], Node]) -> Node:
     """Give each node to `replacement`, children first, and put what it returns in its place."""
     for place, child in node.children():

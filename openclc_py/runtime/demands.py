@@ -31,12 +31,14 @@ def least_sizes(kernel: Kernel) -> Callable[..., Any] | None:
         return None
     names = {each.byte: f"b{index}" for index, each in enumerate(kernel.demands)}
     ends: dict[int, list[str]] = {each.position: [] for each in sorted(kernel.demands)}
+    inputs = kernel.demand_inputs
+    given = ", ".join(f"{position}: a{position}" for position in inputs)
     for index, (position, byte, *_) in enumerate(kernel.demands):
-        below = f"below(step, {index}, {{{''.join(f'{p}: a{p}, ' for p in kernel.demand_inputs)}}})"
+        below = f"below(step, {index}, {{{given}}})"
         ends[position].append(f"({names[byte]} + 1 if {names[byte]} >= 0 else {below})")
     assignments = "; ".join(f"{name} = {byte}" for byte, name in names.items())
     source = _LEAST.format(
-        arguments=", ".join(f"a{position}" for position in kernel.demand_inputs),
+        arguments=", ".join(f"a{position}" for position in inputs),
         facts=", ".join(FACTS),
         bytes=VALUE_QUERY.sub(r"a\1", assignments),
         sizes=", ".join(f"max({', '.join(e)})" if len(e) > 1 else e[0] for e in ends.values()),

@@ -227,10 +227,10 @@ def _arguments(kernel: Kernel, names: dict[int, str]) -> tuple[list[str], list[s
 
 def _submission(kernel: Kernel, tracked: list[int], arguments: str, retry: str) -> list[str]:
     memories = [f"_oc_m{position}" for position in tracked]
-    is_ordered = " is ".join([*(f"{memory}.stream" for memory in memories), "_oc_stream"])
-    if kernel.params and kernel.params[-1].name == MAILBOX:
-        is_ordered = is_ordered.replace(f"{memories[-1]}.stream is ", "")
-        is_ordered += f" and {memories[-1]} in _oc_stream.unread"
+    mailboxes = [f"_oc_m{p}" for p in tracked if kernel.params[p].name == MAILBOX]
+    last_users = [f"{memory}.stream" for memory in memories if memory not in mailboxes]
+    is_ordered = " is ".join([*last_users, "_oc_stream"])
+    is_ordered += "".join(f" and {mailbox} in _oc_stream.unread" for mailbox in mailboxes)
     listed = "".join(f"{memory}, " for memory in memories)
     return [
         "try:",

@@ -25,6 +25,7 @@ from openclc_py.parser.nodes import (
     called_name,
     clone,
     declaration,
+    first_coord,
     innermost,
     parameters_of,
     walk,
@@ -38,7 +39,7 @@ _LOCKS = ("atomicCAS", "atomicExch")
 
 
 def refuse_at(node: Node, what: str) -> Refusal:
-    place = next((each.coord for each in walk(node) if each.coord), None)
+    place = first_coord(node)
     message = f"{what} is not supported in a kernel whose threads must run in lockstep"
     return refuse(message, place and Location(place.file, place.line, place.column or 1))
 

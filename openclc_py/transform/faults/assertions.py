@@ -22,7 +22,6 @@ from openclc_py.parser.nodes import (
     called_name,
     clone,
     declaration,
-    innermost,
     parameters_of,
     rewrite,
     walk,
@@ -35,6 +34,7 @@ from openclc_py.transform.jumps import block, negated
 from openclc_py.transform.meeting_points import Flattener
 from openclc_py.transform.optimizer.effects import OWN_IDS, axis_of
 from openclc_py.transform.optimizer.structure import outlives_work_item
+from openclc_py.transform.optimizer.workshop import rename
 
 _STRING = r'"(?:\\.|[^"\\])*"'
 _CALL = re.compile(
@@ -63,10 +63,10 @@ def stopping_at_assertions(
         if not all(_can_be_inlined(each, typer) for each in asserting):
             return None
         twin = clone(kernel)
-        twin.decl.name = innermost(twin.decl).declname = f"oclc_asserting{next(numbers)}"
+        rename(twin.decl, f"oclc_asserting{next(numbers)}")
         twin.body = rewrite(twin.body, _with_assertions_as_branches)
         typer.add(twin)
-        if asserting or _count_failures(twin) != _count_failures(twin, as_statements=True):
+        if asserting or _fails_in_an_expression(twin):
             twin = flattener.flattened(twin)
     except (Refusal, RecursionError):
         return None
@@ -124,7 +124,7 @@ def reporting_assertions(kernel: Node, reached: list[Node], sites: Sites) -> lis
     for copy in copies:
         mailbox = declaration(f"global struct {MAILBOX} *", MAILBOX)
         copy.decl.type.args = c_ast.ParamList([mailbox, *parameters_of(copy)])
-        copy.decl.name = innermost(copy.decl).declname = renamed(copy.decl.name)
+        rename(copy.decl, renamed(copy.decl.name))
         copy.decl.storage = ["static"]
     twin = clone(kernel)
     for function in (*copies, twin):
@@ -158,21 +158,16 @@ def _with_assertions_as_branches(node: Node) -> Node:
 
     if isinstance(node, c_ast.Compound) and node.block_items:
         node.block_items = [*map(as_branch, node.block_items)]
-    for place in (
-        ("stmt", "iftrue", "iffalse")
-        if isinstance(node, c_ast.If | c_ast.For | c_ast.While)
-        else ()
-    ):
-        if isinstance(inner := getattr(node, place, None), c_ast.TernaryOp):
-            setattr(node, place, block(as_branch(inner)))
+    if isinstance(node, c_ast.If | c_ast.For | c_ast.While):
+        for place in ("stmt", "iftrue", "iffalse"):
+            if isinstance(inner := getattr(node, place, None), c_ast.TernaryOp):
+                setattr(node, place, block(as_branch(inner)))
     return node
 
 
-def _count_failures(function: Node, *, as_statements: bool = False) -> int:
-    nodes = [*walk(function)]
-    if as_statements:
-        nodes = [item for node in nodes if isinstance(node, c_ast.Compound) for item in node]
-    return sum(called_name(node) == FAILED_ASSERTION for node in nodes)
+def _fails_in_an_expression(function: Node) -> bool:
+    owners = (node for node in walk(function) if not isinstance(node, c_ast.Compound))
+    return any(called_name(part) == FAILED_ASSERTION for node in owners for part in node)
 
 
 def _ids_for(nodes: list[Node]) -> list[Node]:

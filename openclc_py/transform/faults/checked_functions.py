@@ -15,7 +15,6 @@ from openclc_py.parser.nodes import (
     called_name,
     clone,
     declaration,
-    innermost,
     parameters_of,
     shallow_copy,
     walk,
@@ -29,7 +28,7 @@ from openclc_py.transform.meeting_points import is_meeting
 from openclc_py.transform.optimizer.effects import is_lvalue
 from openclc_py.transform.optimizer.facts import text_of
 from openclc_py.transform.optimizer.structure import outlives_work_item
-from openclc_py.transform.optimizer.workshop import redeclared
+from openclc_py.transform.optimizer.workshop import redeclared, rename
 
 POST = f"oclc_post({FAULT})"
 _RESULT = "oclc_result_bounds"
@@ -64,7 +63,7 @@ class Helpers:
         if key in self.heads:
             return name
         printer, head = FunctionPrinter(self, function), clone(function.decl)
-        head.name = innermost(head).declname = name
+        rename(head, name)
         head.storage, printer.users_call = ["static"], key[1]
         added = {FAULT: "oclc_fault", ARRAYS: "oclc_bounds", _RESULT: "oclc_bounds"}
         start = []

@@ -2,7 +2,7 @@
 
 from pycparser import c_ast
 
-from openclc_py.parser.nodes import Node, walk
+from openclc_py.parser.nodes import Node, first_coord
 from openclc_py.parser.vocabulary import LIBRARY_FILE
 from openclc_py.runtime.table import MAILBOX, Param, Site
 
@@ -29,6 +29,5 @@ def is_in_library(node: Node) -> bool:
 
 def place_of(node: Node) -> tuple[str, int]:
     """Lowered CUDA has a statement on its first line, all but its subscripts."""
-    parts = walk(node.subscript if isinstance(node, c_ast.ArrayRef) else node)
-    coord = next((each.coord for each in parts if each.coord), node.coord)
+    coord = first_coord(node.subscript if isinstance(node, c_ast.ArrayRef) else node) or node.coord
     return (coord.file, coord.line) if coord else ("", 0)
