@@ -85,6 +85,21 @@ def test_a_graph_sees_the_variables_as_they_are_at_its_replay():
     assert x.get()[0] == 20002
 
 
+@pytest.mark.parametrize("keyword", ["asm", "__asm__ volatile"])
+def test_inline_ptx_in_opencl(keyword):
+    module = oc.compile(f"""
+    kernel void special(global int *x) {{ {keyword}("mov.u32 %0, 7;" : "=r"(*x)); }}
+    kernel void plain(global int *x) {{ *x += 1; }}""")
+    module.plain[1, 1](x := np.zeros(1, np.int32))
+    assert x[0] == 1
+    if oc.device().is_nvidia:
+        module.special[1, 1](x)
+        assert x[0] == 7
+    else:
+        with pytest.raises(oc.LaunchError, match=r"special: it has inline PTX \(<string>:2\)"):
+            module.special[1, 1](x)
+
+
 def test_cudas_built_ins_in_opencl():
     source = """
     int lane(void) { return threadIdx.x % warpSize; }

@@ -6,6 +6,8 @@
 #define static_assert _Static_assert
 #define alignas _Alignas
 #define alignof _Alignof
+/* NVIDIA's OpenCL has this keyword, and its users write inline PTX with it. */
+#define asm __asm__
 #endif
 /* This file comes before the user's `#define NDEBUG`, so each assertion looks for that itself. */
 #define assert(...) OCLC_UNLESS(NDEBUG, ((__VA_ARGS__) ? (void)0 : oclc_assertion_failed(#__VA_ARGS__)))
