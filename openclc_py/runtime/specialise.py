@@ -170,10 +170,10 @@ def _demands(kernel: Kernel, names: dict[int, str]) -> list[str]:
     """A step remembers the least size of each array, by the integers that it depends on."""
     if not kernel.demands:
         return []
-    key = "".join(f"_oc_v{position}, " for position in kernel.demand_inputs)
+    key = ", ".join(f"_oc_v{position}" for position in kernel.demand_inputs)
     values = "".join(f", _oc_int({names[position]})" for position in kernel.demand_inputs)
     positions = sorted({demand.position for demand in kernel.demands})
-    least = f"_oc_step.least_bytes.get(_oc_key := ({key})) or _oc_least(_oc_step, _oc_key{values})"
+    least = f"_oc_step.least_bytes.get(({key})) or _oc_least(_oc_step, ({key}){values})"
     return [
         f"{''.join(f'_oc_n{position}, ' for position in positions)}= {least}",
         f"if {' or '.join(f'{names[p]}._bytes < _oc_n{p}' for p in positions)}:",
