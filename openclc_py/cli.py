@@ -7,8 +7,8 @@ from typing import NoReturn
 
 from openclc_py.commands.arguments import parse_build, parse_devices
 from openclc_py.errors import CompileError, Error
-from openclc_py.options import ACCESSES, RACES
-from openclc_py.runtime.table import CHECK_VARIABLE, check_wish
+from openclc_py.options import ACCESSES
+from openclc_py.runtime.table import CHECK_VARIABLE, RACES, check_wish
 
 
 def main() -> NoReturn:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from openclc_py.runtime.ranking import OLDEST_CUDA
-from openclc_py.runtime.table import check_wish
+from openclc_py.runtime.table import RACES, check_wish
 
 CL_STANDARDS = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++2021")
 SPIRV_VERSIONS = ("1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6")
@@ -11,7 +11,7 @@ TUNING_SUFFIX = ".tune"
 TRIAL_VARIABLE = "OPENCLC_TRIAL"
 """How `openclc tune` gives `Options.trial` to the builds of the program that it runs."""
 EVERY_VARIANT, NO_VARIANT, UNTUNED = "all", "none", "default"
-ACCESSES, RACES = "accesses", "races"
+ACCESSES = "accesses"
 
 
 class Options(NamedTuple):

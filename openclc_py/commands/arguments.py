@@ -8,13 +8,13 @@ from openclc_py.commands.nvcc import architecture_of, without_nvcc_options
 from openclc_py.diagnostics import refuse
 from openclc_py.options import (
     CL_STANDARDS,
-    RACES,
     SPIRV_VERSIONS,
     TRIAL_VARIABLE,
     Options,
     wanted_check,
 )
 from openclc_py.runtime.ranking import OLDEST_CUDA
+from openclc_py.runtime.table import RACES
 from openclc_py.version import VERSION
 
 _USAGE = """openclc [options] FILE... [-o OUTPUT]

@@ -9,9 +9,8 @@ import tempfile
 from collections.abc import Iterator
 
 from openclc_py.diagnostics import Diagnostic, Location, refuse, render
-from openclc_py.options import RACES
 from openclc_py.parser.source import read_text
-from openclc_py.runtime.table import CHECK_VARIABLE
+from openclc_py.runtime.table import CHECK_VARIABLE, RACES
 
 _PLACE = re.compile(r"^\tAt line (\d+) .*?of (.*):$", re.MULTILINE)
 _WORK_ITEM = re.compile(r"Global\((\d+),(\d+),(\d+)\)")

@@ -8,12 +8,12 @@ from openclc_py.emit.library import library
 from openclc_py.emit.opencl import cuda_preamble
 from openclc_py.emit.printer import LinePrinter, Printer, print_nodes
 from openclc_py.emit.sound_built_ins import conversions_from_source
-from openclc_py.options import RACES, Options
+from openclc_py.options import Options
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration, DeviceSide
 from openclc_py.parser.nodes import Node
 from openclc_py.reachability import reachable
-from openclc_py.runtime.table import EXACT_OPTION, MAILBOX, Program, Table, Variant
+from openclc_py.runtime.table import EXACT_OPTION, MAILBOX, RACES, Program, Table, Variant
 from openclc_py.transform import access_order
 from openclc_py.transform.entry import ELSEWHERE, bytes_definition
 from openclc_py.transform.variants import CONTRACTION_PRAGMA, Plan

@@ -5,7 +5,7 @@ import warnings
 from typing import TYPE_CHECKING, Any
 
 from openclc_py.errors import KernelError
-from openclc_py.runtime.table import Kernel, Site, check_wish
+from openclc_py.runtime.table import RACES, Kernel, Site, check_wish
 
 if TYPE_CHECKING:
     from openclc_py.runtime.memory import Allocation
@@ -21,7 +21,7 @@ _warned: dict[Any, Any] = {}
 def note_sender(kernel: Kernel) -> None:
     if kernel.sites:
         _senders[kernel.first_site] = kernel.name, kernel.sites
-    if not kernel.is_checked and check_wish() not in ("", "races"):
+    if not kernel.is_checked and check_wish() not in ("", RACES):
         advice = "it is not checked; compile it from its source with --check"
         warnings.warn(f"kernel {kernel.name}: {advice}", RuntimeWarning, stacklevel=1)
 

@@ -28,6 +28,8 @@ VALUE_QUERY = re.compile(r"argument\((\d+)\)")
 MAILBOX = "oclc_mailbox"
 """The implied parameter through which a kernel reports a fault. It comes last."""
 CHECK_VARIABLE = "OPENCLC_CHECK"
+RACES = "races"
+"""Its value under Oclgrind."""
 EXACT_OPTION = "-cl-fp32-correctly-rounded-divide-sqrt"
 
 

@@ -10,7 +10,6 @@ code that counts on a warp's lockstep uses in place of barriers.
 """
 
 from collections.abc import Iterator
-from functools import cache
 
 from pycparser import c_ast
 
@@ -33,6 +32,7 @@ from openclc_py.parser.nodes import (
 from openclc_py.parser.typer import Typer
 from openclc_py.parser.types import Number
 from openclc_py.transform.jumps import Straightener, block
+from openclc_py.transform.searches import search_for
 
 BARRIER = "__syncthreads"
 _LOCKS = ("atomicCAS", "atomicExch")
@@ -58,7 +58,7 @@ class Flattener:
         """Waiting for others within a critical section would never end."""
         self.adds_meetings = False
         """Whether there are any besides the kernel's own barriers."""
-        self.matters = cache(self._matters)
+        self.matters = search_for(self.is_wanted, typer)
         self.straightener = Straightener(self.matters, numbers)
         self.numbers = numbers
 
@@ -93,12 +93,6 @@ class Flattener:
     def is_wanted(self, node: Node) -> bool:
         """Whether it must become a statement of the kernel."""
         return is_meeting(node) or self._is_volatile(node) or self._is_lock(node)
-
-    def _matters(self, node: Node) -> bool:
-        if self.is_wanted(node):
-            return True
-        callee = self.typer.definition_called_by(node) if called_name(node) else None
-        return any(map(self.matters, [*node, *([callee.body] if callee else [])]))
 
     def _is_volatile(self, node: Node) -> bool:
         is_dereference = isinstance(node, c_ast.UnaryOp) and node.op == "*"

@@ -1,7 +1,5 @@
 """Prints a kernel's body, and a copy of each helper that it calls, with `--check`'s checks."""
 
-from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from pycparser import c_ast
@@ -29,6 +27,7 @@ from openclc_py.transform.optimizer.effects import is_lvalue
 from openclc_py.transform.optimizer.facts import text_of
 from openclc_py.transform.optimizer.structure import outlives_work_item
 from openclc_py.transform.optimizer.workshop import redeclared, rename
+from openclc_py.transform.searches import search_for
 
 POST = f"oclc_post({FAULT})"
 _RESULT = "oclc_result_bounds"
@@ -47,10 +46,11 @@ class Helpers:
         self.heads: dict[tuple[Node, Node], str] = {}
         self.definitions: list[str] = []
         self.can_fail = False
-        self.meets = self._search(
-            lambda node: is_meeting(node) or vocabulary.GROUP_FUNCTION.fullmatch(called_name(node))
+        self.meets = search_for(
+            lambda node: is_meeting(node) or vocabulary.GROUP_FUNCTION.fullmatch(called_name(node)),
+            known.typer,
         )
-        self.may_wait = self._search(_uses_an_atomic)
+        self.may_wait = search_for(_uses_an_atomic, known.typer)
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -89,20 +89,6 @@ class Helpers:
             )
         self.definitions.append(f"{self.heads[key]}\n{{\n{body}}}")
         return name
-
-    def _search(self, is_wanted: Callable[[Node], object]) -> Callable[[Node], bool]:
-        """Gives a test of whether a node has such a part, in a helper too."""
-        entered: set[Node] = set()
-
-        @cache
-        def has(node: Node) -> bool:
-            callee = self.known.typer.definition_called_by(node) if called_name(node) else None
-            if node in entered:
-                return False
-            entered.add(node)
-            return bool(is_wanted(node)) or any(map(has, [*node, *filter(None, [callee])]))
-
-        return has
 
 
 class FunctionPrinter(ExpressionPrinter):
