@@ -5,7 +5,7 @@ import re
 from openclc_py.emit.library import library
 from openclc_py.emit.printer import print_node
 from openclc_py.parser.device_side import Declaration, DeviceSide
-from openclc_py.parser.nodes import innermost
+from openclc_py.parser.nodes import rename
 
 # Compilers that are built on clang have generic pointers in any version, though not the keyword.
 _GENERIC_DEFINITION = """\
@@ -38,5 +38,5 @@ def cuda_preamble(source: str, side: DeviceSide) -> list[str]:
 
 def _in_lockstep(declaration: Declaration) -> str:
     head = declaration.portable[-1].decl
-    head.name = innermost(head).declname = declaration.chunk.declares[0]
+    rename(head, declaration.chunk.declares[0])
     return "".join(map(print_node, declaration.portable))

@@ -104,6 +104,12 @@ def innermost(declarator: Node) -> Node:
     return declarator
 
 
+def rename(node: Node, name: str) -> None:
+    node.name = name
+    if isinstance(node, c_ast.Decl):
+        innermost(node).declname = name
+
+
 def set_child(node: Node, place: str, child: Node) -> None:
     attribute, bracket, index = place.partition("[")
     if bracket:

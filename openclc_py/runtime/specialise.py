@@ -19,7 +19,15 @@ import re
 
 from openclc_py.runtime.dtypes import SCALARS
 from openclc_py.runtime.names import python_names
-from openclc_py.runtime.table import ARGUMENT_QUERY, FACTS, MAILBOX, VALUE_QUERY, Kernel, Variant
+from openclc_py.runtime.table import (
+    ARGUMENT_QUERY,
+    FACTS,
+    MAILBOX,
+    VALUE_QUERY,
+    Kernel,
+    Variant,
+    arguments_in,
+)
 
 _QUERIES = re.compile(
     rf"{ARGUMENT_QUERY.pattern}|argument\((?P<value>\d+)\)|\b(?P<fact>{'|'.join(FACTS)})\b"
@@ -130,7 +138,7 @@ def _asks_arguments(expression: str) -> bool:
 
 
 def _shaping_arguments(variant: Variant) -> list[int]:
-    return sorted({*map(int, VALUE_QUERY.findall(" ".join(variant.size + variant.hidden)))})
+    return arguments_in(variant.size + variant.hidden)
 
 
 def _inlined(expression: str, kernel: Kernel, names: dict[int, str]) -> str:

@@ -8,6 +8,7 @@ import binascii
 import os
 import re
 import zlib
+from collections.abc import Iterable
 from typing import NamedTuple
 
 FORMAT = 1
@@ -134,8 +135,7 @@ class Kernel(NamedTuple):
     @property
     def demand_inputs(self) -> list[int]:
         """The positions of the integer arguments that its demands depend on."""
-        text = " ".join(f"{demand.byte} {demand.condition}" for demand in self.demands)
-        return sorted({*map(int, VALUE_QUERY.findall(text))})
+        return arguments_in(f"{demand.byte} {demand.condition}" for demand in self.demands)
 
     @property
     def passed(self) -> tuple[Param, ...]:
@@ -159,6 +159,11 @@ class Table(NamedTuple):
     kernels: tuple[Kernel, ...]
     programs: tuple[Program, ...]
     storages: tuple[Storage, ...] = ()
+
+
+def arguments_in(expressions: Iterable[str]) -> list[int]:
+    """The positions of the integer arguments that they ask for."""
+    return sorted({*map(int, VALUE_QUERY.findall(" ".join(expressions)))})
 
 
 def check_wish() -> str:

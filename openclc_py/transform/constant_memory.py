@@ -17,6 +17,7 @@ from openclc_py.parser.nodes import (
     clone,
     innermost,
     parameters_of,
+    rename,
     walk,
 )
 from openclc_py.parser.types import Pointer
@@ -62,7 +63,7 @@ class _Mover:
         if name in self.copies:
             return name
         twin = clone(function)
-        twin.decl.name = innermost(twin.decl).declname = name
+        rename(twin.decl, name)
         self.typer.add(twin)
         flow = Flow(twin, self.flows)
         moved = frozenset(flow.parameters[position] for position in positions)

@@ -14,7 +14,14 @@ from typing import NamedTuple
 
 from pycparser import c_ast
 
-from openclc_py.parser.nodes import Node, Verbatim, clone, declaration, innermost, parameters_of
+from openclc_py.parser.nodes import (
+    Node,
+    Verbatim,
+    clone,
+    declaration,
+    parameters_of,
+    rename,
+)
 from openclc_py.runtime.table import MAILBOX, Param
 
 ON_GPU, ON_CPU, ON_POCL = "gpu", "gpu == 0", "pocl"
@@ -49,7 +56,7 @@ class Entry(NamedTuple):
     def nodes(self, name: str) -> list[Node]:
         """The kernel, after the type of its hidden parameter if it has one."""
         head = clone(self.head)
-        head.name = innermost(head).declname = name
+        rename(head, name)
         function = c_ast.FuncDef(head, None, c_ast.Compound([*self.prologue, *self.body]))
         if not self.hidden:
             return [function]
@@ -114,5 +121,5 @@ def _move_into_body(param: Node, new_name: str, value: str) -> Node:
         param.type = c_ast.PtrDecl(qualifiers, param.type.type)
     variable = clone(param)
     variable.init = c_ast.ID(value)
-    param.name = innermost(param).declname = new_name
+    rename(param, new_name)
     return variable

@@ -27,6 +27,7 @@ from openclc_py.parser.nodes import (
     first_coord,
     innermost,
     parameters_of,
+    rename,
     walk,
 )
 from openclc_py.parser.typer import Typer
@@ -71,7 +72,7 @@ class Flattener:
     def _own_copy(self, function: Node, suffix: str) -> Node:
         """Its names hide nothing that an inlined helper may need."""
         twin = clone(function)
-        twin.decl.name = innermost(twin.decl).declname = f"oclc_flat{next(self.numbers)}"
+        rename(twin.decl, f"oclc_flat{next(self.numbers)}")
         self.typer.add(twin)
         own = [*parameters_of(twin), *(n for n in walk(twin.body) if isinstance(n, c_ast.Decl))]
         names = {
@@ -83,9 +84,7 @@ class Flattener:
             if name := names.get(self.typer.symbols.get(node)):  # type: ignore[arg-type]
                 if node.name in self.volatile_names:
                     self.volatile_names.add(name)
-                node.name = name
-                if isinstance(node, c_ast.Decl):
-                    innermost(node).declname = name
+                rename(node, name)
             elif isinstance(node, c_ast.Label | c_ast.Goto):
                 node.name += suffix
         return twin

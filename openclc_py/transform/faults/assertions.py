@@ -23,18 +23,19 @@ from openclc_py.parser.nodes import (
     clone,
     declaration,
     parameters_of,
+    rename,
     rewrite,
     walk,
 )
 from openclc_py.parser.typer import Typer
 from openclc_py.parser.vocabulary import FAILED_ASSERTION, REPORT
+from openclc_py.reachability import reachable
 from openclc_py.runtime.table import MAILBOX
 from openclc_py.transform.faults.sites import Sites, place_of
 from openclc_py.transform.jumps import block, negated
 from openclc_py.transform.meeting_points import Flattener
 from openclc_py.transform.optimizer.effects import OWN_IDS, axis_of
 from openclc_py.transform.optimizer.structure import outlives_work_item
-from openclc_py.transform.optimizer.workshop import rename
 
 _STRING = r'"(?:\\.|[^"\\])*"'
 _CALL = re.compile(
@@ -92,9 +93,9 @@ def reporting_assertions(kernel: Node, reached: list[Node], sites: Sites) -> lis
     functions = (each for each in reached if isinstance(each, c_ast.FuncDef))
     helpers = [each for each in functions if "kernel" not in each.decl.funcspec]
     words = {each: {*re.findall(r"\w+", print_node(each.body))} for each in helpers}
-    names = {FAILED_ASSERTION}
-    while more := {each.decl.name for each in helpers if names & words[each]} - names:
-        names |= more
+    names = reachable(
+        [FAILED_ASSERTION], lambda name: (each.decl.name for each in helpers if name in words[each])
+    )
 
     def renamed(name: str) -> str:
         return f"oclc_{name}_{sites.first}"

@@ -14,6 +14,7 @@ from openclc_py.parser.nodes import (
     clone,
     declaration,
     parameters_of,
+    rename,
     shallow_copy,
     walk,
 )
@@ -26,7 +27,7 @@ from openclc_py.transform.meeting_points import is_meeting
 from openclc_py.transform.optimizer.effects import is_lvalue
 from openclc_py.transform.optimizer.facts import text_of
 from openclc_py.transform.optimizer.structure import outlives_work_item
-from openclc_py.transform.optimizer.workshop import redeclared, rename
+from openclc_py.transform.optimizer.workshop import redeclared
 from openclc_py.transform.searches import search_for
 
 POST = f"oclc_post({FAULT})"

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 from pycparser import c_ast
 
-from openclc_py.parser.nodes import Node, Verbatim, called_name, parameters_of, walk
-from openclc_py.parser.typer import Typer
-from openclc_py.reachability import reachable
+from openclc_py.parser.nodes import Node, Verbatim, parameters_of, walk
 from openclc_py.runtime.table import MAILBOX, Param
 from openclc_py.transform.entry import Entry
 from openclc_py.transform.faults.bounded_pointers import ARRAYS, FAULT, Known
@@ -15,6 +13,7 @@ from openclc_py.transform.faults.index_arithmetic import index_arithmetic
 from openclc_py.transform.faults.sites import Sites, place_of
 from openclc_py.transform.faults.sure_values import Arguments
 from openclc_py.transform.pointers import Flow, Flows
+from openclc_py.transform.searches import functions_from
 
 _UNREPRESENTABLE = "it is not checked here, since it has assembly, typeof, C++ or the like"
 _POINTERS = ("global", "constant", "local")
@@ -44,7 +43,7 @@ class Checker:
         spaces = {position: param.kind for position, param in self.arrays.items()}
         spaces |= dict.fromkeys(local_arrays.values(), "local")
         self.known = Known(typer, sites, Arguments.of(kernel, params, typer), spaces, local_arrays)
-        self.functions = [*reachable([kernel], lambda function: _callees(function, typer))]
+        self.functions = [*functions_from(kernel, typer)]
         self.has_volatile = has_volatile
 
     def entry(self, base: Entry, *, trusts_reach: bool = False) -> Entry:
@@ -109,8 +108,3 @@ def _ends_told_of(param: Param) -> tuple[str, ...]:
     if param.kind == "local":
         return ("after",)
     return () if param.is_implied else ("before", "after")
-
-
-def _callees(function: Node, typer: Typer) -> list[Node]:
-    calls = filter(called_name, walk(function.body))
-    return [*filter(None, map(typer.definition_called_by, calls))]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from openclc_py.diagnostics import Location
-from openclc_py.parser.nodes import Node, walk
+from openclc_py.parser.nodes import Node, first_coord
 
 
 class Note(NamedTuple):
@@ -20,5 +20,5 @@ class Obstacle(Exception):
 
 
 def note_at(node: Node, message: str) -> Note:
-    place = next((each.coord for each in walk(node) if each.coord), None) if node else None
+    place = first_coord(node) if node else None
     return Note(message, place and Location(place.file, place.line, place.column or 1))

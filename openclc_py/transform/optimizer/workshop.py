@@ -9,6 +9,7 @@ from openclc_py.parser.nodes import (
     Node,
     innermost,
     parameters_of,
+    rename,
     rewrite,
     set_child,
     shallow_copy,
@@ -68,12 +69,6 @@ def copied(node: Node) -> Node:
     for place, child in node.children():
         set_child(twin, place, copied(child))
     return twin
-
-
-def rename(node: Node, name: str) -> None:
-    node.name = name
-    if isinstance(node, c_ast.Decl):
-        innermost(node).declname = name
 
 
 def replace(root: Node, replacements: dict[Node, Node]) -> Node:
