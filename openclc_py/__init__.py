@@ -8,8 +8,31 @@ from openclc_py.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from openclc_py.import_hook import install_import_hook
+    from openclc_py.intrinsics import (
+        atomic_add,
+        atomic_and,
+        atomic_compare_exchange,
+        atomic_exchange,
+        atomic_max,
+        atomic_min,
+        atomic_or,
+        atomic_sub,
+        atomic_xor,
+        barrier,
+        fence,
+        fma,
+        global_id,
+        global_size,
+        group_id,
+        local_array,
+        local_id,
+        local_size,
+        num_groups,
+        private_array,
+    )
     from openclc_py.loading import compile, load
     from openclc_py.notebook import load_ipython_extension
+    from openclc_py.python_kernels import kernel
     from openclc_py.runtime.arrays import Array, array, asarray, empty, zeros
     from openclc_py.runtime.clcall import Kernel, clcall
     from openclc_py.runtime.devices import Device, device, devices
@@ -23,6 +46,7 @@ else:
         "import_hook": ("install_import_hook",),
         "loading": ("compile", "load"),
         "notebook": ("load_ipython_extension",),
+        "python_kernels": ("kernel",),
         "runtime.arrays": ("Array", "array", "asarray", "empty", "zeros"),
         "runtime.clcall": ("Kernel", "clcall"),
         "runtime.devices": ("Device", "device", "devices"),
@@ -33,11 +57,11 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        for module, names in _HOMES.items():
-            if name in names:
-                globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
-                return globals()[name]
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = next((each for each, names in _HOMES.items() if name in names), "intrinsics")
+        globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return __all__
@@ -46,6 +70,9 @@ else:
 __all__ = [
     "Array", "CompileError", "Device", "DeviceError", "Error", "Event", "Graph", "Image", "Kernel",
     "KernelError", "LaunchError", "Local", "Sampler", "Stream", "__version__", "array", "asarray",
-    "clcall", "compile", "current_stream", "device", "devices", "empty", "install_import_hook",
-    "load", "load_ipython_extension", "synchronize", "zeros",
+    "atomic_add", "atomic_and", "atomic_compare_exchange", "atomic_exchange", "atomic_max",
+    "atomic_min", "atomic_or", "atomic_sub", "atomic_xor", "barrier", "clcall", "compile",
+    "current_stream", "device", "devices", "empty", "fence", "fma", "global_id", "global_size",
+    "group_id", "install_import_hook", "kernel", "load", "load_ipython_extension", "local_array",
+    "local_id", "local_size", "num_groups", "private_array", "synchronize", "zeros",
 ]  # fmt: skip

@@ -1,12 +1,11 @@
 """The pipeline, from a source to its kernel table and its host code."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Container
+from typing import TYPE_CHECKING
 
-from openclc_py import tuning
 from openclc_py.diagnostics import Diagnostic, Refusal, has_errors
 from openclc_py.emit.c import emit_c
 from openclc_py.emit.library import library
-from openclc_py.emit.programs import make_table
 from openclc_py.model import HostCode, Interface, Signature
 from openclc_py.options import Options
 from openclc_py.parser.cuda.limits import explain_limits
@@ -18,15 +17,13 @@ from openclc_py.parser.preprocess import CudaPass, Input, preprocess_for_device
 from openclc_py.parser.signatures import read_interface
 from openclc_py.parser.source import Source
 from openclc_py.parser.tokens import Preprocessed
-from openclc_py.parser.tree import build_tree
-from openclc_py.runtime.table import Table
+from openclc_py.planning import Unit, planned
 from openclc_py.toolchain import clang
 from openclc_py.toolchain.host import HostCompiler
 from openclc_py.transform.features import Features
-from openclc_py.transform.variants import Plan, plan_kernels
 
 if TYPE_CHECKING:
-    from openclc_py.parser.cuda.lowering import Lowered
+    pass
 
 
 # Lowered CUDA passes over `const`, which C++ has enforced already.
@@ -36,30 +33,19 @@ _STRICT_POINTERS = (
 )
 
 
-class Unit(NamedTuple):
-    """One file's compiled device code. Its programs have no SPIR-V or PTX yet."""
-
-    source: Source
-    side: DeviceSide
-    interface: Interface
-    table: Table
-    plans: list[Plan]
-    files: list[str]
-    warnings: list[Diagnostic]
-    lowered: "Lowered | None" = None
-    """Of a CUDA file."""
-
-
-def compile_device_code(given: Input, options: Options, *, without_host: bool) -> Unit:
+def compile_device_code(
+    given: Input, options: Options, *, without_host: bool, called: Container[str] = ()
+) -> Unit:
+    """`called` has the names that Python kernels may call."""
     source = given.source
     seen, errors, macros = preprocess_for_device(given, options, without_host=without_host)
     if errors and without_host and not source.is_cpp:
         raise Refusal(*errors)
     with placing(source, seen):
-        side = select_device_side(seen.tokens, cpp_host=source.is_cpp)
+        side = select_device_side(seen.tokens, cpp_host=source.is_cpp, called=called)
         _refuse_errors_beside_device_code(errors, side)
-        interface, warnings = _checked(side, options, macros if without_host else None)
-        table, plans, notices = _planned(source, side, interface, options, is_cuda=False)
+        interface, warnings = _checked(side, options, macros if without_host else None, called)
+        table, plans, notices = planned(source, side, interface, options, is_cuda=False)
     warnings = place(warnings, source, seen) + notices
     return Unit(source, side, interface, table, plans, seen.files, warnings)
 
@@ -83,13 +69,13 @@ def compile_cuda_device_code(
         widest = options._replace(cl_std="CL2.0") if "generic " in lowered.text else options
         interface, _ = _checked(side, widest, host.macros if without_host else None)
         describe_kernels(interface, lowered)
-        table, plans, notices = _planned(source, side, interface, options, is_cuda=True)
+        table, plans, notices = planned(source, side, interface, options, is_cuda=True)
     table, warnings = with_users_names(table, lowered), host.warnings + notices
     return Unit(source, side, interface, table, plans, host.seen.files, warnings, lowered)
 
 
 def _checked(
-    side: DeviceSide, options: Options, macros: dict[str, str] | None
+    side: DeviceSide, options: Options, macros: dict[str, str] | None, called: Container[str] = ()
 ) -> tuple[Interface, list[Diagnostic]]:
     """Has clang judge the code and describe it. Also gives any warnings."""
     text = side.text_for_compiler()
@@ -103,27 +89,7 @@ def _checked(
     diagnostics = list(explain_device(checked.diagnostics, side))
     if has_errors(diagnostics):
         raise Refusal(*diagnostics)
-    return read_interface(side, clang.libclang_flags(options), macros), diagnostics
-
-
-def _planned(
-    source: Source, side: DeviceSide, interface: Interface, options: Options, *, is_cuda: bool
-) -> tuple[Table, list[Plan], list[Diagnostic]]:
-    """Also gives any notices about the tuning file."""
-    build_tree(side, is_cpp=options.has_cpp_kernels)
-    path = tuning.path_for(source.path)
-    is_tuned = source.on_disk and options.level != "0" and not (options.trial or options.check)
-    tuned, notices = tuning.read_choices(path) if is_tuned else ([], [])
-    plans = plan_kernels(side, interface.signatures, options, tuned, is_cuda=is_cuda)
-    current = {(plan.fingerprint, entry.name) for plan in plans for entry in plan.entries}
-    stale = {each.kernel for each in tuned if (each.fingerprint, each.variant) not in current}
-    notices += [tuning.notice(f"{name} in {path}", "it is out of date") for name in sorted(stale)]
-    table = make_table(plans, side, options, is_cuda=is_cuda)
-    for kernel in table.kernels:
-        declared = interface.signatures[kernel.name]
-        analysed = declared.kernel._replace(needs_block=kernel.needs_block)
-        interface.signatures[kernel.name] = declared._replace(kernel=analysed)
-    return table, plans, notices
+    return read_interface(side, clang.libclang_flags(options), macros, called), diagnostics
 
 
 def extract_host_code(unit: Unit, seen: Preprocessed, elsewhere: dict[str, Signature]) -> HostCode:

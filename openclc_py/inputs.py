@@ -18,7 +18,7 @@ class InputKind(Enum):
 
 SUFFIXES = {
     **dict.fromkeys((".cl", ".ocl", ".clpp", ".clcpp", ".cu"), InputKind.MIXED),
-    ".pycl": InputKind.PYTHON,
+    **dict.fromkeys((".pycl", ".py"), InputKind.PYTHON),
     **dict.fromkeys((".c", ".cpp", ".cc", ".cxx"), InputKind.HOST),
     **dict.fromkeys((".o", ".a", ".so", ".dylib"), InputKind.OBJECT),
 }

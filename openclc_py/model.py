@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from openclc_py.diagnostics import Diagnostic, Location
-from openclc_py.runtime.table import Kernel, Struct
+from openclc_py.runtime.table import Helper, Kernel, Struct
 
 
 class Signature(NamedTuple):
@@ -35,6 +35,8 @@ class Interface(NamedTuple):
     """The typedefs of numbers, as layouts with no fields."""
     variables: dict[str, str]
     """The struct that holds each of a CUDA file's `__constant__` and `__device__` variables."""
+    helpers: tuple[Helper, ...] = ()
+    """Those that a `.pycl` file's Python kernels may call."""
 
 
 class Launch(NamedTuple):

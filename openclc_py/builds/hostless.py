@@ -1,6 +1,7 @@
 """Builds what has no native host: Python modules, OpenCL C, SPIR-V and PTX."""
 
 import ast
+import builtins
 import marshal
 import os
 import re
@@ -8,7 +9,7 @@ import tempfile
 from typing import NamedTuple
 
 from openclc_py.builds import DEVICE_ONLY
-from openclc_py.compiler import Unit, compile_cuda_device_code, compile_device_code
+from openclc_py.compiler import compile_cuda_device_code, compile_device_code
 from openclc_py.diagnostics import Diagnostic, refuse
 from openclc_py.emit.binaries import add_binaries
 from openclc_py.emit.opencl import emit_opencl
@@ -22,6 +23,7 @@ from openclc_py.parser.positions import placing
 from openclc_py.parser.preprocess import Input, make_input, preprocess_cuda, preprocess_for_device
 from openclc_py.parser.pycl import parse_python, refuse_syntax, split_pycl
 from openclc_py.parser.source import Source
+from openclc_py.planning import Unit
 from openclc_py.toolchain.host import find_host_compiler
 
 
@@ -44,8 +46,10 @@ def build_hostless(
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         device_text, python = _split(source, options, scratch, is_pycl=is_pycl)
         unit = None
-        if python is None or device_text or output in (*DEVICE_ONLY, "stubs"):
-            unit = _device_code(make_input(source, scratch, device_text), options)
+        if suffix_of(source.path) == ".py" and output != "code":
+            unit, python = _annotated_kernels(source, options), None
+        elif python is None or device_text or output in (*DEVICE_ONLY, "stubs"):
+            unit = _device_code(make_input(source, scratch, device_text), options, python)
             if not unit.table.kernels and (python is None or output in DEVICE_ONLY):
                 raise refuse(f"'{source.path}' defines no kernel")
         if unit and output == "opencl":
@@ -70,21 +74,40 @@ def read_unit(source: Source, options: Options) -> Unit | None:
     """Its device code, if it has any."""
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         device_text, python = _split(source, options, scratch)
+        if suffix_of(source.path) == ".py":
+            return _annotated_kernels(source, options)
         if python and not device_text:
             return None
-        return _device_code(make_input(source, scratch, device_text), options)
+        return _device_code(make_input(source, scratch, device_text), options, python)
 
 
-def _device_code(given: Input, options: Options) -> Unit:
+def _annotated_kernels(source: Source, options: Options) -> Unit:
+    from openclc_py.builds.annotated import compile_annotated
+
+    return compile_annotated(source, options)
+
+
+def _device_code(given: Input, options: Options, python: _Python | None) -> Unit:
     if not given.source.is_cuda:
-        return compile_device_code(given, options, without_host=True)
+        called = _names_for_kernels(python.tree) if python else set()
+        return compile_device_code(given, options, without_host=True, called=called)
     host = preprocess_cuda(given, find_host_compiler(options, is_cpp=True), without_host=True)
     return compile_cuda_device_code(given.source, host, options, without_host=True)
+
+
+def _names_for_kernels(tree: ast.Module) -> set[str]:
+    """Those that may be of C functions, if the file has Python kernels."""
+    names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    attributes = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    return names - {*dir(builtins)} if "kernel" in names | attributes else set()
 
 
 def _split(
     source: Source, options: Options, scratch: str, *, is_pycl: bool = False
 ) -> tuple[str | None, _Python | None]:
+    if suffix_of(source.path) == ".py" and not is_pycl:
+        with placing(source):
+            return "", _Python(source.text, parse_python(source, source.text))
     if not is_pycl and suffix_of(source.path) != ".pycl":
         return None, None
 

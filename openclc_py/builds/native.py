@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from openclc_py.compiler import (
-    Unit,
     compile_cuda_device_code,
     compile_device_code,
     compile_host_code,
@@ -25,6 +24,7 @@ from openclc_py.parser.positions import place
 from openclc_py.parser.preprocess import make_input, preprocess_cuda, preprocess_for_host
 from openclc_py.parser.source import Source, read_source
 from openclc_py.parser.tokens import Preprocessed
+from openclc_py.planning import Unit
 from openclc_py.toolchain.c_runtime import runtime_object
 from openclc_py.toolchain.clang import zig
 from openclc_py.toolchain.host import find_host_compiler

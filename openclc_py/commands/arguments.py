@@ -35,7 +35,7 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         "inputs",
         nargs="*",
         metavar="FILE",
-        help=".cl, .ocl, .clpp, .cu, C or C++ source, or object",
+        help=".cl, .ocl, .clpp, .cu, .pycl, .py, C or C++ source, or object",
     )
     if not to_run:
         add("-o", dest="output", help="the output, whose suffix picks its kind; - is stdout")

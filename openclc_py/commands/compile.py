@@ -81,7 +81,7 @@ def _build(inputs: list[str], kind: str, options: Options) -> Product:
 
         return build_hostless(read_source(first, as_cuda=options.all_cuda), kind, options)
     if InputKind.PYTHON in kinds:
-        raise refuse("a .pycl file has Python for its host: use openclc run, or -o with a .py file")
+        raise refuse("this file has Python for its host: use openclc run, or -o with a .py file")
     from openclc_py.builds.native import build_native
 
     return build_native(inputs, kind, options)

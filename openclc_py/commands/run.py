@@ -19,7 +19,7 @@ _SEARCH_PATHS = ("PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRA
 def run_program(inputs: list[str], options: Options, arguments: list[str]) -> int:
     if any(kind_of(path) is InputKind.PYTHON for path in inputs):
         if len(inputs) > 1:
-            raise refuse("a .pycl file runs alone; its arguments go after --")
+            raise refuse("a Python file runs alone; its arguments go after --")
         from openclc_py.commands.script import run_script
 
         return run_script(inputs[0], options, arguments)

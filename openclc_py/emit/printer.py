@@ -5,6 +5,8 @@ from pycparser import c_ast, c_generator
 from openclc_py.parser.nodes import Node, VectorLiteral, Verbatim, first_coord
 from openclc_py.parser.tokens import c_string
 
+_ORDERS = ("<", "<=", ">", ">=")
+
 
 def print_node(node: Node) -> str:
     """One top-level node, with its `;` if it needs one."""
@@ -31,6 +33,12 @@ class Printer(c_generator.CGenerator):
     def visit_While(self, node: c_ast.While) -> str:
         # A macro can put a pragma before `for`, and could not tell this from the end of a `do`.
         return str(self.visit(c_ast.For(None, node.cond, None, node.stmt, coord=node.coord)))
+
+    def visit_BinaryOp(self, node: c_ast.BinaryOp) -> str:
+        # To clang, `a < b < c` is an error.
+        if node.op in _ORDERS and getattr(node.left, "op", "") in _ORDERS:
+            node = c_ast.BinaryOp(node.op, Verbatim(f"({self.visit(node.left)})"), node.right)
+        return str(super().visit_BinaryOp(node))
 
     def visit_Cast(self, node: c_ast.Cast) -> str:
         # `(float4)(p + 1)[i]` would index a vector literal.

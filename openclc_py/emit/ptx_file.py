@@ -9,7 +9,7 @@ from openclc_py.emit.ptx import Unsupported, compile_ptx, with_own_signatures
 from openclc_py.options import Options
 
 if TYPE_CHECKING:
-    from openclc_py.compiler import Unit
+    from openclc_py.planning import Unit
 
 
 def emit_ptx(unit: "Unit", options: Options) -> str:
@@ -21,7 +21,7 @@ def emit_ptx(unit: "Unit", options: Options) -> str:
         for name, signature in unit.interface.signatures.items()
     }
     source = emit_opencl(unit.side)
-    flags = build_options(options, is_cuda=unit.source.is_cuda) + " -DOCLC_WHOLE_GRID"
+    flags = build_options(options, is_cuda=unit.is_exact) + " -DOCLC_WHOLE_GRID"
     flags += "" if options.fuses else " -ffp-contract=off"
     if any(param.within for kernel in unit.table.kernels for param in kernel.params):
         # OpenCL C 1.2 lets no kernel take a struct with pointers.
@@ -32,6 +32,6 @@ def emit_ptx(unit: "Unit", options: Options) -> str:
         raise refuse(f"cannot make PTX of '{unit.source.path}': {error}") from None
     ptx = with_own_signatures(ptx, kernels, unit.table.storages)
     for own, kernel in zip(kernels, unit.table.kernels, strict=False):
-        if unit.source.is_cuda and own != kernel.name:
+        if unit.is_exact and own != kernel.name:
             ptx = ptx.replace(f".entry {own}(", f".entry {kernel.name}(")
     return ptx

@@ -63,6 +63,7 @@ def emit_python(
         aliases={names[name]: key for name, key in aliases.items()},
         constants={names[name]: value for name, value in constants.items()},
         variables={names[name]: (storage, name) for name, storage in variables.items()},
+        helpers=interface.helpers,
         number=_number,
         stubs=[_stub(names[kernel.name], kernel) for kernel in table.kernels],
         table=table,
@@ -81,7 +82,9 @@ def _stub(name: str, kernel: Kernel) -> _Stub:
     names = python_names([param.name for param in kernel.passed])
     params = list(zip(names, map(_annotation, kernel.passed), strict=True))
     declared = ", ".join(
-        _declaration(param) for param in kernel.params if not param.within and not param.is_implied
+        _declaration(param)
+        for param in kernel.params
+        if not (param.within or param.is_implied or param.length_of)
     )
     return _Stub(name, kernel, params, _text(f"kernel void {kernel.name}({declared})"))
 

@@ -10,7 +10,6 @@ import re
 from typing import NamedTuple
 
 from openclc_py.emit.library import library
-from openclc_py.emit.render import render
 from openclc_py.parser.vocabulary import VECTOR_SIZES
 
 _ONLY_FOR_CPU_DRIVERS = "#if defined(POCL_DEVICE_ADDRESS_BITS) || defined(cl_intel_vec_len_hint)\n"
@@ -41,7 +40,7 @@ def with_sound_built_ins(source: str) -> str:
         return source
     folds = {name: operator for name, operator in (("any", "|"), ("all", "&")) if name in called}
     values = {"conversions": conversions, "folds": folds, "signed": _SIGNED, "sizes": VECTOR_SIZES}
-    return render("spirv_built_ins.cl.j2", **values) + "\n" + source
+    return _render("spirv_built_ins.cl.j2", **values) + "\n" + source
 
 
 def conversions_from_source(source: str) -> str:
@@ -49,8 +48,15 @@ def conversions_from_source(source: str) -> str:
     conversions = [each for each in _conversions_in(source) if each.target.startswith("u")]
     if not conversions:
         return ""
-    definitions = render("conversions.cl.j2", conversions=conversions)
+    definitions = _render("conversions.cl.j2", conversions=conversions)
     return f"{_ONLY_FOR_CPU_DRIVERS}{definitions}\n#endif\n"
+
+
+def _render(template: str, **values: object) -> str:
+    """Few kernels need a template, and jinja2 is slow to import."""
+    from openclc_py.emit.render import render
+
+    return render(template, **values)
 
 
 def _conversions_in(source: str) -> list[_Conversion]:

@@ -16,7 +16,7 @@ from openclc_py.runtime.table import FORMAT, NO_OPTIMIZATION_OPTION
 from openclc_py.toolchain import clang, validator
 
 if TYPE_CHECKING:
-    from openclc_py.compiler import Unit
+    from openclc_py.planning import Unit
 
 _NOTE_LENGTH = 60_000
 

@@ -8,7 +8,7 @@ from openclc_py.parser.types import DOUBLE, FLOAT, INT, UNKNOWN, Number, Opaque,
 _WIDER = {"char": "short", "short": "int", "int": "long"}
 _PIXELS = {"f": "float", "i": "int", "ui": "uint", "h": "half"}
 _REAL_SUFFIXES: dict[str, Type] = {"f": FLOAT, "h": Number("half"), "l": UNKNOWN}
-_WITHOUT_RESULT = vocabulary.BARRIERS | vocabulary.FENCES | {vocabulary.FAILED_ASSERTION}
+_WITHOUT_RESULT = vocabulary.BARRIERS | vocabulary.FENCES | vocabulary.FAILURES
 _LIMITS = {"int": 1 << 31, "uint": 1 << 32, "long": 1 << 63, "ulong": 1 << 64}
 
 

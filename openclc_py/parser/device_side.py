@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -76,7 +76,10 @@ class DeviceSide:
         return "".join(spell_in_place(each.tokens) for each in chosen) + "\n"
 
 
-def select_device_side(tokens: list[Token], *, cpp_host: bool) -> DeviceSide:
+def select_device_side(
+    tokens: list[Token], *, cpp_host: bool, called: Container[str] = ()
+) -> DeviceSide:
+    """`called` has the names that Python kernels may call."""
     chunks = with_cuda_names_spelled(cut_into_chunks(tokens))
     chunks = [part for chunk in chunks for part in _type_apart(chunk)]
     selector = _Selector(chunks, cpp_host)
@@ -85,6 +88,9 @@ def select_device_side(tokens: list[Token], *, cpp_host: bool) -> DeviceSide:
         for each in selector.declarations
         if each.chunk.kind is Kind.KERNEL
         or (each.chunk.kind is Kind.PRAGMA and _DEVICE_PRAGMA.match(each.chunk.tokens[0].text))
+        or (
+            each.chunk.kind is Kind.FUNCTION and any(name in called for name in each.chunk.declares)
+        )
         # An unused helper is checked too, or its errors would be reported by neither side.
         or (each.chunk.has_opencl_syntax and not each.chunk.is_host_entry)
     ]

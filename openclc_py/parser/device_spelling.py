@@ -37,7 +37,7 @@ class Speller:
         tokens: list[Token] = []
         for index, token in enumerate(chunk.tokens):
             before = chunk.tokens[index - 1].text
-            if before == "(" and chunk.tokens[index - 2].text == vocabulary.FAILED_ASSERTION:
+            if before == "(" and chunk.tokens[index - 2].text in vocabulary.FAILURES:
                 tokens += _inserted(f"{c_string(f'{token.file}:{token.line}')},", token)
             if token is chunk.name or (token.text in helpers and before not in (".", "->")):
                 token = token.respelled(self.new_names.get(token.text, token.text))

@@ -1,6 +1,6 @@
 """Asks libclang for the kernels' signatures, the structs' layouts and the constants' values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 from clang import cindex
@@ -12,8 +12,8 @@ from openclc_py.parser import vocabulary
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.cursors import ARRAYS, SCALARS, evaluate
 from openclc_py.parser.device_side import Declaration, DeviceSide
-from openclc_py.parser.tokens import closing, comma_separated, spell
-from openclc_py.runtime.table import Field, Kernel, Param, Struct
+from openclc_py.parser.tokens import closing, comma_separated, spell, spell_in_place
+from openclc_py.runtime.table import Field, Helper, Kernel, Param, Struct
 
 _FILE = "device.cl"
 _PROBE = "oclc_probe_"
@@ -24,7 +24,10 @@ _WITH_TWINS = {"char": "oclc_chars", "long": "oclc_longs", "unsigned long": "ocl
 
 
 def read_interface(
-    side: DeviceSide, clang_flags: Sequence[str], macros: dict[str, str] | None = None
+    side: DeviceSide,
+    clang_flags: Sequence[str],
+    macros: dict[str, str] | None = None,
+    called: Container[str] = (),
 ) -> Interface:
     """With `macros` (name to directive), the host's types and those macros' values count too."""
     kernels: dict[str, Declaration] = {}
@@ -49,8 +52,24 @@ def read_interface(
         name: reader.signature(name, declaration, side.new_names.get(name, name))
         for name, declaration in kernels.items()
     }
+    functions = (
+        each
+        for each in side.declarations
+        if each.chunk.kind is Kind.FUNCTION and each.chunk.has_body
+    )
+    helpers = tuple(
+        reader.helper(each, side)
+        for each in functions
+        if each.chunk.name and each.chunk.name.text in called and each.order >= 0
+    )
     return Interface(
-        signatures, reader.structs, reader.aliases, reader.constants, reader.number_types, {}
+        signatures,
+        reader.structs,
+        reader.aliases,
+        reader.constants,
+        reader.number_types,
+        {},
+        helpers,
     )
 
 
@@ -190,6 +209,28 @@ class _Reader:
             [(p.kind == "value", p.kind == "local", self.layout(p.type)) for p in params]
         )
         return Signature(kernel, host_types, location, declaration.defines_kernel, fingerprint)
+
+    def helper(self, declaration: Declaration, side: DeviceSide) -> Helper:
+        name = declaration.chunk.name
+        assert name
+        function = self.functions[side.new_names.get(name.text, name.text)]
+        params = []
+        for argument in function.get_arguments():
+            declared = argument.type.get_canonical()
+            param, target = (
+                self.param(argument.spelling, declared, name.location),
+                _target(declared),
+            )
+            is_private = param.kind == "global" and "__global" not in _outer(target)
+            params.append(param._replace(kind="private") if is_private else param)
+        # What the library supplies is found again by its name.
+        reached = [
+            each for each in (*side.reached_from([declaration]), declaration) if each.order >= 0
+        ]
+        sources = tuple((each.order, spell_in_place(each.chunk.tokens)) for each in reached)
+        return Helper(
+            name.text, self.type_name(function.result_type.get_canonical()), tuple(params), sources
+        )
 
     def param(self, name: str, declared: Any, location: Location) -> Param:
         spelling = declared.spelling.split()

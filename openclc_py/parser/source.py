@@ -31,7 +31,7 @@ class Source(NamedTuple):
 
 def read_text(path: str) -> str:
     # Bytes that are not UTF-8, as in a Latin-1 comment, pass through unchanged.
-    encoding = _python_encoding(path) if suffix_of(path) == ".pycl" else "utf-8-sig"
+    encoding = _python_encoding(path) if suffix_of(path) in (".pycl", ".py") else "utf-8-sig"
     with open(path, encoding=encoding, errors="surrogateescape") as file:
         return file.read(MAX_BYTES + 1)
 

@@ -98,7 +98,11 @@ _OTHER_FUNCTIONS = words(
 )
 FAILED_ASSERTION, REPORT = "oclc_assertion_failed", "oclc_report"
 """What `assert` calls, and what that becomes in a kernel that has a mailbox."""
-_OTHER_FUNCTIONS |= {FAILED_ASSERTION, REPORT}
+RAISE, BAD_INDEX = "oclc_raise", "oclc_bad_index"
+"""What a Python kernel calls: with a message, and the second also with an array's name, the index
+and the length."""
+FAILURES = frozenset({FAILED_ASSERTION, RAISE, BAD_INDEX})
+_OTHER_FUNCTIONS |= {*FAILURES, REPORT}
 _NAMED_FUNCTIONS = (
     WORK_ITEM_FUNCTIONS | BARRIERS | FENCES | FLOAT_FUNCTIONS | FIRST_ARGUMENT_FUNCTIONS
 ) | (NUMBER_FUNCTIONS | REDUCTIONS | RELATIONS | COLLECTIVES | _OTHER_FUNCTIONS)

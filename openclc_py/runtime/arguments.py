@@ -36,6 +36,10 @@ class Parameter:
         name = self.param.type
         if dtype.hasobject:
             raise TypeError(f"{self.label}: an array of Python objects cannot go to a device")
+        if self.param.dimensions not in (-1, len(shape)):
+            raise TypeError(
+                f"{self.label}: expected {self.param.dimensions} dimensions, not {len(shape)}"
+            )
         choices = [
             dtypes.dtype_of(each, self.structs) for each in name.split(" or ") if each != "void"
         ]
@@ -89,7 +93,11 @@ class Conversion:
         for position, argument in given.items():
             if parameters[position].is_pointer and not isinstance(argument, Array | np.ndarray):
                 self.foreign += [argument] * is_pyopencl_array(argument)
-                given[position] = _shared(parameters[position], argument)
+                given[position] = as_array(
+                    argument,
+                    parameters[position].label,
+                    is_written=parameters[position].param.written,
+                )
         devices = (each.device for each in given.values() if isinstance(each, Array | Image))
         stream = stream or chosen_stream.get() or next((d.default_stream for d in devices), None)
         self.stream = recorder_or(stream or current_stream())
@@ -141,7 +149,7 @@ class Conversion:
         param, device, label = parameter.param, self.stream.device, parameter.label
         if param.kind == "value":
             return argument
-        if parameter.is_pointer and argument is None:
+        if parameter.is_pointer and argument is None and param.dimensions < 0:
             return _null_array(device, parameter)
         expected = _CLASSES.get(param.kind, Array)
         if not isinstance(argument, expected):
@@ -160,21 +168,23 @@ class Conversion:
         return argument
 
 
-def _shared(parameter: Parameter, foreign: Any) -> Any:
+def as_array(foreign: Any, label: str, *, is_written: bool) -> Any:
     """Another library's array as one of ours or NumPy's. Anything else stays as it is."""
+    if isinstance(foreign, Array | np.ndarray):
+        return foreign
     try:
         if is_cuda_array(foreign):
             from openclc_py.runtime.cuda_interop import from_cuda
 
             array, is_read_only = from_cuda(foreign)
-            if is_read_only and parameter.param.written:
+            if is_read_only and is_written:
                 raise ValueError("the kernel may write this array, and it is read-only")
             return array
         if is_pyopencl_array(foreign):
             return asarray(foreign)
         return np.from_dlpack(foreign) if hasattr(foreign, "__dlpack__") else foreign
     except (ValueError, BufferError, RuntimeError) as error:
-        raise ValueError(f"{parameter.label}: {error}") from None
+        raise ValueError(f"{label}: {error}") from None
 
 
 def _null_array(device: Any, parameter: Parameter) -> Array:

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Annotated, Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -23,7 +23,7 @@ Index = SupportsIndex | slice | EllipsisType | tuple[SupportsIndex | slice | Ell
 _WIDEST_PATTERN = 128
 _DLPACK_CUDA = (2, 13)
 """The device's own memory, and managed memory."""
-_tags: dict[tuple[DType, int, int], object] = {}
+_tags: dict[tuple[DType, int, int, int], object] = {}
 
 
 class Array:
@@ -52,8 +52,13 @@ class Array:
         self._bytes = math.prod(shape) * dtype.itemsize
         self._end = self._start + self._bytes
         # All that decides whether a parameter takes this array, for a launch to check at once.
-        traits = dtype, min(shape[-1], 17) if shape else 0, min(offset & -offset, 128)
+        traits = dtype, len(shape), min(shape[-1], 17) if shape else 0, min(offset & -offset, 128)
         self._tag = _tags.get(traits) or _tags.setdefault(traits, object())
+
+    def __class_getitem__(cls, kind: Any) -> Any:
+        """`Array[np.float32, 2]` annotates a Python kernel's parameter. The default is 1-D."""
+        dtype, ndim = kind if isinstance(kind, tuple) else (kind, 1)
+        return Annotated[cls, np.dtype(dtype), operator.index(ndim)]
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -7,7 +7,7 @@ spell a `Config`. All go through the kernel's `Launcher`.
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import update_wrapper
+from functools import partial, update_wrapper
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -27,6 +27,7 @@ from openclc_py.runtime import dtypes, table
 from openclc_py.runtime.arrays import Array
 from openclc_py.runtime.devices import Device, device
 from openclc_py.runtime.dtypes import DType
+from openclc_py.runtime.helpers import Helper
 from openclc_py.runtime.images import Image, Sampler
 from openclc_py.runtime.properties import KernelLimits
 from openclc_py.runtime.shapes import Config, extent_of, spelled
@@ -78,13 +79,22 @@ _MOST_REMEMBERED_CONFIGS = 1024
 _first_use = threading.RLock()
 
 
+class Binder(Protocol):
+    """A `Launcher`, or what picks one by the types of the arguments."""
+
+    kernel: table.Kernel
+
+    def bind(self, config: Config) -> Callable[..., None]: ...
+    def limits(self, device: Device) -> KernelLimits: ...
+
+
 class Kernel(Generic[P]):
     """A compiled kernel. Launches return at once, unless they must wait to use a NumPy array."""
 
-    def __init__(self, module: "Module", name: str) -> None:
+    def __init__(self, name: str, make_launcher: Callable[[], Binder]) -> None:
         self.name = name
-        self._module = module
-        self._launcher: Launcher | None = None
+        self._make_launcher = make_launcher
+        self._launcher: Binder | None = None
         self._with_block: dict[Any, Any] = {}
         self._without_block: dict[Any, Any] = {}
 
@@ -125,9 +135,9 @@ class Kernel(Generic[P]):
         """Those of the kernel as written, on the current device or the given one."""
         return self._start().limits(device(on))
 
-    def _start(self) -> "Launcher":
+    def _start(self) -> Binder:
         with _first_use:
-            self._launcher = self._launcher or self._module.make_launcher(self.name)
+            self._launcher = self._launcher or self._make_launcher()
         return self._launcher
 
     def _bind(self, remembered: dict[Any, Any], key: Any, *settings: Any) -> Callable[P, None]:
@@ -212,11 +222,14 @@ class Module:
         """Decorates a stub, which gives the kernel its signature and its documentation."""
 
         def declare(stub: Callable[P, None]) -> Kernel[P]:
-            made: Any = Kernel(self, name)
+            made: Any = Kernel(name, partial(self.make_launcher, name))
             update_wrapper(made, stub)
             return made  # type: ignore[no-any-return]
 
         return declare
+
+    def helper(self, *described: Any) -> Helper:
+        return Helper(table.Helper(*described), self._structs)
 
     def variable(self, storage: str, name: str) -> Variable:
         fields: Any = self.dtype(storage).fields

@@ -18,6 +18,8 @@ SCALARS: dict[str, DType] = {
         "pointer": "u8",
     }.items()
 }  # fmt: skip
+COMPLEX = ("complex64", "complex128")
+"""The structs that a Python kernel has for them."""
 _VECTOR = re.compile(rf"({'|'.join(SCALARS)})(\d+)")
 
 
@@ -28,6 +30,12 @@ def vector_parts(type_name: str) -> tuple[str, int] | None:
 
 def dtype_of(type_name: str, structs: Mapping[str, Struct]) -> DType:
     """A vector is a subarray. As a member, a `float3` has three elements and then padding."""
+    if (
+        type_name in COMPLEX
+        and type_name in structs
+        and structs[type_name].fields[0].name == "real"
+    ):
+        return np.dtype(type_name)
     if type_name not in structs:
         element, count = vector_parts(type_name) or (type_name, 0)
         return np.dtype((SCALARS[element], (count,))) if count else SCALARS[element]

@@ -66,6 +66,12 @@ def launcher_source(kernel: Kernel) -> str:
     by_value = [position for position in names if kinds[position] == "value"]
     for position in by_value:
         lines += _packing(position, names[position], kernel.params[position].type)
+    lengths = {p: f"_oc_p{p}" for p, each in enumerate(kernel.params) if each.length_of}
+    for position, name in lengths.items():
+        array, axis = kernel.params[position].length_of
+        lines.append(
+            f"_oc_v{position} = _oc_plain{position}({name} := {names[array]}._shape[{axis}])"
+        )
     fallback = f"_oc_m{tracked[0]}.device.default_stream" if tracked else "_oc_current_stream()"
     lines += [f"_oc_m{p} = {names[p]}._memory" for p in tracked]
     lines += [
@@ -89,8 +95,8 @@ def launcher_source(kernel: Kernel) -> str:
         else:
             lines.append(f"{name} = _oc_storage({kernel.params[position].type!r}, _oc_device)")
             lines.append(f"_oc_m{position} = {name}._memory")
-    lines += _choice(kernel, names | stored)
-    lines += _demands(kernel, names)
+    lines += _choice(kernel, names | stored | lengths)
+    lines += _demands(kernel, names | lengths)
     retry = f"return _oc_launch({', '.join(names.values())})"
     lines += [
         "if not (_oc_enqueue := _oc_step.enqueue):",

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 
 from openclc_py.errors import CompileError
 from openclc_py.runtime import spirv_opcodes as op
@@ -36,7 +37,10 @@ def kernels_in(path: str) -> dict[str, object]:
     program = table.Program((), "", "" if _needs_inlining(code) else pocl_options, binary)
     module = Module(table.FORMAT, lambda: table.Table(tuple(kernels), (program,)), *structs)
     found: dict[str, object] = {name: module.dtype(key) for name, key in aliases.items()}
-    found |= {kernel.name: Kernel(module, kernel.name) for kernel in kernels}
+    found |= {
+        kernel.name: Kernel(kernel.name, partial(module.make_launcher, kernel.name))
+        for kernel in kernels
+    }
     return found | dict(zip(python_names(list(found)), found.values(), strict=True))
 
 

@@ -63,6 +63,10 @@ class Param(NamedTuple):
     """A CUDA kernel's `extern __shared__` memory, which can be empty; a `Storage`; a mailbox."""
     reach: tuple[str, ...] = ()
     """If known: a condition, and under it the first byte that a launch may touch and the end."""
+    dimensions: int = -1
+    """Those that an array must have, if the kernel is told its shape."""
+    length_of: tuple[int, ...] = ()
+    """For such a length, which takes no argument: the array's position, and the axis."""
 
 
 class Program(NamedTuple):
@@ -140,7 +144,7 @@ class Kernel(NamedTuple):
     @property
     def passed(self) -> tuple[Param, ...]:
         """The parameters that take an argument: a lone `local` one gets the launch's bytes."""
-        declared = tuple(p for p in self.params if not p.within and not p.is_implied)
+        declared = tuple(p for p in self.params if not (p.within or p.is_implied or p.length_of))
         others = tuple(param for param in declared if param.kind != "local")
         return others if len(declared) - len(others) == 1 else declared
 
@@ -153,6 +157,16 @@ class Storage(NamedTuple):
     size: int
     initial: bytes = b""
     """Zeros follow."""
+
+
+class Helper(NamedTuple):
+    """One of a `.pycl` file's C functions, which its Python kernels may call."""
+
+    name: str
+    result: str
+    params: tuple[Param, ...]
+    sources: tuple[tuple[int, str], ...]
+    """It and what it reaches, preprocessed, each with its position in the file."""
 
 
 class Table(NamedTuple):

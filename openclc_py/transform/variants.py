@@ -17,7 +17,7 @@ from openclc_py.parser.device_side import Declaration, DeviceSide
 from openclc_py.parser.nodes import Node, Verbatim, clone, parameters_of, walk
 from openclc_py.parser.typer import Typer
 from openclc_py.parser.types import Pointer
-from openclc_py.parser.vocabulary import FAILED_ASSERTION, GROUP_FUNCTION
+from openclc_py.parser.vocabulary import FAILURES, GROUP_FUNCTION
 from openclc_py.runtime.cache import digest
 from openclc_py.runtime.table import Kernel, Param
 from openclc_py.transform.accesses import AccessAnalysis, Region, accesses_in
@@ -143,7 +143,7 @@ class _Planner:
         fingerprint = digest([token.text for token in tokens])[:16]
         draft = _Draft(function, shared, copies, features, params, events, itertools.count(1))
         is_checked = self.options.check == ACCESSES
-        asserts = FAILED_ASSERTION in features.built_ins and not self.options.is_exported
+        asserts = bool(FAILURES & features.built_ins) and not self.options.is_exported
         places = [token.location for token in tokens if is_checked or asserts]
         sites = Sites(digest(kernel.name, fingerprint, is_checked, places))
         # A check finds all that these would, and tells the work-item too.

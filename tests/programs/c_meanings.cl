@@ -11,7 +11,7 @@ static unsigned long long hash(unsigned long long x) { return (x * 0x9E3779B97F4
 static int near(int x)
 {
     static const int_fast16_t radius[] = { 5 };
-    return abs(x) - (int)radius[0] < 0;
+    return (abs(x) - (int)radius[0] < 0) > 0;
 }
 
 kernel void wide(global unsigned long long *out, long long n, global char *name)

@@ -1,6 +1,6 @@
 """Makes a failed assertion write to the mailbox, and end its work-item.
 
-    assert(i < n);          if (!(i < n)) { oclc_report(7, get_global_id(0), 0, 0); return; }
+    assert(i < n);          if (!(i < n)) { oclc_report(7, get_global_id(0), ...); return; }
 
 A helper that asserts is inlined first. Where the others wait at a barrier, `lockstep` then takes
 the work-item along, as after any early return.
@@ -28,10 +28,10 @@ from openclc_py.parser.nodes import (
     walk,
 )
 from openclc_py.parser.typer import Typer
-from openclc_py.parser.vocabulary import FAILED_ASSERTION, REPORT
+from openclc_py.parser.vocabulary import BAD_INDEX, FAILED_ASSERTION, FAILURES, REPORT
 from openclc_py.reachability import reachable
 from openclc_py.runtime.table import MAILBOX
-from openclc_py.transform.faults.sites import Sites, place_of
+from openclc_py.transform.faults.sites import Sites
 from openclc_py.transform.jumps import block, negated
 from openclc_py.transform.meeting_points import Flattener
 from openclc_py.transform.optimizer.effects import OWN_IDS, axis_of
@@ -42,12 +42,12 @@ _CALL = re.compile(
     rf"{FAILED_ASSERTION}\s*\(\s*(?P<place>{_STRING})\s*,\s*(?P<text>{_STRING})\s*\)"
     rf"|{_STRING}|\b(?P<name>\w+)\s*\((?P<end>\s*\))?"
 )
-_ALL_IDS = "get_global_id(0), get_global_id(1), get_global_id(2)"
+_ALL_IDS = [call("get_global_id", c_ast.Constant("int", axis)) for axis in "012"]
 
 
 class _AssertionFlattener(Flattener):
     def is_wanted(self, node: Node) -> bool:
-        return called_name(node) == FAILED_ASSERTION
+        return called_name(node) in FAILURES
 
 
 def stopping_at_assertions(
@@ -74,11 +74,9 @@ def stopping_at_assertions(
     ids = _ids_for(nodes)
 
     def reported(node: Node) -> Node:
-        if called_name(node) != FAILED_ASSERTION:
+        if called_name(node) not in FAILURES:
             return node
-        site = sites.number(_message(arguments_of(node)[-1].value), *place_of(node))
-        report = call(REPORT, c_ast.Constant("int", str(site)), *map(clone, ids))
-        return block(report, c_ast.Return(None, coord=node.coord))
+        return block(_report(node, ids, sites), c_ast.Return(None, coord=node.coord))
 
     twin.body = rewrite(twin.body, reported)
     typer.add(twin)
@@ -94,28 +92,31 @@ def reporting_assertions(kernel: Node, reached: list[Node], sites: Sites) -> lis
     helpers = [each for each in functions if "kernel" not in each.decl.funcspec]
     words = {each: {*re.findall(r"\w+", print_node(each.body))} for each in helpers}
     names = reachable(
-        [FAILED_ASSERTION], lambda name: (each.decl.name for each in helpers if name in words[each])
+        FAILURES, lambda name: (each.decl.name for each in helpers if name in words[each])
     )
 
     def renamed(name: str) -> str:
         return f"oclc_{name}_{sites.first}"
 
-    def report(arguments: list[str]) -> str:
-        file, _, line = _text_of(arguments[0]).rpartition(":")
-        site = sites.number(_message(arguments[-1]), file, int(line))
-        return f"({REPORT}({site}, {_ALL_IDS}), oclc_halt())"
+    def report(failure: Node) -> str:
+        return f"({print_node(_report(failure, _ALL_IDS, sites)).strip()}, oclc_halt())"
 
     def in_text(match: re.Match[str]) -> str:
         if match["place"]:
-            return report([match["place"], match["text"]])
+            return report(
+                call(
+                    FAILED_ASSERTION,
+                    *(c_ast.Constant("string", match[each]) for each in ("place", "text")),
+                )
+            )
         is_ours = match["name"] in names
         return f"{renamed(match['name'])}({MAILBOX}{match['end'] or ', '}" if is_ours else match[0]
 
     def with_mailbox(node: Node) -> Node:
         if isinstance(node, Verbatim):
             return Verbatim(_CALL.sub(in_text, node.name))
-        if called_name(node) == FAILED_ASSERTION:
-            return c_ast.ID(report([each.value for each in arguments_of(node)]), node.coord)
+        if called_name(node) in FAILURES:
+            return c_ast.ID(report(node), node.coord)
         if called_name(node) in names:
             node.name = c_ast.ID(renamed(called_name(node)), node.coord)
             node.args = c_ast.ExprList([c_ast.ID(MAILBOX), *arguments_of(node)])
@@ -137,8 +138,15 @@ def _text_of(literal: str) -> str:
     return str(ast.literal_eval("b" + literal.replace("\\?", "?")).decode(errors="replace"))
 
 
-def _message(literal: str) -> str:
-    return f"assertion `{_text_of(literal)}` failed"
+def _report(failure: Node, ids: list[Node], sites: Sites) -> Node:
+    place, text, *access = arguments_of(failure)
+    file, _, line = _text_of(place.value).rpartition(":")
+    message, name = _text_of(text.value), called_name(failure)
+    message = f"assertion `{message}` failed" if name == FAILED_ASSERTION else message
+    site = sites.number(message, file, int(line))
+    array = sites.number(_text_of(access[0].value)) if name == BAD_INDEX else 0
+    numbers = [c_ast.Constant("int", str(each)) for each in (site, array, 0, 0)]
+    return call(REPORT, numbers[0], *map(clone, ids), numbers[1], *(access[1:] or numbers[2:]))
 
 
 def _can_be_inlined(function: Node, typer: Typer) -> bool:
@@ -168,7 +176,7 @@ def _with_assertions_as_branches(node: Node) -> Node:
 
 def _fails_in_an_expression(function: Node) -> bool:
     owners = (node for node in walk(function) if not isinstance(node, c_ast.Compound))
-    return any(called_name(part) == FAILED_ASSERTION for node in owners for part in node)
+    return any(called_name(part) in FAILURES for node in owners for part in node)
 
 
 def _ids_for(nodes: list[Node]) -> list[Node]:

@@ -46,9 +46,7 @@ class Exits:
         if isinstance(node, c_ast.FuncCall):
             if callee := self.typer.definition_called_by(node):
                 found |= self.of(callee.body) & Exit.HALT
-            elif (
-                node.name in self.typer.symbols or called_name(node) == vocabulary.FAILED_ASSERTION
-            ):
+            elif node.name in self.typer.symbols or called_name(node) in vocabulary.FAILURES:
                 found |= Exit.HALT
         elif isinstance(node, LOOPS):
             found &= ~(Exit.BREAK | Exit.CONTINUE)

@@ -224,7 +224,7 @@ class Evaluator:
             self.users_call = outer
             return symbolic.converted(result, self.typer.type_of(node))
         is_built_in = vocabulary.is_built_in_function(name) and node.name not in self.typer.symbols
-        if not is_built_in or name in ("vec_step", vocabulary.FAILED_ASSERTION):
+        if not is_built_in or name in ("vec_step", *vocabulary.FAILURES):
             self.skip(node)
             return None
         values = [self.value(each) for each in arguments]

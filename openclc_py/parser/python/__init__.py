@@ -1,0 +1,1 @@
+"""Lowers `@oc.kernel` functions to OpenCL C."""

@@ -1,0 +1,80 @@
+"""`@oc.kernel`: a Python function as a kernel, compiled for the arguments that it gets."""
+
+import linecache
+import time
+from collections.abc import Callable
+from functools import partial, update_wrapper
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, cast, overload
+
+from openclc_py.runtime.clcall import Kernel
+
+if TYPE_CHECKING:
+    from openclc_py.builds.dispatch import Dispatcher
+
+P = ParamSpec("P")
+_STARTED = time.time()
+
+
+class Settings(NamedTuple):
+    check: bool
+    fuse: bool
+    optimize: bool
+
+
+class PythonKernel(Kernel[P]):
+    def __init__(self, function: Callable[P, None], settings: Settings) -> None:
+        if not isinstance(function, FunctionType):
+            raise TypeError(f"oc.kernel takes a function, not {type(function).__name__}")
+        update_wrapper(self, function)  # type: ignore[arg-type]
+        super().__init__(function.__name__, self._make_dispatcher)
+        self.python_function: Any = function
+        self.settings: Settings = settings
+        path = function.__code__.co_filename
+        linecache.checkcache(path)
+        # The file may have been edited by the first launch.
+        self._lines = linecache.getlines(path, function.__globals__)
+        self._code = function.__code__
+
+    def source(self, *arguments: Any, **keywords: Any) -> str:
+        """The OpenCL C for these arguments, with the checks that they alone cannot rule out."""
+        return self.dispatcher.source(None, *arguments, **keywords)
+
+    @property
+    def dispatcher(self) -> "Dispatcher":
+        return cast("Dispatcher", self._start())
+
+    def lines_of(self, function: FunctionType) -> list[str]:
+        """Those of its file, as Python has it."""
+        from openclc_py.parser.python.functions import current_lines
+
+        is_beside = function.__code__.co_filename == self._code.co_filename
+        earlier = self._lines if is_beside else []
+        return (
+            earlier
+            if function.__code__ is self._code
+            else current_lines(function, earlier, _STARTED)
+        )
+
+    def _make_dispatcher(self) -> "Dispatcher":
+        from openclc_py.builds.dispatch import Dispatcher
+
+        return Dispatcher(self)
+
+
+@overload
+def kernel(function: Callable[P, None], /) -> PythonKernel[P]: ...
+@overload
+def kernel(
+    *, check: bool = True, fuse: bool = True, optimize: bool = True
+) -> Callable[[Callable[P, None]], PythonKernel[P]]: ...
+def kernel(
+    function: Any = None, /, *, check: bool = True, fuse: bool = True, optimize: bool = True
+) -> Any:
+    """Makes a kernel of a Python function.
+
+    Without `check`, an index out of bounds is undefined. With `fuse`, `total += a * b` in a loop
+    is rounded once.
+    """
+    make = partial(PythonKernel, settings=Settings(check, fuse, optimize))
+    return make if function is None else make(function)

@@ -1,0 +1,110 @@
+"""What Python would raise is raised at the Python line, and a launch drops what it rules out."""
+
+import inspect
+
+import numpy as np
+import pytest
+
+import openclc_py as oc
+
+pytestmark = pytest.mark.device
+
+
+def line_of(error):
+    with open(error.filename) as file:
+        return file.readlines()[error.lineno - 1].strip()
+
+
+def element(table, row, column):
+    return table[row, column]
+
+
+def test_an_index_out_of_bounds():
+    @oc.kernel
+    def gather(out, table, at):
+        i = oc.global_id(0)
+        out[i] = element(table, -1, at[i])
+
+    out, table = np.zeros(3), np.arange(10.0).reshape(2, 5)
+    for bad in (5, -6, 1 << 32):
+        with pytest.raises(oc.KernelError) as caught:
+            gather.over(3)(out, table, np.array([0, bad, -5]))
+        error = caught.value
+        assert (error.kernel, error.index, error.work_item) == ("gather", bad, (1, 0, 0))
+        assert line_of(error) == "return table[row, column]"
+        assert f"read of table[row][{bad}], and table[row] has 5 elements" in str(error)
+    whole = oc.zeros(4)
+    gather.over(4)(whole[:3], table, np.array([4, -5, 1, 1]))
+    with pytest.raises(oc.KernelError, match=r"write of out\[3\]"):
+        whole.get()
+    assert whole.get().tolist() == [9, 5, 6, 0]
+
+
+def test_other_errors():
+    @oc.kernel
+    def k(out, which, zero):
+        assert which != 1, "100% one"
+        if which == 2:
+            raise ValueError('say "two"\n')
+        if which == 3:
+            out[0] = 1 // zero
+        if which == 4:
+            out[0] = 300 + zero
+        if which > 5:
+            late = 1
+        if which > 4:
+            out[0] = late
+        for j in range(0, 1, 7 - which):
+            out[j] += 2 ** (6 - which)
+
+    for which, message in enumerate(
+        [
+            "assertion `which != 1` failed: 100% one",
+            'ValueError: say "two"\n',
+            "ZeroDivisionError",
+            "OverflowError: a Python integer does not fit uint8",
+            "UnboundLocalError: 'late'",
+        ],
+        1,
+    ):
+        with pytest.raises(oc.KernelError, match=message) as caught:
+            k.over(1)(np.zeros(1, np.uint8), which, 0)
+        lines, first = inspect.getsourcelines(k.python_function)
+        assert caught.value.lineno - first == (2, 4, 6, 8, 12)[which - 1], lines
+    with pytest.raises(oc.KernelError, match="step of range"):
+        k.over(1)(np.zeros(1, np.uint8), 7, 0)
+
+
+def test_a_launch_drops_the_checks_that_it_rules_out():
+    def smooth(u, v):
+        i = oc.global_id(0)
+        if i + 1 < len(u) and u[i] > 0:
+            v[i] = u[i - 1] + u[i + 1]
+
+    checked, unchecked = oc.kernel(smooth), oc.kernel(check=False)(smooth)
+    u = np.ones(100, np.float32)
+    assert checked[1, 128].source(u, u).count("oclc_bad_index") == 0
+    assert checked[1, 128].source(u, u[:98]).count("oclc_bad_index") == 1
+    assert unchecked[1, 128].source(u, u[:98]).count("oclc_bad_index") == 0
+    assert "long" not in checked[1, 128].source(u, u)
+    # What one launch has proved is not taken for the next.
+    checked[1, 128](u, v := np.zeros(100, np.float32))
+    assert v.sum() == 198
+    with pytest.raises(oc.KernelError):
+        checked[1, 128](u, v[:98])
+    with pytest.raises(oc.KernelError):
+        oc.clcall(checked, u[:60], v[:50], global_size=10, global_offset=45)
+
+
+def test_an_integer_that_keeps_changing_is_checked_each_time():
+    @oc.kernel
+    def put(x, at):
+        x[at] = at
+
+    x = oc.zeros(21, np.int64)
+    for at in range(21):
+        put.over(1)(x, at)
+    assert x.get().tolist() == [*range(21)]
+    put.over(1)(x, 21)
+    with pytest.raises(oc.KernelError):
+        oc.synchronize()
