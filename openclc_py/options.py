@@ -39,6 +39,8 @@ class Options(NamedTuple):
     device and which of its candidates each kernel gets, as in `gpu 3`."""
     check: str = ""
     """`ACCESSES` or `RACES`, if kernels are to be checked."""
+    tests_its_indices: bool = False
+    """Whether the source does that itself, so that no launch needs refusing."""
     is_exported: bool = False
     """Whether other programs load the kernels, which then have no mailbox."""
 

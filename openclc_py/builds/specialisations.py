@@ -136,6 +136,7 @@ class Specialisation:
             path, "".join(self.kernel.lines_of(self.kernel.python_function)), os.path.isfile(path)
         )
         options = make_options(None, (), self.kernel.settings.optimize, False, "CL1.2")
+        options = options._replace(tests_its_indices=self.kernel.settings.check)
 
         def build() -> Product:
             from openclc_py.planning import compile_python_kernels

@@ -147,7 +147,7 @@ class _Planner:
         places = [token.location for token in tokens if is_checked or asserts]
         sites = Sites(digest(kernel.name, fingerprint, is_checked, places))
         # A check finds all that these would, and tells the work-item too.
-        if not is_checked:
+        if not (is_checked or self.options.tests_its_indices):
             kernel = kernel._replace(demands=demands_of(function, params, self.typer))
         if asserts or is_checked:
             draft.params += (MAILBOX_PARAM,)

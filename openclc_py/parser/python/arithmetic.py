@@ -101,6 +101,17 @@ class Arithmetic:
             raise self.builder.refuse(f"this integer is too large for {scalar}") from None
         return Const(made if scalar.is_weak else made.item(), scalar)
 
+    def whole(self, value: Expr) -> Expr:
+        """`int(value)`."""
+        if value.type.kind != "f" or not self.builder.is_checked:
+            return self.cast(value, INT)
+        value = self.builder.simple(value)
+        is_small = self.compare("<", Op("fabs", (value,), value.type), Const(2.0**63, value.type))
+        self.builder.check(
+            [is_small], "OverflowError: cannot convert NaN, infinity or 2**63 to int"
+        )
+        return Op(CAST, (value,), INT, cannot_wrap=True)
+
     def representable(self, value: Expr) -> Expr:
         low, high = INT.limits
         if isinstance(value, Const) and value.type == INT and not low <= value.value <= high:

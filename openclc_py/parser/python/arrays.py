@@ -12,6 +12,7 @@ from openclc_py.parser.python.arithmetic import Arithmetic, type_for
 from openclc_py.parser.python.code import ONE, ZERO, Const, Expr, Load, Place, Pointer, Store, Var
 from openclc_py.parser.python.scalars import INT, Scalar
 from openclc_py.parser.python.values import Complex, Group, Number, Record, Value, View, described
+from openclc_py.parser.python.variables import UNNAMED
 from openclc_py.runtime.dtypes import DType
 
 _MOST_CHOICES = 8
@@ -45,7 +46,7 @@ class Arrays:
         return reduce(lambda a, b: self.exact("*", a, b), shape, ONE)
 
     def allocated(self, space: str, shape: Sequence[int], dtype: DType, values: Any = ()) -> View:
-        variable = Var(f"{space}_array", Pointer(space, dtype), is_input=True)
+        variable = Var(UNNAMED, Pointer(space, dtype), is_input=True)
         self.builder.emit(code.Allocate(variable, max(math.prod(shape), 1), tuple(values)))
         return self.contiguous(Place(variable), dtype, [Const(each, INT) for each in shape])
 

@@ -69,13 +69,20 @@ class Builder:
         """In a form that costs nothing to repeat."""
         return self._spilled(value, lambda leaf: not isinstance(leaf, Const | Var), name)
 
-    def frozen(self, value: _Value, changing: Container[str] | None, name: str = "value") -> _Value:
+    def frozen(
+        self,
+        value: _Value,
+        changing: Container[str] | None,
+        name: str = "value",
+        *,
+        may_store: bool = True,
+    ) -> _Value:
         """In a form that no store changes, nor an assignment to those variables, or to any."""
 
         def may_change(node: Expr) -> bool:
             slot = node.slot if isinstance(node, Var) else None
             is_assigned = slot is not None and (changing is None or slot.name in changing)
-            return is_assigned or isinstance(node, Load)
+            return is_assigned or (may_store and isinstance(node, Load))
 
         return self._spilled(value, lambda leaf: any(map(may_change, code.walk(leaf))), name)
 
@@ -85,7 +92,7 @@ class Builder:
         )
         return result
 
-    def in_order(self, *steps: Callable[[], Value]) -> list[Value]:
+    def in_order(self, *steps: Callable[[], Any]) -> list[Any]:
         """Their values, each as it was before the later ones ran."""
         results = [(step(), len(self.block), self.effects) for step in steps]
         values = []

@@ -182,7 +182,7 @@ class ExpressionPrinter:
             return None
         operands = [*map(self.printed, node.operands)]
         if name == code.CAST:
-            if node.operands[0].type.kind == "f":
+            if node.operands[0].type.kind == "f" and not node.cannot_wrap:
                 return Printed(f"convert_{own}_sat({operands[0].text})", own)
             return operands[0].cast(self.type_of(node))
         numbers = operands[name == code.SELECT :]
@@ -231,6 +231,6 @@ def _real(value: float, name: str) -> Printed:
     with np.errstate(over="ignore"):
         number = np.float32(value) if name == "float" else value
     if math.isfinite(number):
-        return Printed(f"{number}f" if name == "float" else repr(number), name, _UNARY)
+        return Printed(f"{number!s}f" if name == "float" else repr(number), name, _UNARY)
     special = "NAN" if math.isnan(number) else "INFINITY" if number > 0 else "-INFINITY"
     return Printed(special, "float", _UNARY).cast(name)

@@ -147,12 +147,9 @@ class Calls:
         ):
             return Const(float(value.object), scalar)
         number = self.arithmetic.number(value)
-        folded = (
-            self.arithmetic.folded(int, number)
-            if scalar == INT and not isinstance(number, Complex)
-            else None
-        )
-        return folded or self.arithmetic.as_type(number, scalar, wraps=True)
+        if scalar == INT:
+            return self._whole("", int, self.arithmetic.real(number))
+        return self.arithmetic.as_type(number, scalar, wraps=True)
 
     def _complex(self, real: Value = code.ZERO, imag: Value | None = None) -> Value:
         if imag is None and isinstance(real, Complex):
@@ -207,8 +204,8 @@ class Calls:
         )
 
     def _whole(self, name: str, function: Any, value: Expr) -> Number:
-        rounded = Op(name, (value,), value.type) if value.type.kind == "f" else value
-        return self.arithmetic.folded(function, value) or self.arithmetic.cast(rounded, INT)
+        rounded = Op(name, (value,), value.type) if name and value.type.kind == "f" else value
+        return self.arithmetic.folded(function, value) or self.arithmetic.whole(rounded)
 
     def _as_reals(self, *values: Expr) -> list[Expr]:
         """As `math` takes them, but float32 stays float32, as in NumPy's functions."""

@@ -116,6 +116,10 @@ def counted(start: Interval, stop: Interval, step: Interval) -> Interval:
     return start[0], last - (last - start[0]) % step[0] if is_regular else last
 
 
+def trips(start: Interval, stop: Interval) -> Interval:
+    return 0, absolute(subtract(stop, start))[1]
+
+
 class Fixpoint:
     """Finds intervals that hold on every trip of a loop, for the variables that it changes."""
 

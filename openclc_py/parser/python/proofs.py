@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import reduce
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from openclc_py.parser.python import code, intervals
 from openclc_py.parser.python.code import Assign, Block, Const, Expr, If, Jump, Loop, Op, Var
@@ -77,6 +78,14 @@ class _State:
         return _State(dict(self.terms), dict(self.known))
 
 
+class _OpenLoop(NamedTuple):
+    entry: _State
+    trips: str
+    """Their interval, if it has a counter."""
+    assigned: list[Var]
+    exits: dict[str, list[_State]]
+
+
 class Prover:
     def __init__(self, lowered: Lowered) -> None:
         params = [variable for variable, _ in lowered.params if code.is_integer(variable)]
@@ -86,7 +95,7 @@ class Prover:
         self._names: dict[str, str] = {}
         self._terms: dict[object, _Term] = {}
         self._tests: dict[tuple[Expr, Claim], dict[str, None]] = {}
-        self._exits: list[dict[str, list[_State]]] = []
+        self._loops: list[_OpenLoop] = []
         state = _State({}, {})
         for index, variable in enumerate(self.inputs):
             state.terms[variable] = _Term(f"inputs[{index}]", varies=False)
@@ -223,7 +232,11 @@ class Prover:
         )
 
     def _always(self, node: Expr, state: _State) -> str:
-        if isinstance(node, Op) and node.name in code.COMPARISONS:
+        if (
+            isinstance(node, Op)
+            and node.name in code.COMPARISONS
+            and code.is_integer(node.operands[0])
+        ):
             sides = (self._interval(self._term(each, state), state) for each in node.operands)
             return _ALWAYS[node.name].format(*sides)
         return f"{self._interval(self._term(node, state), state)}[0] > 0"
@@ -271,6 +284,7 @@ class Prover:
                 break
             match statement:
                 case Assign(variable, value) if value:
+                    self._bound_tally(variable.storage, value, state)
                     self._assign(variable.storage, self._term(value, state), state)
                 case code.Store(place, value):
                     self._term(code.Load(place, None), state)
@@ -284,9 +298,32 @@ class Prover:
                     state = self._loop(statement, state)
                 case Jump(word, copies):
                     if word != "return" and (state := self._block(copies, state)):
-                        self._exits[-1][word].append(state)
+                        self._loops[-1].exits[word].append(state)
                     state = None
         return state
+
+    def _bound_tally(self, variable: Var, value: Expr, state: _State) -> None:
+        """What only `count += step` changes moves by no more than a step on each trip."""
+        if not (isinstance(value, Op) and value.name in ("+", "-") and code.is_integer(value)):
+            return
+        old, step = value.operands
+        loops = [
+            *takewhile(
+                lambda each: (
+                    each.trips
+                    and each.assigned.count(variable) == 1
+                    and variable in each.entry.terms
+                ),
+                self._loops[::-1],
+            )
+        ]
+        if loops and isinstance(old, Var) and old.storage is variable:
+            moved = f"hull((0, 0), {self._interval(self._term(step, state), state)})"
+            moved = reduce(lambda text, loop: f"multiply({text}, {loop.trips})", loops, moved)
+            start = self._interval(loops[-1].entry.terms[variable], loops[-1].entry)
+            bound = f"wrapped({_RULES[value.name]}({start}, {moved}), {variable.type.limits})"
+            now = self._interval(state.terms[variable], state)
+            state.terms[variable] = _Term(self._named(f"meet({now}, {bound})"))
 
     def _assign(self, variable: Var, term: _Term, state: _State) -> None:
         state.terms[variable] = (
@@ -296,15 +333,16 @@ class Prover:
             self._claim_narrow(variable, self._interval(term, state))
 
     def _loop(self, loop: Loop, state: _State) -> _State | None:
-        assigned = (
+        assigned = [
             s.variable.storage for s in code.statements_in(loop.body) if isinstance(s, Assign)
-        )
-        head, fixpoint = state.copy(), f"loop{len(self._lines)}"
+        ]
+        head, fixpoint, trips = state.copy(), f"loop{len(self._lines)}", ""
         if loop.counter:
             start, stop, step = (
                 self._interval(self._term(e, state), state) for e in loop.counter[1:]
             )
             values = self._named(f"counted({start}, {stop}, {step})")
+            trips = self._named(f"trips({start}, {stop})")
             head.terms[loop.counter.variable] = _Term(values)
             self._claim_narrow(loop.counter.variable, f"hull({start}, add({values}, {step}))")
         carried = [each for each in dict.fromkeys(assigned) if each in state.terms]
@@ -321,9 +359,9 @@ class Prover:
         for index, variable in enumerate(carried):
             head.terms[variable] = _Term(self._named(f"{fixpoint}.heads[{index}]"))
         inside, done = self._split(loop.condition, head)
-        self._exits.append({"break": [], "continue": []})
+        self._loops.append(_OpenLoop(state, trips, assigned, {"break": [], "continue": []}))
         end = self._block(loop.body, inside)
-        exits = self._exits.pop()
+        exits = self._loops.pop().exits
         if carried:
             again = [*exits["continue"], *filter(None, [end])] or [head]
             ends = [self._hull(self._interval(s.terms[each], s) for s in again) for each in carried]

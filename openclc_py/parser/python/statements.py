@@ -68,9 +68,22 @@ class Statements(Expressions):
                 self.builder.emit(code.Evaluate(call))
 
     def _Assign(self, node: ast.Assign) -> None:
-        value = self.value(node.value)
-        if len(node.targets) > 1 or not _is_plain(node.targets[0]):
-            value = self.builder.frozen(value, assigned_in(*node.targets))
+        value, parts = self.value(node.value), [n for each in node.targets for n in ast.walk(each)]
+        match node.targets:
+            case [ast.Subscript() | ast.Attribute() as target]:
+                with self.at(target):
+                    value, found = self.builder.in_order(
+                        lambda: value, partial(self._written, target)
+                    )
+                    self.arrays.write(found, value)
+                return
+            case [ast.Name()]:
+                pass
+            case _:
+                may_store = len(node.targets) > 1 or any(
+                    isinstance(n, ast.Subscript | ast.Attribute) for n in parts
+                )
+                value = self.builder.frozen(value, assigned_in(*node.targets), may_store=may_store)
         for target in node.targets:
             self.assign(target, value)
 
@@ -266,8 +279,5 @@ class Statements(Expressions):
 
 
 def _is_plain(node: ast.expr) -> bool:
-    """Whether it can change nothing but, as a target, one place."""
-    is_unpacked = isinstance(node, ast.Tuple | ast.List)
-    return not is_unpacked and not any(
-        isinstance(n, ast.Call | ast.NamedExpr) for n in ast.walk(node)
-    )
+    """Whether it surely changes nothing."""
+    return not any(isinstance(n, ast.Call | ast.NamedExpr) for n in ast.walk(node))

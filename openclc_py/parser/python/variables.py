@@ -28,6 +28,8 @@ from openclc_py.parser.python.values import (
     mapped,
 )
 
+UNNAMED = "an_array"
+"""An array takes the name of the first variable that holds it."""
 Bindings = dict[str, Value]
 
 
@@ -52,6 +54,8 @@ class Variables:
             value = self.builder.frozen(value, {name}, name)
 
         def held(path: Path, leaf: Expr) -> Expr:
+            if isinstance(leaf, Var) and leaf.name == UNNAMED:
+                leaf.name = name
             if isinstance(leaf, Const) or (isinstance(leaf, Var) and not self._is_own(leaf)):
                 return leaf
             variable = self._variable(name, path, leaf.type, old.get(path))

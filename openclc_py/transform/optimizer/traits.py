@@ -64,7 +64,8 @@ class Traits:
     @property
     def only_tallies(self) -> bool:
         """Whether every atomic could count in local memory."""
-        calls = (each.node for each in self.facts.whole.stores if called_name(each.node))
+        stores = (each.node for each in self.facts.whole.stores)
+        calls = (each for each in stores if called_name(each) not in ("", REPORT))
         return find_tallies(self.item)[0].keys() >= {*calls}
 
     @property
