@@ -84,8 +84,8 @@ class Statements(Expressions):
                     isinstance(n, ast.Subscript | ast.Attribute) for n in parts
                 )
                 value = self.builder.frozen(value, assigned_in(*node.targets), may_store=may_store)
-        for target in node.targets:
-            self.assign(target, value)
+        for each in node.targets:
+            self.assign(each, value)
 
     def _AnnAssign(self, node: ast.AnnAssign) -> None:
         if node.value:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pycparser import c_ast
 
 from openclc_py.diagnostics import Refusal
-from openclc_py.emit.printer import print_node
+from openclc_py.emit.printer import Printer, print_node
 from openclc_py.parser.nodes import (
     Node,
     Verbatim,
@@ -99,7 +99,7 @@ def reporting_assertions(kernel: Node, reached: list[Node], sites: Sites) -> lis
         return f"oclc_{name}_{sites.first}"
 
     def report(failure: Node) -> str:
-        return f"({print_node(_report(failure, _ALL_IDS, sites)).strip()}, oclc_halt())"
+        return f"({Printer().visit(_report(failure, _ALL_IDS, sites))}, oclc_halt())"
 
     def in_text(match: re.Match[str]) -> str:
         if match["place"]:
