@@ -10,6 +10,8 @@ SPIRV_VERSIONS = ("1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6")
 TUNING_SUFFIX = ".tune"
 TRIAL_VARIABLE = "OPENCLC_TRIAL"
 """How `openclc tune` gives `Options.trial` to the builds of the program that it runs."""
+TRIAL_FOLDER_VARIABLE = "OPENCLC_TRIAL_FOLDER"
+"""Where that program leaves each Python kernel that it compiles, which no file shows."""
 EVERY_VARIANT, NO_VARIANT, UNTUNED = "all", "none", "default"
 ACCESSES = "accesses"
 

@@ -4,12 +4,14 @@ import os
 import pickle
 import warnings
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from openclc_py.builds.cached import cached_build
 from openclc_py.diagnostics import render
 from openclc_py.loading import make_options
 from openclc_py.model import Product
+from openclc_py.options import TRIAL_FOLDER_VARIABLE
 from openclc_py.parser.python import code
 from openclc_py.parser.python.c_kernels import Translation, translate
 from openclc_py.parser.python.intervals import Interval
@@ -17,6 +19,7 @@ from openclc_py.parser.python.kinds import Kind, TupleKind
 from openclc_py.parser.python.lowering import Lowering
 from openclc_py.parser.python.proofs import Claims, Prover
 from openclc_py.parser.source import Source
+from openclc_py.runtime.cache import digest
 from openclc_py.runtime.launcher import Launcher, Programs
 from openclc_py.runtime.shapes import Config
 
@@ -137,6 +140,9 @@ class Specialisation:
         )
         options = make_options(None, (), self.kernel.settings.optimize, False, "CL1.2")
         options = options._replace(tests_its_indices=self.kernel.settings.check)
+
+        if folder := os.environ.get(TRIAL_FOLDER_VARIABLE):
+            Path(folder, digest(self.lowered.name)).write_bytes(pickle.dumps((source, translation)))
 
         def build() -> Product:
             from openclc_py.planning import compile_python_kernels

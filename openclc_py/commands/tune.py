@@ -3,10 +3,12 @@
 import json
 import math
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict, deque
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -21,8 +23,16 @@ from openclc_py.commands.run import built_program
 from openclc_py.diagnostics import refuse
 from openclc_py.files import write_whole
 from openclc_py.inputs import InputKind, kind_of, suffix_of
-from openclc_py.options import EVERY_VARIANT, NO_VARIANT, TRIAL_VARIABLE, UNTUNED, Options
+from openclc_py.options import (
+    EVERY_VARIANT,
+    NO_VARIANT,
+    TRIAL_FOLDER_VARIABLE,
+    TRIAL_VARIABLE,
+    UNTUNED,
+    Options,
+)
 from openclc_py.parser.source import read_source
+from openclc_py.planning import Unit, compile_python_kernels
 from openclc_py.runtime.devices import Device, device
 from openclc_py.transform.entry import ON_CPU, ON_GPU
 
@@ -50,23 +60,35 @@ def tune_program(
 ) -> int:
     """`spelled` has the inputs and the options as they were given. A `.py` input is the program."""
     scripts = [path for path in inputs if suffix_of(path) == ".py"]
-    if len(scripts) > 1 or scripts == inputs:
-        raise refuse("give one script, and the files that it loads its kernels from")
+    if len(scripts) > 1:
+        raise refuse("give one script, and any files that it loads its kernels from")
     launcher = scripts or ["-m", "openclc_py", "run", *spelled, "--"]
     command = [sys.executable, *launcher, *arguments]
     if options.level == "0":
         raise refuse("there is nothing to tune at -O0")
     target = device()
     kind = ON_GPU if target.kind == "gpu" else ON_CPU
-    kernels = _kernels_in([path for path in inputs if path not in scripts], options, kind)
+    has_python = InputKind.PYTHON in map(kind_of, inputs)
+    thorough = options._replace(trial=EVERY_VARIANT)
+    units = [*_units_in([path for path in inputs if path not in scripts], thorough)]
+    units += _python_units(command, thorough) if has_python else ()
+    kernels = {
+        kernel.name: _Kernel(
+            unit.source.path,
+            plan.fingerprint,
+            [each.entry.name for each in plan.offers if each.device in ("", kind)],
+        )
+        for unit in units
+        for kernel, plan in zip(unit.table.kernels, unit.plans, strict=True)
+    }
     count = max((len(each.candidates) for each in kernels.values()), default=0)
     trials = [NO_VARIANT, UNTUNED, *(f"{kind} {index}" for index in range(count))]
-    if not scripts and InputKind.PYTHON not in map(kind_of, inputs):
+    if not has_python:
         _build_ahead(inputs, [options._replace(trial=trial) for trial in trials])
     runs = {trial: _timed(command, trial) for trial in tqdm(trials, "tuning", unit="run")}
     if not runs[NO_VARIANT].keys() & kernels.keys():
-        raise refuse("the program launched none of the file's kernels")
-    choices: dict[str, list[tuning.Choice]] = {each.source: [] for each in kernels.values()}
+        raise refuse("the program launched no kernel of the files that were given")
+    choices: dict[str, list[tuning.Choice]] = defaultdict(list)
     print(f"{'Kernel':24} {'As written':>12} {'Default':>12} {'Best':>12}  Variant")
     for name, kernel in kernels.items():
         if name in runs[NO_VARIANT]:
@@ -77,16 +99,23 @@ def tune_program(
     return 0
 
 
-def _kernels_in(inputs: list[str], options: Options, kind: str) -> dict[str, _Kernel]:
-    kernels = {}
+def _units_in(inputs: list[str], options: Options) -> Iterator[Unit]:
     holds_kernels = (InputKind.MIXED, InputKind.PYTHON, *[InputKind.HOST] * options.all_cuda)
     for path in (each for each in inputs if kind_of(each) in holds_kernels):
-        source = read_source(path, as_cuda=options.all_cuda)
-        if unit := read_unit(source, options._replace(trial=EVERY_VARIANT)):
-            for kernel, plan in zip(unit.table.kernels, unit.plans, strict=True):
-                names = [each.entry.name for each in plan.offers if each.device in ("", kind)]
-                kernels[kernel.name] = _Kernel(path, plan.fingerprint, names)
-    return kernels
+        if unit := read_unit(read_source(path, as_cuda=options.all_cuda), options):
+            yield unit
+
+
+def _python_units(command: list[str], options: Options) -> list[Unit]:
+    """The last specialisation of each `@oc.kernel` function that a run launches."""
+    with tempfile.TemporaryDirectory(prefix="openclc-") as folder:
+        _timed(command, NO_VARIANT, **{TRIAL_FOLDER_VARIABLE: folder})
+        left = [pickle.loads(path.read_bytes()) for path in Path(folder).iterdir()]
+    return [
+        compile_python_kernels(source, translation, options)
+        for source, translation in left
+        if source.on_disk
+    ]
 
 
 def _build_ahead(inputs: list[str], builds: list[Options]) -> None:
@@ -96,12 +125,12 @@ def _build_ahead(inputs: list[str], builds: list[Options]) -> None:
         deque(tqdm(built, "building", len(builds), unit="build"), 0)
 
 
-def _timed(command: list[str], trial: str) -> dict[str, _Timing]:
+def _timed(command: list[str], trial: str, **variables: str) -> dict[str, _Timing]:
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         trace = Path(scratch, "trace.json")
         result = subprocess.run(
             command,
-            env=os.environ | {"OPENCLC_PROFILE": str(trace), TRIAL_VARIABLE: trial},
+            env=os.environ | {"OPENCLC_PROFILE": str(trace), TRIAL_VARIABLE: trial} | variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,

@@ -54,6 +54,7 @@ def test_other_errors():
             late = 1
         if which > 4:
             out[0] = late
+        out[0] = abs(int(np.float32(1) / (which - 6)))
         for j in range(0, 1, 7 - which):
             out[j] += 2 ** (6 - which)
 
@@ -64,13 +65,14 @@ def test_other_errors():
             "ZeroDivisionError",
             "OverflowError: a Python integer does not fit uint8",
             "UnboundLocalError: 'late'",
+            "cannot convert NaN, infinity",
         ],
         1,
     ):
         with pytest.raises(oc.KernelError, match=message) as caught:
             k.over(1)(np.zeros(1, np.uint8), which, 0)
         lines, first = inspect.getsourcelines(k.python_function)
-        assert caught.value.lineno - first == (2, 4, 6, 8, 12)[which - 1], lines
+        assert caught.value.lineno - first == (2, 4, 6, 8, 12, 13)[which - 1], lines
     with pytest.raises(oc.KernelError, match="step of range"):
         k.over(1)(np.zeros(1, np.uint8), 7, 0)
 

@@ -173,6 +173,10 @@ def test_ahead_of_time():
             kernel.over(1)(x[0], 2, 0)
 
 
+def test_tuning_finds_a_scripts_kernels():
+    assert "\nscale " in openclc("tune", write("app.py", ANNOTATED), timeout=300).stdout
+
+
 def test_in_a_notebook():
     script = f"""
         from IPython.core.interactiveshell import InteractiveShell
