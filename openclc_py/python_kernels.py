@@ -30,11 +30,10 @@ class PythonKernel(Kernel[P]):
         super().__init__(function.__name__, self._make_dispatcher)
         self.python_function: Any = function
         self.settings: Settings = settings
-        path = function.__code__.co_filename
+        self._path = path = function.__code__.co_filename
         linecache.checkcache(path)
         # The file may have been edited by the first launch.
         self._lines = linecache.getlines(path, function.__globals__)
-        self._code = function.__code__
 
     def source(self, *arguments: Any, **keywords: Any) -> str:
         """The OpenCL C for these arguments, with the checks that they alone cannot rule out."""
@@ -48,13 +47,8 @@ class PythonKernel(Kernel[P]):
         """Those of its file, as Python has it."""
         from openclc_py.parser.python.functions import current_lines
 
-        is_beside = function.__code__.co_filename == self._code.co_filename
-        earlier = self._lines if is_beside else []
-        return (
-            earlier
-            if function.__code__ is self._code
-            else current_lines(function, earlier, _STARTED)
-        )
+        is_beside = function.__code__.co_filename == self._path
+        return current_lines(function, self._lines if is_beside else [], _STARTED)
 
     def _make_dispatcher(self) -> "Dispatcher":
         from openclc_py.builds.dispatch import Dispatcher

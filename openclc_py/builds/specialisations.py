@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from openclc_py.builds.cached import cached_build
 from openclc_py.diagnostics import render
 from openclc_py.loading import make_options
@@ -98,14 +100,12 @@ class Specialisation:
         return self.prover.prove(_queries(config), inputs)
 
     def _inputs(self, arguments: Sequence[Any]) -> list[Interval]:
-        """An argument that its launcher will refuse proves nothing."""
+        """Only what is in the dispatcher's key may prove anything."""
         flat, inputs = arguments if self.is_flat else self.flattened(arguments), []
         for position in self.integers:
             low, high = limits = self.lowered.params[position][0].type.limits
             value = (
-                flat[position].__index__()
-                if hasattr(type(flat[position]), "__index__")
-                else high + 1
+                int(flat[position]) if isinstance(flat[position], int | np.integer) else high + 1
             )
             inputs.append((value, value) if low <= value <= high else limits)
         for _, position, axis in self.lowered.lengths:

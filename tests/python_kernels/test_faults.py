@@ -4,6 +4,7 @@ import inspect
 
 import numpy as np
 import pytest
+from cpython import assert_as_in_cpython
 
 import openclc_py as oc
 
@@ -63,7 +64,7 @@ def test_other_errors():
             "assertion `which != 1` failed: 100% one",
             'ValueError: say "two"\n',
             "ZeroDivisionError",
-            "OverflowError: a Python integer does not fit uint8",
+            "OverflowError: an integer does not fit uint8",
             "UnboundLocalError: 'late'",
             "cannot convert NaN, infinity",
         ],
@@ -96,6 +97,31 @@ def test_a_launch_drops_the_checks_that_it_rules_out():
         checked[1, 128](u, v[:98])
     with pytest.raises(oc.KernelError):
         oc.clcall(checked, u[:60], v[:50], global_size=10, global_offset=45)
+
+
+def test_a_loop_says_nothing_of_its_bound_once_it_has_ended():
+    @oc.kernel
+    def k(out, x):
+        i, total = oc.global_id(0), 0
+        for j in range(i):
+            total += x[j]
+        for _ in range(3, i, -1):
+            total += 1
+        out[i] = total + x[i] + x[i - 1] + (i - 1) // 4 + i * 2**30
+
+    assert_as_in_cpython(k, 4, np.zeros(4, np.int64), np.arange(4))
+    with pytest.raises(oc.KernelError, match=r"x\[4\]"):
+        k.over(5)(np.zeros(5, np.int64), np.arange(4))
+
+
+def test_an_integer_in_an_array_proves_nothing():
+    @oc.kernel
+    def k(out, n: int):
+        out[n] = 1
+
+    k.over(1)(np.zeros(4), np.array(1))
+    with pytest.raises(oc.KernelError):
+        k.over(1)(np.zeros(4), np.array(5))
 
 
 def test_an_integer_that_keeps_changing_is_checked_each_time():

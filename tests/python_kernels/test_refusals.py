@@ -48,9 +48,11 @@ a, b = 1, 2, 3                             | cannot unpack a tuple of 3
 y = (1, 2)[2]                              | no item 2
 return 1                                   | write the result to an array
 import os                                  | import it outside
-global TABLE                               | write to an array
+global TABLE; TABLE = 1                    | write to an array
 with x: pass                               | move it to the host
 for v in n: pass                           | use range
+y = x.dtype(3)                             | cannot be called
+y = x[2**70]                               | have 64 bits
 print(x)                                   | print its elements
 """
 

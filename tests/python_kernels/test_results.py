@@ -198,6 +198,36 @@ def test_maths_and_casts():
     )
 
 
+def apply(function, x, *, times=1):
+    return function(x) * times
+
+
+def sign_twice(x):
+    return apply(sign, x) + apply(sign, -x, times=3)
+
+
+def test_hashes_sentinels_and_other_idioms():
+    seed, turns = np.uint32(2166136261), tuple(1j**k for k in range(300))
+
+    @oc.kernel
+    def k(x, small, out, wide):
+        i, h, last = oc.global_id(0), seed, -1
+        for j in range(len(x)):
+            h = h * 16777619 ^ x[j]
+            if j and x[j] != last:
+                small[i] = last
+            last = x[j]
+        out[i, 0], out[i, 1] = h, min(wide[0], i) + (np.uint64(1) << 40)
+        out[i, 2], out[i, 3] = np.abs(i + 100) + x[0], apply(sign_twice, i) + turns[i + 250].real
+        out[i, 4] = (
+            np.sign(i - 1) + np.iinfo(x.dtype).max + sum(math.modf(i * 0.75)) + math.frexp(i)[1]
+        )
+        out[i, 5] = math.frexp(i)[0] + ((i > 0) is True)
+
+    outputs = np.zeros(3, np.uint8), np.zeros((3, 6))
+    assert_as_in_cpython(k, 3, np.uint8([200, 7, 7]), *outputs, np.uint64([2**63 + 1]))
+
+
 def test_only_running_sums_are_fused():
     def function(x, out):
         out[0] = x[0] * x[0] + x[1]

@@ -180,6 +180,7 @@ class _Program:
                 add(*[f"    out[i] += x[{own}]"] * (rng.random() < 0.4))
                 self.block(indent + 1, in_loop=True)
                 self.names = outer
+                add(*[f"out[i] += x[{stop} - 1] + ({stop} - 3) // 2"] * (rng.random() < 0.3))
 
 
 def check_program(seed):

@@ -65,7 +65,7 @@ class Arithmetic:
             )
         if number.type.dtype == UINT64.dtype:
             number = self.extreme("min", number, Const(INT.limits[1], INT))
-        return self.cast(number, INT)
+        return self.representable(self.cast(number, INT))
 
     def result_type(self, name: str, operation: Callable[..., Any], *operands: Number) -> Scalar:
         if (result := result_of(operation, *(each.type for each in operands))) is None:
@@ -133,7 +133,7 @@ class Arithmetic:
                 self.compare(">=", value, Const(low, INT)),
                 self.compare("<=", value, Const(high, INT)),
             )
-            self.builder.check(tests, f"OverflowError: a Python integer does not fit {scalar}")
+            self.builder.check(tests, f"OverflowError: an integer does not fit {scalar}")
         return self.representable(self.cast(value, scalar))
 
     def as_type(self, value: Number, scalar: Scalar, *, wraps: bool = False) -> Number:
@@ -272,6 +272,11 @@ class Arithmetic:
         """Python's `min` or `max`, which keep the first where a NaN leaves no order."""
         if constant := self.folded(min if name == "min" else max, first, second):
             return self.real(constant)
+        if type_for([first, second]) is None:
+            # One is a uint64. The lesser fits a signed type, and the greater an unsigned one.
+            first, second = self.builder.simple(first), self.builder.simple(second)
+            arms = (self.cast(each, INT if name == "min" else UINT64) for each in (second, first))
+            return select(self.compare("<" if name == "min" else ">", second, first), *arms)
         first, second = map(self.real, self.alike(first, second))
         if first.type.is_integer:
             return Op(name, (first, second), first.type)

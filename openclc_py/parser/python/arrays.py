@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from openclc_py.parser import vocabulary
 from openclc_py.parser.python import code
 from openclc_py.parser.python.arithmetic import Arithmetic, type_for
+from openclc_py.parser.python.builder import Unreachable
 from openclc_py.parser.python.code import ONE, ZERO, Const, Expr, Load, Place, Pointer, Store, Var
 from openclc_py.parser.python.scalars import INT, Scalar
 from openclc_py.parser.python.values import Complex, Group, Number, Record, Value, View, described
@@ -179,23 +180,39 @@ class Arrays:
     def _stored(self, value: Value, dtype: DType) -> Number:
         if dtype.kind == "b":
             return self.arithmetic.truth(self.arithmetic.number(value))
-        return self.arithmetic.as_type(self.arithmetic.number(value), Scalar(dtype))
+        number = self.arithmetic.number(value)
+        if (
+            isinstance(number, Expr)
+            and dtype.kind == "i"
+            and number.type.is_integer
+            and INT.holds(number.type)
+        ):
+            # NumPy takes any integer as Python's here, unless the array is unsigned.
+            number = (
+                number if Scalar(dtype).holds(number.type) else self.arithmetic.cast(number, INT)
+            )
+        return self.arithmetic.as_type(number, Scalar(dtype))
 
     def choice(self, items: Sequence[Value], index: Expr) -> Value:
         """Of a tuple's items, by an index that is within it."""
         if isinstance(index, Const) and 0 <= index.value < len(items):
             return items[int(index.value)]
+        if not items:
+            raise Unreachable
         groups = [each for each in items if isinstance(each, Group)]
         index = self.builder.simple(index, "index")
         if len(groups) == len(items) and len({len(each.items) for each in groups}) == 1:
             columns = zip(*(each.items for each in groups), strict=True)
             return Group(tuple(self.choice(each, index) for each in columns), groups[0].names)
         numbers = [each for each in items if isinstance(each, Number)]
-        if not items or len(numbers) < len(items) or type_for(numbers) is None:
+        if len(numbers) < len(items) or type_for(numbers) is None:
             raise self.builder.refuse(
-                "this tuple needs a constant index, since its items are not numbers of one type"
+                "a tuple whose items are not numbers of one type takes only constant indices; name each item"
             )
         numbers = self.arithmetic.alike(*numbers)
+        if pairs := [each for each in numbers if isinstance(each, Complex)]:
+            parts = [each.real for each in pairs], [each.imag for each in pairs]
+            return Complex(*(self.arithmetic.real(self.choice(each, index)) for each in parts))
         if len(items) > _MOST_CHOICES and all(isinstance(each, Const) for each in numbers):
             scalar = numbers[0].type
             table = self.allocated("constant", [len(items)], scalar.dtype, numbers)
@@ -204,4 +221,5 @@ class Arrays:
         for position in reversed(range(len(numbers) - 1)):
             is_this = self.arithmetic.compare("==", index, Const(position, INT))
             result = self.arithmetic.chosen(is_this, numbers[position], result)
+            result = result if (position + 1) % _MOST_CHOICES else self.builder.simple(result)
         return result

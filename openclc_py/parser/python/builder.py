@@ -59,7 +59,7 @@ class Builder:
         value, scalar = number.item() if not scalar.is_weak else number, self.supported(scalar)
         if scalar.kind == "c":
             return Complex(Const(value.real, scalar.part), Const(value.imag, scalar.part))
-        return Const(scalar._replace(is_weak=True).make(value), scalar)
+        return Const(int(value) if scalar.is_integer else value, scalar)
 
     def temporary(self, value: Expr, name: str = "value") -> Var:
         self.emit(Assign(variable := Var(name, value.type), value))

@@ -52,6 +52,9 @@ class Calls:
             len: self._length,
             abs: self._absolute,
             np.absolute: self._absolute,
+            math.frexp: self._split,
+            np.finfo: partial(self._described, np.finfo),
+            np.iinfo: partial(self._described, np.iinfo),
             min: partial(self._extreme, "min"),
             max: partial(self._extreme, "max"),
             round: self._rounded,
@@ -70,7 +73,7 @@ class Calls:
                 number.real, self.arithmetic.real(self.arithmetic.unary("-", number.imag))
             )
         callee, name = frame.value(node.func), ast.unparse(node.func)
-        if not isinstance(callee, Known):
+        if not isinstance(callee, Known) or not callable(callee.object):
             raise self.builder.refuse(f"{described(callee)} cannot be called")
         function = callee.object
         if function is print:
@@ -79,6 +82,8 @@ class Calls:
             advice = "use oc.private_array or oc.local_array, or pass an array"
             raise self.builder.refuse(f"a kernel cannot allocate with {name}(); {advice}")
         arguments, keywords = self._arguments(node, frame)
+        if isinstance(function, np.ufunc) or function is np.clip:
+            arguments = self._as_numpys(arguments)
         if function in (pow, np.power) and len(arguments) == 2:
             return frame.binary("**", *arguments)
         if function is math.log and len(arguments) == 2:
@@ -118,12 +123,37 @@ class Calls:
             str(k.arg): v for k, v in zip(node.keywords, values[len(nodes) :], strict=True)
         }
 
+    def _as_numpys(self, arguments: list[Value]) -> list[Value]:
+        """NumPy's functions give one of its own numbers, even for Python's."""
+        numbers = [*map(self.arithmetic.number, arguments)]
+        if not all(each.type.is_weak for each in numbers):
+            return arguments
+        return [self.arithmetic.as_type(each, Scalar(each.type.dtype)) for each in numbers]
+
+    def _described(self, describe: Any, dtype: Value, /) -> Value:
+        try:
+            return Known(describe(dtype.object if isinstance(dtype, Known) else dtype.type.dtype))  # type: ignore[union-attr]
+        except (AttributeError, TypeError, ValueError):
+            raise self.builder.refuse(
+                f"{describe.__name__}() takes a dtype of its own kind"
+            ) from None
+
+    def _split(self, x: Value, /) -> Value:
+        value = self.builder.simple(*self._as_reals(self.arithmetic.real(x)))
+        is_plain = code.both(Op("isfinite", (value,), BOOL), self.arithmetic.truth(value))
+        below = self.arithmetic.cast(Op("ilogb", (value,), Scalar(np.dtype(np.int32))), INT)
+        power = self.builder.simple(
+            code.select(is_plain, self.arithmetic.exact("+", below, code.ONE), code.ZERO),
+            "exponent",
+        )
+        return Group((self._scaled(value, self.arithmetic.unary("-", power)), power))
+
     def _handler(self, function: Any) -> Callable[..., Value] | None:
         if isinstance(function, Helper):
             return partial(call_c_helper, self.lowering, function)
         if getattr(function, "__hash__", None) and function in self.handlers:
             return self.handlers[function]
-        if isinstance(function, type) and issubclass(function, np.generic):
+        if function in np.sctypeDict.values():
             return partial(self._converted, Scalar(np.dtype(function)))
         if function in (bool, int, float):
             return partial(self._converted, self.builder.supported(WEAK[function]))
@@ -142,7 +172,7 @@ class Calls:
             return self.arithmetic.cast(self.arithmetic.truth(value), scalar)
         if (
             isinstance(value, Known)
-            and str(value.object).lstrip("+-") in ("inf", "nan")
+            and str(value.object).lower().lstrip("+-") in ("inf", "infinity", "nan")
             and scalar.kind == "f"
         ):
             return Const(float(value.object), scalar)

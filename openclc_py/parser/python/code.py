@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from openclc_py.diagnostics import Location
@@ -53,6 +54,10 @@ class Op:
     operands: tuple["Expr", ...]
     type: Any
     cannot_wrap: bool = False
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((each.depth for each in self.operands if isinstance(each, Op)), default=0)
 
 
 CAST, SELECT, NEGATE = "(cast)", "?:", "(-)"

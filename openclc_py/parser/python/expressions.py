@@ -52,7 +52,9 @@ _UNSUPPORTED: dict[type, str] = {
     ast.Starred: "a kernel can unpack with * only in a call; name each item",
     **dict.fromkeys((ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp), _LOOP_INSTEAD),
 }
+_Description = np.dtype | np.finfo | np.iinfo
 _FIXED_MODULES = ("math", "cmath", "numpy", "openclc_py")
+_DEEPEST = 24
 _CHOICE = "<choice>"
 
 
@@ -85,7 +87,9 @@ class Expressions:
         with self.at(node):
             if method := getattr(self, f"_{type(node).__name__}", None):
                 result: Value = method(node)
-                return result
+                # C's compilers limit how deeply an expression nests.
+                is_deep = isinstance(result, code.Op) and result.depth > _DEEPEST
+                return self.builder.simple(result) if is_deep else result
             advice = "a kernel cannot do this; keep to numbers, tuples and arrays"
             raise self.builder.refuse(_UNSUPPORTED.get(type(node), advice))
 
@@ -107,7 +111,7 @@ class Expressions:
         if isinstance(thing, tuple):
             items = tuple(self.captured(each, f"an item of {name}") for each in thing)
             return Group(items, getattr(thing, "_fields", ()))
-        if thing is None or callable(thing) or isinstance(thing, ModuleType | str | np.dtype):
+        if thing is None or callable(thing) or isinstance(thing, ModuleType | str | _Description):
             return Known(thing)
         is_array = hasattr(thing, "shape") or isinstance(thing, list)
         advice = (
@@ -221,7 +225,8 @@ class Expressions:
         name = "==" if isinstance(operator, ast.Is) else OPERATORS[type(operator)]
         if name in ("==", "!=") and (isinstance(left, Known) or isinstance(right, Known)):
             return Const(bool(left == right) == (name == "=="), BOOL)
-        if isinstance(operator, ast.Is):
+        is_of_bools = all(getattr(each, "type", None) == BOOL for each in (left, right))
+        if isinstance(operator, ast.Is) and not is_of_bools:
             raise self.builder.refuse("'is' only tests for None here; compare numbers with ==")
         if name in ("==", "!=") and (parts := self._parts_to_compare(left, right)) is not None:
             equal = reduce(code.both, (self._compare(ast.Eq(), *pair) for pair in parts), code.TRUE)
@@ -349,8 +354,8 @@ class Expressions:
 
     def attribute(self, owner: Value, name: str) -> Value:
         match owner, name:
-            case Known(thing), _ if isinstance(thing, ModuleType | type | np.dtype):
-                is_fixed = isinstance(thing, np.dtype) or thing.__name__ in _FIXED_MODULES
+            case Known(thing), _ if isinstance(thing, ModuleType | type | _Description):
+                is_fixed = isinstance(thing, _Description) or thing.__name__ in _FIXED_MODULES
                 found = (
                     getattr(thing, name, MISSING)
                     if is_fixed

@@ -73,9 +73,7 @@ def current_lines(function: FunctionType, earlier: list[str], since: float) -> l
     lines = linecache.getlines(path, function.__globals__)
     if not path.endswith(".py"):
         return earlier or lines
-    if lines == earlier or not (
-        os.path.exists(path) and since < os.path.getmtime(path) <= time.time()
-    ):
+    if not (os.path.exists(path) and since < os.path.getmtime(path) <= time.time()):
         return lines or earlier
     for candidate in (lines, earlier):
         with suppress(SyntaxError):
@@ -101,12 +99,14 @@ class Captures:
         """Its value, or `MISSING`."""
         if name in (free := function.__code__.co_freevars) and function.__closure__:
             return self.attribute(function.__closure__[free.index(name)], "cell_contents")
-        scope = function.__globals__
-        if name in scope:
-            self._tests[f"{self._named(scope)}[{name!r}] is {self._named(scope[name])}"] = None
-            return scope[name]
+        if name in (scope := function.__globals__):
+            return self.item(scope, name)
         self._tests[f"{name!r} not in {self._named(scope)}"] = None
         return getattr(builtins, name, MISSING)
+
+    def item(self, owner: dict[str, Any], name: str) -> Any:
+        self._tests[f"{self._named(owner)}[{name!r}] is {self._named(owner[name])}"] = None
+        return owner[name]
 
     def attribute(self, owner: object, name: str) -> Any:
         try:

@@ -7,7 +7,7 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from openclc_py.diagnostics import Diagnostic, Location
-from openclc_py.parser.python import code, prelude
+from openclc_py.parser.python import code
 from openclc_py.parser.python.arithmetic import Arithmetic
 from openclc_py.parser.python.arrays import Arrays, Element
 from openclc_py.parser.python.builder import Builder, Unreachable
@@ -20,7 +20,7 @@ from openclc_py.parser.python.functions import Captures, Definition, read_defini
 from openclc_py.parser.python.kinds import ArrayKind, Kind, TupleKind
 from openclc_py.parser.python.scalars import INT, Scalar
 from openclc_py.parser.python.statements import Statements
-from openclc_py.parser.python.values import NONE, UNBOUND, Complex, Group, Value
+from openclc_py.parser.python.values import NONE, UNBOUND, Complex, Group, Known, Value
 
 _MOST_CALLS = 5000
 
@@ -63,12 +63,13 @@ class Lowering:
         self._params: list[tuple[Var, Kind]] = []
         self._lengths: list[Length] = []
         self._helpers: dict[FunctionType, Definition] = {}
-        self._active: list[FunctionType] = []
+        self._active: list[list[object]] = []
         self._call_count = 0
 
     def kernel(self, function: FunctionType, kinds: dict[str, Kind]) -> Lowered:
         definition = read_definition(function, self.lines_of(function), is_helper=False)
-        frame, self._active = Statements(self, definition), [function]
+        frame, self._active = Statements(self, definition), [[function]]
+        self.captures.attribute(function, "__code__")
         with frame.at(definition.node):
             at = self.builder.at
             frame.variables.bindings = {
@@ -87,7 +88,9 @@ class Lowering:
         self, function: Any, arguments: Sequence[Value], keywords: dict[str, Value]
     ) -> Value:
         builder, name = self.builder, function.__name__
-        if function in self._active:
+        # A function that takes another may be entered again with a different one.
+        call = [function, *(each for each in arguments if isinstance(each, Known))]
+        if call in self._active:
             raise builder.refuse(f"{name}() is recursive, which a kernel cannot be; write a loop")
         self._call_count += 1
         if self._call_count > _MOST_CALLS:
@@ -100,7 +103,7 @@ class Lowering:
         self._pass_arguments(frame, arguments, keywords)
         note = Diagnostic(f"{name}() is called here", builder.at, "note", builder.quote)
         notes, builder.notes = builder.notes, [*builder.notes, *[note] * (not frame.is_hidden)]
-        self._active.append(function)
+        self._active.append(call)
         try:
             frame.run(frame.definition.body)
         finally:
@@ -118,12 +121,12 @@ class Lowering:
             given = signature.bind(*arguments, **keywords).arguments
         except TypeError as error:
             raise self.builder.refuse(f"{function.__name__}(): {error}") from None
-        if function.__globals__ is not vars(prelude):
-            for attribute in (
-                "__code__",
-                *["__defaults__"] * (len(given) < len(signature.parameters)),
-            ):
-                self.captures.attribute(function, attribute)
+        captures = self.captures_of(frame)
+        captures.attribute(function, "__code__")
+        if len(given) < len(signature.parameters):
+            captures.attribute(function, "__defaults__")
+            for name in (defaults := captures.attribute(function, "__kwdefaults__") or {}):
+                captures.item(defaults, name)
         for name, parameter in signature.parameters.items():
             if parameter.kind is parameter.VAR_KEYWORD:
                 raise self.builder.refuse(

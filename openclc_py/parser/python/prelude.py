@@ -63,14 +63,16 @@ def polar(z: Any) -> Any:
 
 
 def complex_exp(z: Any) -> Any:
-    return rect(np.exp(z.real), z.imag)
+    z = complex(z)
+    return rect(np.exp(z.real), z.imag) if z.imag else complex(np.exp(z.real), z.imag)
 
 
 def complex_log(z: Any) -> Any:
-    return np.log(abs(z)) + 1j * phase(z)
+    return np.log(abs(complex(z))) + 1j * phase(z)
 
 
 def complex_sqrt(z: Any) -> Any:
+    z = complex(z)
     large = np.sqrt(abs(z.real) / 2 + abs(z) / 2)
     small = abs(z.imag) / (2 * large) if large else large
     real, imag = (large, small) if z.real >= 0 else (small, large)
@@ -78,10 +80,12 @@ def complex_sqrt(z: Any) -> Any:
 
 
 def complex_sin(z: Any) -> Any:
+    z = complex(z)
     return np.sin(z.real) * np.cosh(z.imag) + 1j * (np.cos(z.real) * np.sinh(z.imag))
 
 
 def complex_cos(z: Any) -> Any:
+    z = complex(z)
     return np.cos(z.real) * np.cosh(z.imag) - 1j * (np.sin(z.real) * np.sinh(z.imag))
 
 
@@ -120,7 +124,16 @@ def gcd(a: Any, b: Any) -> Any:
 
 def is_close(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
     tolerance = max(rel_tol * max(abs(a), abs(b)), abs_tol)
-    return a == b or (math.isfinite(a - b) and abs(a - b) <= tolerance)
+    return bool(a == b or (math.isfinite(a - b) and abs(a - b) <= tolerance))
+
+
+def fraction_and_whole(x: Any) -> Any:
+    whole = np.trunc(math.fabs(x))
+    return math.copysign(0.0 if math.isinf(x) else math.fabs(x) - whole, x), math.copysign(whole, x)
+
+
+def sign(x: Any) -> Any:
+    return x**0 if x > 0 else -(x**0) if x < 0 else x
 
 
 def minimum(a: Any, b: Any) -> Any:
@@ -148,5 +161,6 @@ STAND_INS: dict[Any, Any] = {
     divmod: quotient_and_remainder, sum: total, math.degrees: degrees, math.radians: radians,
     math.gcd: gcd, math.isclose: is_close, np.minimum: minimum, np.maximum: maximum, np.clip: clip,
     np.conjugate: conjugate, np.angle: phase, cmath.phase: phase, cmath.polar: polar,
-    cmath.rect: rect, **{getattr(cmath, name): each for name, each in OF_COMPLEX.items()},
+    math.modf: fraction_and_whole, np.sign: sign, cmath.rect: rect,
+    **{getattr(cmath, name): each for name, each in OF_COMPLEX.items()},
 }  # fmt: skip

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -55,7 +56,9 @@ def _joined(separator: str, pieces: list[_Piece]) -> _Piece:
 def _piece(value: Value, spec: str, frame: Expressions) -> _Piece:
     match value:
         case Known(thing):
-            return format(str(thing), spec).replace("%", "%%").replace("\0", ""), []
+            with suppress(ValueError):
+                return format(str(thing), spec).replace("%", "%%").replace("\0", ""), []
+            raise frame.builder.refuse(f"'{spec}' is no format for text")
         case Group(items):
             text, arguments = _joined(", ", [_piece(each, spec, frame) for each in items])
             return f"({text}{',' * (len(items) == 1)})", arguments

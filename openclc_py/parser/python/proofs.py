@@ -359,6 +359,8 @@ class Prover:
         for index, variable in enumerate(carried):
             head.terms[variable] = _Term(self._named(f"{fixpoint}.heads[{index}]"))
         inside, done = self._split(loop.condition, head)
+        # A counter's interval leaves out the value that ends the loop.
+        done = head if loop.counter else done
         self._loops.append(_OpenLoop(state, trips, assigned, {"break": [], "continue": []}))
         end = self._block(loop.body, inside)
         exits = self._loops.pop().exits

@@ -87,12 +87,14 @@ def common_type(types: Iterable[Scalar], numbers: Iterable[int]) -> Scalar | Non
     listed, known = [*dict.fromkeys(types)], [*numbers]
     if len(everything := {*listed, *[INT] * bool(known)}) == 1:
         return everything.pop()
+    if all(each.kind == "b" for each in everything):
+        return BOOL
     samples = [each.make(1) for each in everything]
     result = Scalar(np.result_type(*samples), all(each.is_weak for each in everything))
     if any(each.kind in "fc" for each in listed):
         return result
     if not result.is_integer:
-        return result if result.kind == "b" else None
+        return None
     low, high = result.limits
     if all(map(result.holds, listed)) and all(low <= number <= high for number in known):
         return result

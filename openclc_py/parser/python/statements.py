@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from openclc_py.diagnostics import Refusal
 from openclc_py.parser import vocabulary
 from openclc_py.parser.python import code
 from openclc_py.parser.python.arrays import Element
@@ -28,11 +29,9 @@ from openclc_py.parser.python.values import (
 from openclc_py.parser.python.variables import Bindings, Edge, are_alike, may_be_unbound
 
 _OUTSIDE = "a kernel defines no functions or classes; define it outside the kernel"
-_RESULTS = "a kernel cannot assign to an outer variable; write to an array"
 _IMPORT = "a kernel has no imports; import it outside the kernel"
 _UNSUPPORTED: dict[type, str] = {
     **dict.fromkeys((ast.FunctionDef, ast.ClassDef), _OUTSIDE),
-    **dict.fromkeys((ast.Global, ast.Nonlocal), _RESULTS),
     **dict.fromkeys((ast.Import, ast.ImportFrom), _IMPORT),
     ast.Try: "a kernel cannot catch an exception; test with if first",
     ast.Match: "a kernel has no match; write if and elif",
@@ -59,9 +58,19 @@ class Statements(Expressions):
     def _Pass(self, node: ast.Pass) -> None:
         pass
 
+    def _Global(self, node: ast.Global | ast.Nonlocal) -> None:
+        if assigned_in(self.definition.node) & {*node.names}:
+            raise self.builder.refuse(
+                "a kernel cannot assign to an outer variable; write to an array"
+            )
+
+    _Nonlocal = _Global
+
     def _Expr(self, node: ast.Expr) -> None:
-        result, last = self.value(node.value), self.builder.block[-1:]
-        match last:
+        if isinstance(node.value, ast.Constant):
+            return
+        start, result = len(self.builder.block), self.value(node.value)
+        match self.builder.block[start:][-1:] if not assigned_in(node) else []:
             case [code.Assign(variable, Op() as call)] if variable is result and not variable.slot:
                 # The optimizer can merge atomics whose result is not used.
                 self.builder.block.pop()
@@ -108,6 +117,11 @@ class Statements(Expressions):
             self.builder.check([is_right], f"ValueError: expected {count} values to unpack")
             items = (self.arrays.item(value, Const(i, code.ZERO.type)) for i in range(count))
             value = self.builder.frozen(Group(tuple(items)), None)
+        if isinstance(value, Record):
+            fields = (
+                self.arrays.read(self.arrays.field(value, name)) for name in value.dtype.names or ()
+            )
+            value = self.builder.frozen(Group(tuple(fields)), None)
         if not isinstance(value, Group) or len(value.items) != count:
             raise self.builder.refuse(f"cannot unpack {described(value)} into {count} names")
         return value.items
@@ -222,7 +236,15 @@ class Statements(Expressions):
         first = {n: entry.get(n, UNBOUND) if n in at_head else UNBOUND for n in carried}
         head = first
         for _ in range(_MOST_PASSES):
-            condition, body, exits = self._pass(node, entry | head, start)
+            try:
+                condition, body, exits = self._pass(node, entry | head, start)
+            except Refusal:
+                # A first value, such as -1 for none yet, may be wrong only where it is never used.
+                unknown = {name: variables.unknown(name, value) for name, value in head.items()}
+                if all(are_alike(head[name], unknown[name]) for name in carried):
+                    raise
+                head = unknown
+                continue
             settled = {}
             for name in carried:
                 edges = exits.continues * (name in at_head) + exits.breaks * (
@@ -259,11 +281,13 @@ class Statements(Expressions):
         outer, exits = self.loops, _Exits([], [])
         condition: Expr = code.TRUE
         self.variables.bindings, self.loops = dict(bindings), (*outer, exits)
-        with self.builder.within([]) as body, suppress(Unreachable):
-            condition = start()
-            self.run(node.body)
-            exits.continues.append(Edge(self.variables.bindings, body))
-        self.loops = outer
+        try:
+            with self.builder.within([]) as body, suppress(Unreachable):
+                condition = start()
+                self.run(node.body)
+                exits.continues.append(Edge(self.variables.bindings, body))
+        finally:
+            self.loops = outer
         return condition, body, exits
 
     def _refuse_carried_arrays(self, head: Bindings, body: Block) -> None:

@@ -74,6 +74,16 @@ class Variables:
             return old
         return Var("_".join(map(str, (name.strip("<>"), *path))), wanted, slot)
 
+    def unknown(self, name: str, value: Value) -> Value:
+        """With a variable for each constant integer."""
+
+        def held(path: Path, leaf: Expr) -> Expr:
+            is_known = isinstance(leaf, Const) and code.is_integer(leaf)
+            return self._variable(name, path, leaf.type, None) if is_known else leaf
+
+        result: Value = mapped(value, held)
+        return result
+
     def merged(self, name: str, values: Sequence[Value], before: Value, *, is_sure: bool) -> Value:
         """`before` is what it was ahead of the paths. If it `is_sure`, it is not read unbound."""
         form = _form_of(values, is_sure=is_sure)
