@@ -85,3 +85,5 @@ class Product(NamedTuple):
     files: list[str]
     """Every file that was read for it."""
     warnings: list[Diagnostic]
+    layout: bytes = b""
+    """Of a shader: the JSON that goes beside it."""

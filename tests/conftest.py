@@ -22,6 +22,10 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def on_opencl_if_marked(request, monkeypatch):
+    if os.environ.get("OPENCLC_DEVICE") == "vulkan":
+        for name in ("not_on_vulkan", "opencl"):
+            if marker := request.node.get_closest_marker(name):
+                pytest.skip(*marker.args or ["needs OpenCL"])
     if request.node.get_closest_marker("opencl"):
         from openclc_py.runtime import devices, streams
 

@@ -16,12 +16,14 @@ from openclc_py.planning import Unit, compile_python_kernels
 from openclc_py.python_kernels import PythonKernel
 
 
-def compile_annotated(source: Source, options: Options) -> Unit:
+def compile_annotated(source: Source, options: Options, *, has_double: bool) -> Unit:
     with placing(source):
         kernels = {each: None for each in _run(source).values() if isinstance(each, PythonKernel)}
         if not kernels:
             raise refuse(f"'{source.path}' defines no kernel")
-        general = [each.dispatcher.annotated_specialisation(has_double=True) for each in kernels]
+        general = [
+            each.dispatcher.annotated_specialisation(has_double=has_double) for each in kernels
+        ]
     names = [each.name for each in kernels]
     for name in (each for each in names if names.count(each) > 1):
         raise refuse(f"'{source.path}' has two kernels that are named {name}")

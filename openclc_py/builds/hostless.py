@@ -1,4 +1,4 @@
-"""Builds what has no native host: Python modules, OpenCL C, SPIR-V and PTX."""
+"""Builds what has no native host: Python modules, OpenCL C, SPIR-V, PTX and shaders."""
 
 import ast
 import builtins
@@ -36,7 +36,7 @@ def build_hostless(
     source: Source, output: str, options: Options, *, is_pycl: bool = False
 ) -> Product:
     """`output` is `python`, `stubs`, one of `DEVICE_ONLY`, or `code` for `loading` to execute."""
-    notices = []
+    notices, layout = [], b""
     if output in DEVICE_ONLY:
         unchecked = Diagnostic(
             f"{output} output is not checked, since it has no runtime", None, "warning"
@@ -47,7 +47,7 @@ def build_hostless(
         device_text, python = _split(source, options, scratch, is_pycl=is_pycl)
         unit = None
         if suffix_of(source.path) == ".py" and output != "code":
-            unit, python = _annotated_kernels(source, options), None
+            unit, python = _annotated_kernels(source, options, has_double=output != "metal"), None
         elif python is None or device_text or output in (*DEVICE_ONLY, "stubs"):
             unit = _device_code(make_input(source, scratch, device_text), options, python)
             if not unit.table.kernels and (python is None or output in DEVICE_ONLY):
@@ -56,6 +56,10 @@ def build_hostless(
             data = emit_opencl(unit.side).encode()
         elif unit and output == "spirv":
             data = emit_spirv(unit, options, scratch)
+        elif unit and output in ("vulkan", "metal"):
+            from openclc_py.emit.shaders.files import emit_shader
+
+            data, layout = emit_shader(unit, output, options, scratch)
         elif unit and output == "ptx":
             data = emit_ptx(unit, options).encode()
         else:
@@ -67,7 +71,9 @@ def build_hostless(
                 else _module(source, unit, python, output)
             )
     files = [source.path] * source.on_disk + (unit.files if unit else [])
-    return Product(data, list(dict.fromkeys(files)), unit.warnings + notices if unit else [])
+    return Product(
+        data, list(dict.fromkeys(files)), unit.warnings + notices if unit else [], layout
+    )
 
 
 def read_unit(source: Source, options: Options) -> Unit | None:
@@ -81,10 +87,10 @@ def read_unit(source: Source, options: Options) -> Unit | None:
         return _device_code(make_input(source, scratch, device_text), options, python)
 
 
-def _annotated_kernels(source: Source, options: Options) -> Unit:
+def _annotated_kernels(source: Source, options: Options, *, has_double: bool = True) -> Unit:
     from openclc_py.builds.annotated import compile_annotated
 
-    return compile_annotated(source, options)
+    return compile_annotated(source, options, has_double=has_double)
 
 
 def _device_code(given: Input, options: Options, python: _Python | None) -> Unit:

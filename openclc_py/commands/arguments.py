@@ -40,7 +40,9 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
     if not to_run:
         add("-o", dest="output", help="the output, whose suffix picks its kind; - is stdout")
         add(
-            "--emit", choices=("exe", "c", "python", "opencl", "spirv", "ptx"), help="name the kind"
+            "--emit",
+            choices=("exe", "c", "python", "opencl", "spirv", "ptx", "vulkan", "metal"),
+            help="name the kind",
         )
         add("--explain", action="store_true", help="say what the optimizer does, and why no more")
         add("-c", dest="compile_only", action="store_true", help="make object files")

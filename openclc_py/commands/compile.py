@@ -21,6 +21,7 @@ _SUFFIXES = {
     "archive": ".a",
     "spirv": ".spv",
     "ptx": ".ptx",
+    "metal": ".metal",
 }
 _KINDS = {suffix: kind for kind, suffix in _SUFFIXES.items()} | {
     ".cpp": "c",
@@ -29,7 +30,7 @@ _KINDS = {suffix: kind for kind, suffix in _SUFFIXES.items()} | {
 }
 _LINKED = {"exe": "a.out", "shared": "a.out", "archive": "a.a", "runtime": "a_dlink.o"}
 """What is made from all the inputs together, and its usual name."""
-_NEVER_EXECUTABLE = (".h", ".hpp", ".cuh", ".pycl", ".metal")
+_NEVER_EXECUTABLE = (".h", ".hpp", ".cuh", ".pycl")
 
 
 def compile_files(given: argparse.Namespace, options: Options) -> None:
@@ -46,10 +47,13 @@ def compile_files(given: argparse.Namespace, options: Options) -> None:
         listing = given.list_to or (given.list_files and os.path.splitext(output)[0] + ".d")
         _protect(given.inputs, output, listing)
         product = _build(inputs, kind, options)
-        _protect(product.files, output, listing)
+        layout = f"{output}.json" if product.layout and output != "-" else None
+        _protect(product.files, output, listing, layout)
         if product.warnings:
             print(render(product.warnings), file=sys.stderr)
         _write(output, product.data, 0o777 if kind in ("exe", "shared") else 0o666)
+        if layout:
+            _write(layout, product.layout, 0o666)
         if listing:
             _write(
                 listing, os.fsencode(_make_rule(given.list_target or output, product.files)), 0o666
@@ -109,8 +113,9 @@ def _default_output(first_input: str, kind: str, folder: str) -> str:
         return os.path.join(folder, _LINKED[kind])
     stem = os.path.splitext(os.path.basename(first_input))[0]
     # Text goes to stdout, since `app.c` or `app.py` beside `app.cl` may be the user's own.
+    suffix = _SUFFIXES.get("spirv" if kind == "vulkan" else kind, "")
     return (
-        os.path.join(folder, stem + _SUFFIXES[kind]) if kind in ("object", "spirv", "ptx") else "-"
+        os.path.join(folder, stem + suffix) if suffix in (".o", ".spv", ".ptx", ".metal") else "-"
     )
 
 

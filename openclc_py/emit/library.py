@@ -35,6 +35,8 @@ _LISTS = {
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|([A-Z]+|f))")
 _SIGNATURE = re.compile(r"OCLC_FN (\w+) (\w+)\((.*?)\)")
 _CALLED = re.compile(r"\b(\w+)\s*\(")
+_MACRO = re.compile(r"#define (\w+)(\(.*)")
+_COMMENT = re.compile(r"^ */\*.*?\*/", re.DOTALL | re.MULTILINE)
 _PREFIX = """\
 #ifndef OCLC_FN
 #define OCLC_FN static inline __attribute__((overloadable, unused))
@@ -49,15 +51,19 @@ class _Section(NamedTuple):
 
 
 class Library:
-    def __init__(self, file_name: str) -> None:
-        path = os.path.join(os.path.dirname(__file__), "libraries", file_name)
-        with open(path, encoding="utf-8") as file:
-            self.head, *parts = file.read().split("\n//@ ")
+    def __init__(self, *file_names: str) -> None:
+        self.head, parts = "", list[str]()
         self.sections = []
+        for name in file_names:
+            path = os.path.join(os.path.dirname(__file__), "libraries", f"{name}.cl.in")
+            with open(path, encoding="utf-8") as file:
+                head, *own = file.read().split("\n//@ ")
+            self.head, parts = self.head + head, parts + own
         for part in parts:
             directive, _, text = part.partition("\n")
             names, *settings = directive.split(" ; ")
             self.sections.append(_Section(re.compile(names), [*map(str.split, settings)], text))
+        self.macros = dict(_MACRO.findall(self.head))
         self.definition_of = cache(self._definition_of)
 
     def definitions_for(self, source: str, own_names: Iterable[str] = ()) -> list[str]:
@@ -66,9 +72,10 @@ class Library:
         seen = set(own_names)
 
         def add_called(text: str) -> None:
-            for name in _CALLED.findall(text):
+            for name in _CALLED.findall(_COMMENT.sub("", text)):
                 if name not in seen:
                     seen.add(name)
+                    add_called(self.macros.get(name, ""))
                     add_called(definition := self.definition_of(name))
                     found[name] = definition
 
@@ -88,8 +95,8 @@ class Library:
 
 
 @cache
-def library(name: str) -> Library:
-    return Library(f"{name}.cl.in")
+def library(*names: str) -> Library:
+    return Library(*names)
 
 
 def _expanded(section: _Section, given: dict[str, str]) -> Iterator[str]:

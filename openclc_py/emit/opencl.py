@@ -3,9 +3,10 @@
 import re
 
 from openclc_py.emit.library import library
-from openclc_py.emit.printer import print_node
+from openclc_py.emit.printer import LinePrinter, print_nodes
 from openclc_py.parser.device_side import Declaration, DeviceSide
 from openclc_py.parser.nodes import rename
+from openclc_py.parser.tokens import spell_in_place
 
 # Compilers that are built on clang have generic pointers in any version, though not the keyword.
 _GENERIC_DEFINITION = """\
@@ -15,16 +16,20 @@ _GENERIC_DEFINITION = """\
 """
 
 
-def emit_opencl(side: DeviceSide) -> str:
+def emit_opencl(side: DeviceSide, *, keeps_lines: bool = False) -> str:
+    """With `keeps_lines`, a compiler reports the user's own."""
     # A kernel named like a built-in was renamed, but whoever loads it asks for the user's name.
     kernels = {each.chunk.declares[0] for each in side.declarations if each.defines_kernel}
     texts = []
     for declaration in side.declarations:
-        name, text = declaration.chunk.name, declaration.text
+        name = declaration.chunk.name
+        text = spell_in_place(declaration.tokens) if keeps_lines else declaration.text
         if name and name.text in kernels and name.text in side.new_names:
-            text = text.replace(side.new_names[name.text], name.text, 1)
+            text = re.sub(rf"\b{side.new_names[name.text]}(?=\s*\()", name.text, text, count=1)
         if declaration.portable:
-            text = f"#ifdef OCLC_NVIDIA\n{text}\n#else\n{_in_lockstep(declaration)}#endif"
+            text = (
+                f"#ifdef OCLC_NVIDIA\n{text}\n#else\n{_in_lockstep(declaration, keeps_lines)}#endif"
+            )
         texts.append(text)
     source = "\n\n".join(texts) + "\n"
     return "".join(cuda_preamble(source, side)) + source
@@ -36,7 +41,7 @@ def cuda_preamble(source: str, side: DeviceSide) -> list[str]:
     return [*generic, *library("cuda").definitions_for(source, side.helper_names)]
 
 
-def _in_lockstep(declaration: Declaration) -> str:
+def _in_lockstep(declaration: Declaration, keeps_lines: bool) -> str:
     head = declaration.portable[-1].decl
     rename(head, declaration.chunk.declares[0])
-    return "".join(map(print_node, declaration.portable))
+    return print_nodes(declaration.portable, LinePrinter if keeps_lines else None)

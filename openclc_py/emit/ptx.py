@@ -25,7 +25,9 @@ def compile_ptx(source: str, options: str, kernels: Mapping[str, Kernel], archit
     """`kernels` has each entry point's kernel."""
     if any(p.kind in ("image", "sampler") for kernel in kernels.values() for p in kernel.params):
         raise Unsupported("images and samplers need OpenCL")
-    whole = "".join(library("ptx").definitions_for(source)) + without_vector_formats(source)
+    whole = "".join(library("ptx", "portable").definitions_for(source)) + without_vector_formats(
+        source
+    )
     result = nvptx.to_ir(whole, options.split(), architecture)
     if result.succeeded:
         ir = _adapted(result.output, kernels)

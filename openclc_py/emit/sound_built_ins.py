@@ -32,7 +32,7 @@ class _Conversion(NamedTuple):
 def with_sound_built_ins(source: str) -> str:
     conversions = _conversions_in(source)
     if re.search(r"\bmad_sat\b", source):
-        own = "".join(library("ptx").definitions_for("mad_sat()", ["mul_hi"])[1:])
+        own = "".join(library("portable").definitions_for("mad_sat()", ["mul_hi"])[1:])
         renamed = f"#define mad_sat oclc_sound_mad_sat\n{own}".replace("OCLC_FN", _OVERLOAD)
         source = renamed + source
     called = set(re.findall(r"\b(any|all|vloada_half3|async_work_group_copy)\s*\(", source))

@@ -112,6 +112,8 @@ def _compile(
             )
         if binary:
             binaries = finish(binary)
-            if not (problem := validator.validate(binaries, options.spirv_version, scratch)):
+            if not (
+                problem := validator.validate(binaries, f"spv{options.spirv_version}", scratch)
+            ):
                 return binaries, ""
     return [], problem

@@ -71,6 +71,13 @@ def users_location(at: Any) -> Location | None:
     return Location(at.file.name, at.line, at.column) if is_users else None
 
 
+def presumed_location(at: Any) -> Location:
+    """As line markers have it."""
+    file, line, column = cindex._CXString(), ctypes.c_uint(), ctypes.c_uint()
+    _function("getPresumedLocation", None)(at, *map(ctypes.byref, (file, line, column)))
+    return Location(cindex._CXString.from_result(file), line.value, column.value)
+
+
 def operands_of(cursor: Cursor) -> list[Cursor]:
     return [child for child in cursor.get_children() if child.kind.is_expression()]
 

@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -21,7 +21,7 @@ from openclc_py.runtime.properties import Geometry, Properties
 from openclc_py.runtime.streams import Stream, chosen_stream
 
 _KINDS = ("cpu", "gpu", "accelerator")
-_BACKENDS = ("cuda", "opencl")
+_BACKENDS = ("cuda", "opencl", "vulkan")
 _OUT_OF_ORDER = 1
 _discovery = threading.RLock()
 
@@ -120,7 +120,7 @@ class Device(Properties):
     def require_opencl(self, what: str) -> None:
         if self.backend != "opencl":
             raise DeviceError(
-                f"{what} needs OpenCL, and this is on CUDA; make it in"
+                f"{what} needs OpenCL, and this is on {self.platform}; make it in"
                 ' `with oc.device("opencl"):`, or set OPENCLC_DEVICE=opencl'
             )
 
@@ -128,8 +128,9 @@ class Device(Properties):
         api, answer = self.driver_api, bytearray(4)
         variant = table.Variant("probe", "probe", 0)
         kernel = table.Kernel("probe", (table.Param("answer", "global", "int"),), (variant,))
+        source = ranking.VULKAN_PROBE_SOURCE if self.backend == "vulkan" else ranking.PROBE_SOURCE
         ptx = ranking.PROBE_PTX if self.backend == "cuda" else b""
-        program = table.Program((ranking.PROBE_SOURCE,), "", ptx=ptx)
+        program = table.Program((source,), "", ptx=ptx)
         built = api.build(program, {variant.entry: kernel}, use_cache=False)
         try:
             queue, memory = api.new_queue(), Allocation(self, *api.allocate(len(answer)))
@@ -142,10 +143,13 @@ class Device(Properties):
 
 
 def devices() -> list[Device]:
-    """Every device, best first. `OPENCLC_DEVICE` can be a position in this list."""
+    """Every device, best first, and then Vulkan's, which executables do not see.
+
+    `OPENCLC_DEVICE` can be a position in this list.
+    """
     lifetime.refuse_after_fork()
     with _discovery:
-        return [*_cuda_devices(), *_opencl_devices()]
+        return [*_cuda_devices(), *_opencl_devices(), *_vulkan_devices()]
 
 
 def device(wish: "int | str | Device | None" = None) -> Device:
@@ -159,14 +163,30 @@ def device(wish: "int | str | Device | None" = None) -> Device:
         return _default() if wish is None else _choose(str(wish), repr(wish))
 
 
-def matching(wish: str) -> Iterator[Device]:
-    """CUDA's come first, and OpenCL is started only if the caller goes past them."""
+def matching(wish: str, *, with_vulkan: bool = True) -> Iterator[Device]:
+    """In the order to try them. A back end is started only if the caller gets as far as that."""
     wish = wish.lower()
     if re.fullmatch("[0-9]{1,2}", wish):
         yield from devices()[int(wish) :][:1]
         return
-    for listed in (cuda_devices, _opencl_devices)[wish in ("cpu", "opencl") :]:
-        for each in listed():
+    turns = [("cuda", ""), ("opencl", ""), ("vulkan", "")]
+    if not wish:
+        # Any way to a GPU beats a CPU.
+        turns[1:1] = [("opencl", "gpu"), ("vulkan", "gpu")]
+    listers: dict[str, Callable[[], list[Device]]] = {
+        "cuda": cuda_devices,
+        "opencl": _opencl_devices,
+        "vulkan": _vulkan_devices,
+    }
+    seen: set[Device] = set()
+    for backend, kind in turns:
+        is_ruled_out = (wish in _BACKENDS and wish != backend) or (wish, backend) == ("cpu", "cuda")
+        if is_ruled_out or (backend == "vulkan" and not with_vulkan):
+            continue
+        for each in (
+            each for each in listers[backend]() if kind in ("", each.kind) and each not in seen
+        ):
+            seen.add(each)
             if wish in _KINDS or wish in _BACKENDS:
                 yield from [each] * (wish in (each.kind, each.backend))
             elif wish in f"{each.name}\n{each.platform}\n{each.version}".lower():
@@ -178,8 +198,11 @@ def under_opencl(given: Device) -> Device:
     if given.backend == "opencl":
         return given
     ours, twins = (
-        [each for each in listed() if each.name == given.name and each.is_nvidia]
-        for listed in (cuda_devices, _opencl_devices)
+        [each for each in listed() if each.name == given.name and each.is_nvidia >= given.is_nvidia]
+        for listed in (
+            cuda_devices if given.backend == "cuda" else _vulkan_devices,
+            _opencl_devices,
+        )
     )
     if len(twins) <= ours.index(given):
         raise DeviceError(f"this needs OpenCL, and no OpenCL driver offers {given.name}")
@@ -213,7 +236,7 @@ def cuda_devices() -> list[Device]:
 @cache
 def _cuda_devices() -> list[Device]:
     # The bindings take long to import, so they wait until there is a driver for them.
-    if not installation.has_cuda_extra() or not installation.has_cuda_driver():
+    if not installation.has_cuda_extra() or not installation.has_library("libcuda.so.1"):
         return []
     lifetime.note_driver_use()
     from openclc_py.runtime.backends.cuda_devices import list_devices
@@ -233,6 +256,16 @@ def _opencl_devices() -> list[Device]:
         earlier = {(each.name, each.version) for each in found}
         found += [Device(h, p) for h, p in drivers_devices if (p.name, p.version) not in earlier]
     return _ranked(found)
+
+
+@cache
+def _vulkan_devices() -> list[Device]:
+    if not installation.has_vulkan_extra() or not installation.has_library("libvulkan.so.1"):
+        return []
+    lifetime.note_driver_use()
+    from openclc_py.runtime.backends.vulkan_devices import list_devices
+
+    return _ranked([Device(*each) for each in list_devices()])
 
 
 def _ranked(found: list[Device]) -> list[Device]:
@@ -258,7 +291,10 @@ def _choose(wish: str, as_given: str) -> Device:
     for candidate in matching(wish):
         try:
             # With no other left to take, the program's own first kernel is test enough.
-            is_trusted = candidate.backend == "cuda" or candidate is [*matching(wish)][-1]
+            has_rival = candidate.kind == "gpu" and installation.has_vulkan_extra()
+            is_trusted = candidate.backend == "cuda" or (
+                not has_rival and [candidate] == [*matching(wish, with_vulkan=False)][-1:]
+            )
             if is_trusted or not (problem := candidate.problem()):
                 return candidate.open()
         except DeviceError as error:

@@ -41,10 +41,14 @@ def has_cuda_extra() -> bool:
     return bool(libdevice() and find_spec("cuda") and find_spec("cuda.bindings"))
 
 
-def has_cuda_driver() -> bool:
+def has_vulkan_extra() -> bool:
+    return bool(find_spec("vulkan") and find_spec("slangpy"))
+
+
+def has_library(name: str) -> bool:
     import ctypes
 
     try:
-        return bool(ctypes.CDLL("libcuda.so.1"))
+        return bool(ctypes.CDLL(name))
     except OSError:
         return False

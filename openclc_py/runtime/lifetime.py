@@ -20,6 +20,11 @@ driver_objects: weakref.WeakSet[object] = weakref.WeakSet()
 _is_forked = False
 _c_library = ctypes.CDLL(None)
 """Opened early: after a fork that caught a driver loading a kernel, `dlopen` ends the process."""
+hide_from_collector = ctypes.PYFUNCTYPE(None, ctypes.py_object)(
+    ("PyObject_GC_UnTrack", ctypes.pythonapi)
+)
+"""For what releases a handle. In a dropped cycle, the collector would finalize it though its array
+or stream then hands it on, to the pool or to the device."""
 
 
 class _ForkedLock:

@@ -14,6 +14,7 @@ class Rank(NamedTuple):
 
 
 CUDA_PLATFORM = "NVIDIA CUDA driver"
+VULKAN_PLATFORM = "Vulkan"
 OLDEST_CUDA = 70
 """The PTX needs this compute capability. An older GPU is left to OpenCL."""
 
@@ -32,6 +33,13 @@ RANKS = (
 )
 
 PROBE_SOURCE = "kernel void probe(global int *answer) { *answer = 42 + get_global_id(0); }"
+VULKAN_PROBE_SOURCE = """kernel void probe(global int *answer)
+{
+    // Mesa's CPU driver of 2022 ends any loop after 65,535 trips.
+    uint hash = get_global_id(0), trips = 0;
+    for (; trips < 70000 + get_global_id(0) && hash != 7; trips++) hash = hash * 6 + 2;
+    *answer = trips - 70000 + 42;
+}"""
 PROBE_PTX = b""".version 6.3
 .target sm_70
 .address_size 64

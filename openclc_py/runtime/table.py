@@ -135,6 +135,8 @@ class Kernel(NamedTuple):
     first_site: int = 0
     """The number of `sites[0]` in a mailbox, which other kernels share."""
     is_checked: bool = False
+    landmarks: tuple[Site, ...] = ()
+    """Where it first has each word that Vulkan may refuse. One with no text is at its name."""
 
     @property
     def demand_inputs(self) -> list[int]:

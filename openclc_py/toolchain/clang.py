@@ -5,6 +5,7 @@ import platform
 import sys
 from collections.abc import Sequence
 
+from openclc_py.diagnostics import Refusal
 from openclc_py.options import Options
 from openclc_py.runtime.installation import package_folder
 from openclc_py.toolchain.process import Result, run, run_preprocessor
@@ -33,6 +34,22 @@ def zig() -> str:
 
 def libclang_flags(options: Options) -> list[str]:
     return ["-target", "spirv64", *_language(options), "-w", "-I", headers()]
+
+
+def bare_libclang_flags() -> list[str]:
+    """For what `expand` gives."""
+    return ["-target", "spirv64", "-x", "cl", "-w", "-cl-no-stdinc", "-fbracket-depth=2000"]
+
+
+def expand(text: str, flags: Sequence[str]) -> str:
+    """Preprocessed, with OpenCL's own macros and types, and with none of its functions."""
+    base = os.path.join(headers(), "opencl-c-base.h")
+    extensions = "-cl-ext=-all," + ",".join(f"+{name}" for name in _PORTABLE_EXTENSIONS)
+    command = [zig(), "clang", "-cc1", "-triple", "spirv64", "-x", "cl", "-E", "-w", extensions]
+    result = run([*command, *flags, "-include", base, "-"], text=text)
+    if not result.succeeded:
+        raise Refusal(*result.diagnostics)
+    return result.output
 
 
 def preprocess(path: str, options: Options, flags: Sequence[str]) -> Result:

@@ -7,8 +7,16 @@ from typing import NamedTuple
 
 from openclc_py.parser import vocabulary
 from openclc_py.parser.device_side import Declaration
+from openclc_py.runtime.table import Site
 
 _DOUBLES = {"double", *(f"double{size}" for size in vocabulary.VECTOR_SIZES)}
+_RARE = re.compile(
+    "|".join(
+        each.pattern
+        for each in (vocabulary.ATOMIC, vocabulary.IMAGE_FUNCTION, vocabulary.GROUP_FUNCTION)
+    )
+    + "|printf|goto|case|half|__asm__"
+)
 _PTX_INSTRUCTION = re.compile(r"\b[a-z]\w*(?:\.\w+)+\s|\b(?:trap|exit|brkpt)\s*;|membar\.")
 
 
@@ -72,6 +80,17 @@ class Features(NamedTuple):
     @property
     def names_double(self) -> bool:
         return bool(self.words & _DOUBLES)
+
+
+def landmarks_in(kernel: Declaration, shared: list[Declaration]) -> tuple[Site, ...]:
+    """A variant has no lines, so these place what a target then finds that it cannot express."""
+    name = kernel.chunk.name or kernel.chunk.tokens[0]
+    found = {"": Site("", name.file, name.line)}
+    for declaration in (kernel, *shared):
+        rare = {word for word in declaration.chunk.words if _RARE.fullmatch(word)}
+        for token in (each for each in declaration.chunk.tokens if each.text in rare):
+            found.setdefault(token.text, Site(token.text, token.file, token.line))
+    return tuple(found.values())
 
 
 def _inline_ptx(declaration: Declaration) -> str:

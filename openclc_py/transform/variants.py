@@ -26,7 +26,7 @@ from openclc_py.transform.contraction import fuse_multiply_adds
 from openclc_py.transform.entry import ELSEWHERE, ON_NVIDIA, Entry, make_entry
 from openclc_py.transform.faults.demands import demands_of
 from openclc_py.transform.faults.sites import MAILBOX_PARAM, Sites
-from openclc_py.transform.features import Features
+from openclc_py.transform.features import Features, landmarks_in
 from openclc_py.transform.lockstep import MOST_WORK_ITEMS, in_lockstep
 from openclc_py.transform.meeting_points import refuse_at
 from openclc_py.transform.optimizer.choosing import choose
@@ -189,6 +189,7 @@ class _Planner:
             sites=sites.all,
             first_site=sites.first if sites.all else 0,
             is_checked=is_checked,
+            landmarks=landmarks_in(declaration, shared),
         )
         return Plan(kernel, shared, draft.copies, entries, fingerprint, offers, obstacles)
 

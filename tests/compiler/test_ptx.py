@@ -73,7 +73,7 @@ def test_the_library_has_every_built_in():
     named |= (
         vocabulary.FIRST_ARGUMENT_FUNCTIONS | vocabulary.NUMBER_FUNCTIONS | vocabulary.REDUCTIONS
     )
-    assert [name for name in named if not library("ptx").definition_of(name)] == []
+    assert [name for name in named if not library("ptx", "portable").definition_of(name)] == []
 
 
 @pytest.mark.parametrize(("t", "n"), [("float", ""), ("double", "3"), ("char", "4"), ("ulong", "")])

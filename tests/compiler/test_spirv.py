@@ -37,7 +37,7 @@ PRINTING = "".join(
 
 
 def is_valid(binary, version="1.0"):
-    return validator.validate([binary], version, ".") == ""
+    return validator.validate([binary], f"spv{version}", ".") == ""
 
 
 @pytest.mark.device
@@ -112,7 +112,8 @@ def test_without_valid_spirv_the_source_runs():
 
 @pytest.mark.parametrize("t", built_ins.DTYPES)
 def test_built_ins_give_the_same_as_spirv_and_as_source(t):
-    takers = {bool(each.spirv_versions): each for each in oc.devices() if each.kind == "cpu"}
+    cpus = (each for each in oc.devices() if (each.kind, each.backend) == ("cpu", "opencl"))
+    takers = {bool(each.spirv_versions): each for each in cpus}
     need(len(takers) == 2, "a CPU driver that takes SPIR-V, and one that does not")
     kernel, results = oc.compile(built_ins.source(t, ""), optimize=False).compute, []
     for device in takers.values():

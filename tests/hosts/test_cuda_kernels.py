@@ -150,6 +150,7 @@ def test_a_value_from_shared_memory_outlasts_the_next_store():
     assert x.tolist() == [35, 31]
 
 
+@pytest.mark.not_on_vulkan("a subgroup's work-items need not run while one of them waits")
 def test_a_lock_around_volatile_memory_does_not_hang():
     source = """__global__ void k(int *lock, volatile int *count) {
         while (atomicCAS(lock, 0, 1));

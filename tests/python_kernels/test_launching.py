@@ -95,6 +95,7 @@ def make():
     del sys.modules["own_helpers"]
 
 
+@pytest.mark.not_on_vulkan("its translation needs libclang")
 def test_a_second_process_compiles_nothing_and_the_optimizer_applies():
     script = f"""{HEAD}import sys
 @oc.kernel
@@ -116,6 +117,7 @@ print(b.mean(), "pycparser" in sys.modules, "clang" in sys.modules, "jinja2" in 
 
 
 @pytest.mark.device
+@pytest.mark.not_on_vulkan("it has no printf")
 def test_print():
     script = f"""{HEAD}
 @oc.kernel
@@ -192,6 +194,7 @@ def test_in_a_notebook():
     assert python(script, env={"IPYTHONDIR": "."}).stdout == "[11.]\n"
 
 
+@pytest.mark.not_on_vulkan("the pretended device is an OpenCL layer")
 def test_a_device_without_double(layer):
     script = f"""{HEAD}
 @oc.kernel

@@ -101,6 +101,7 @@ def test_the_pool_reuses_memory():
     assert oc.empty(123_400)._memory.handle is handle
 
 
+@pytest.mark.not_on_vulkan("the pretended GPU is an OpenCL layer")
 def test_large_copies_to_a_gpu_are_staged(layer):
     script = """
         import numpy as np, openclc_py as oc, threading

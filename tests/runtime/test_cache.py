@@ -84,6 +84,7 @@ def test_a_new_header_that_would_be_found_is_noticed(own_cache):
     assert oc.load(path, includes=["a", "b"]).W == 1
 
 
+@pytest.mark.not_on_vulkan("executables stay on OpenCL")
 def test_a_native_program_reuses_the_drivers_build_unless_that_is_damaged(tmp_path):
     device = oc.device()
     if device.is_pocl or device.is_nvidia:

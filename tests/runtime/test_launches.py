@@ -109,6 +109,7 @@ def test_refusal(mod, launch, error, message):
     assert x.get()[0] == 0
 
 
+@pytest.mark.not_on_vulkan("it has no images")
 def test_images(mod):
     pixels = np.arange(24, dtype=np.uint8).reshape(2, 3, 4)
     source, target = oc.Image(pixels, normalized=True), oc.Image(np.zeros((2, 3, 4), np.float32))

@@ -114,7 +114,7 @@ def test_threads_never_mix_their_arguments(mod):
         with oc.Stream():
             mod.append[1, 1](second, 2)
 
-    launching_line = {"cuda": 7, "opencl": 11}[oc.device().backend]
+    launching_line = {"cuda": 7, "opencl": 11, "vulkan": 14}[oc.device().backend]
     intruder = threading.Thread(target=intrude)
     intruder.start()
     sys.settrace(hold)
@@ -162,6 +162,7 @@ def test_the_current_stream_belongs_to_a_thread_or_a_task():
     assert seen == [default] and oc.current_stream() is default
 
 
+@pytest.mark.not_on_vulkan("it shares no memory with pyopencl")
 def test_a_launch_runs_where_its_arrays_are(mod):
     context = cl.Context([under_opencl(oc.device()).handle])
     elsewhere = oc.Stream(cl.CommandQueue(context)).device

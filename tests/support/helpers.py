@@ -15,6 +15,7 @@ NO_DRIVERS = {
     "OCL_ICD_VENDORS": str(TESTS / "support"),
     "OPENCLC_CPU_DRIVER": "",
     "OCL_ICD_FILENAMES": "",
+    "VK_DRIVER_FILES": os.devnull,
 }
 
 ADD = """\
@@ -73,6 +74,15 @@ def write(name, text):
 
 def launches_in(trace):
     return json.loads(Path(trace).read_text())["traceEvents"]
+
+
+def vulkan_device():
+    import openclc_py as oc
+
+    try:
+        return oc.device("vulkan")
+    except oc.DeviceError:
+        return need(False, "the vulkan extra, and a Vulkan driver that works")
 
 
 def need(is_there, what):

@@ -3,11 +3,14 @@
 import contextlib
 
 import pyopencl as cl
+import pytest
 
 
 @contextlib.contextmanager
 def stalling(stream):
     """Gives the stream, and the function that lets it run."""
+    if stream.device.backend == "vulkan":
+        pytest.skip("Vulkan's streams share one queue")
     gate = (cuda_gate if stream.device.backend == "cuda" else opencl_gate)(
         stream._queue, stream.device
     )

@@ -207,7 +207,7 @@ class Arrays:
         numbers = [each for each in items if isinstance(each, Number)]
         if len(numbers) < len(items) or type_for(numbers) is None:
             raise self.builder.refuse(
-                "a tuple whose items are not numbers of one type takes only constant indices; name each item"
+                "a tuple takes a computed index only if it has numbers of one type; name each item"
             )
         numbers = self.arithmetic.alike(*numbers)
         if pairs := [each for each in numbers if isinstance(each, Complex)]:

@@ -139,7 +139,7 @@ class Calls:
             ) from None
 
     def _split(self, x: Value, /) -> Value:
-        value = self.builder.simple(*self._as_reals(self.arithmetic.real(x)))
+        value = self.builder.simple(self._as_reals(self.arithmetic.real(x))[0])
         is_plain = code.both(Op("isfinite", (value,), BOOL), self.arithmetic.truth(value))
         below = self.arithmetic.cast(Op("ilogb", (value,), Scalar(np.dtype(np.int32))), INT)
         power = self.builder.simple(

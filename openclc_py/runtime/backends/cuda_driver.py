@@ -1,18 +1,14 @@
 """Calls CUDA's driver through cuda-bindings, and owns its handles."""
 
-import ctypes
 from collections.abc import Callable
 from typing import Any
 
 from cuda.bindings import driver as cu
 
 from openclc_py.errors import DeviceError
+from openclc_py.runtime.lifetime import hide_from_collector
 
 __all__ = ["cu"]
-
-_hide_from_collector = ctypes.PYFUNCTYPE(None, ctypes.py_object)(
-    ("PyObject_GC_UnTrack", ctypes.pythonapi)
-)
 
 
 def status_name(status: Any) -> str:
@@ -58,9 +54,7 @@ class Owned:
         self.handle = handle
         self.int_ptr = int(handle)
         self.release = release
-        # In a dropped cycle, the collector would finalize this though its array or stream then
-        # hands it on, to the pool or to the device.
-        _hide_from_collector(self)
+        hide_from_collector(self)
 
     def __del__(self) -> None:
         # At exit, this module may have been emptied already.

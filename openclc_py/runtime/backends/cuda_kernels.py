@@ -1,7 +1,6 @@
 """The CUDA back end: loading PTX and launching its kernels."""
 
 import ctypes
-import struct
 from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -11,15 +10,14 @@ from openclc_py.runtime import lifetime, table
 from openclc_py.runtime.backends.cuda_devices import capability_of
 from openclc_py.runtime.backends.cuda_driver import Owned, Queue, cu, status_name
 from openclc_py.runtime.backends.interface import Enqueue, Refused, Signature, Span, defined
+from openclc_py.runtime.backends.packing import in_parts, packing_for
 from openclc_py.runtime.properties import Geometry, KernelLimits, pack_words
 
 if TYPE_CHECKING:
     from openclc_py.runtime.backends.cuda import Backend
 
-_MOST_BLOCKS = 65535
-"""Along y and z."""
+_MOST_BLOCKS = 1 << 31, 65535, 65535
 _UNASKED_LOCAL_BYTES = 48 << 10
-_pack_grid = struct.Struct("=10I").pack
 _BINDER = """
 def bind(kernel, parts, bx, by, bz):
     def enqueue(queue, {names}):
@@ -31,34 +29,6 @@ def bind(kernel, parts, bx, by, bz):
     return enqueue
 """
 _ATTRIBUTES = cu.CUfunction_attribute
-
-
-def _parts(geometry: Geometry, hidden: bytes) -> tuple[list[tuple[Any, ...]], int, int, int]:
-    """A grid that is too tall or deep runs in parts. emit/libraries/ptx.cl.in has their words."""
-    size, block, offset = geometry
-    sx, sy, sz, *_ = *size, 1, 1
-    bx, by, bz, *_ = *(block or _dividing_block(size)), 1, 1
-    ox, oy, oz, *_ = *(offset or ()), 0, 0, 0
-    gx, gy, gz = sx // bx, sy // by, sz // bz
-    parts = [
-        (
-            gx,
-            min(gy - y, _MOST_BLOCKS),
-            min(gz - z, _MOST_BLOCKS),
-            hidden + _pack_grid(0, y, z, ox, oy + y * by, oz + z * bz, gx, gy, gz, len(size)),
-        )
-        for z in range(0, gz, _MOST_BLOCKS)
-        for y in range(0, gy, _MOST_BLOCKS)
-    ]
-    return parts, bx, by, bz
-
-
-def _dividing_block(size: tuple[int, ...]) -> tuple[int, ...]:
-    block, room = [], 256
-    for length, most in zip(size, (256, 256, 64), strict=False):
-        block.append(next(side for side in range(min(room, most), 0, -1) if length % side == 0))
-        room //= block[-1]
-    return tuple(block)
 
 
 class BuiltProgram:
@@ -121,7 +91,7 @@ class BuiltKernel:
         self._bind = self._binder(Signature(described, variant), len(variant.hidden))
 
     def bind(self, geometry: Geometry, hidden: tuple[int, ...]) -> Enqueue:
-        return self._bind(self, *_parts(geometry, pack_words[len(hidden)](*hidden)))
+        return self._bind(self, *in_parts(geometry, pack_words[len(hidden)](*hidden), _MOST_BLOCKS))
 
     def bind_timed(self, geometry: Geometry, hidden: tuple[int, ...]) -> Callable[..., Span]:
         backend, enqueue = self.backend, self.bind(geometry, hidden)
@@ -156,30 +126,15 @@ class BuiltKernel:
         self.backend.call(cu.cuMemcpyAsync, address, source, size, queue.handle)
 
     def _binder(self, signature: Signature, hidden_count: int) -> Callable[..., Enqueue]:
-        """Pointers get their offsets here, and the kernel gets zeros, which it does not read."""
-        offsets = {text: name for name, text in signature.words.items()}
-        codes, values, lines, end = "=", [], ["local_bytes = 0"], 0
-        for position, (name, param) in enumerate(signature.params.items()):
-            size, alignment = (param.size, param.alignment) if param.kind == "value" else (8, 8)
-            codes += f"{-end % alignment}x{f'{size}s' if param.kind == 'value' else 'Q'}"
-            end += -end % alignment + size
-            if param.kind == "local":
-                lines.append(
-                    f"{name}, local_bytes = (at := -(-local_bytes // 128) * 128), at + {name}"
-                )
-                lines.append(
-                    "local_bytes > kernel.allowed_local_bytes and kernel.allow(local_bytes)"
-                )
-            elif param.kind != "value":
-                offset = offsets.pop(f"offset({position})", None)
-                name = f"{name}.address + {offset}" if offset else f"{name}.address"
-            if param.kind == "constant" and self.program.constants:
-                lines.append(f"kernel.copy_constants(queue, {name})")
-            values.append(name)
-        zeros, fixed = len(signature.words) - len(offsets), hidden_count - len(signature.words)
-        layout = struct.Struct(f"{codes}{-end % 8 + 8 * zeros}x{len(offsets)}Q{8 * fixed + 40}s")
-        listed = ", ".join([*values, *offsets.values(), "tail"])
-        source = _BINDER.format(names=signature.names, first="; ".join(lines), values=listed)
+        layout, values, lines, addresses = packing_for(signature, hidden_count)
+        kinds = [param.kind for param in signature.params.values()]
+        if "local" in kinds:
+            lines.append("local_bytes > kernel.allowed_local_bytes and kernel.allow(local_bytes)")
+        for position in (
+            p for p, kind in enumerate(kinds) if kind == "constant" and self.program.constants
+        ):
+            lines.append(f"kernel.copy_constants(queue, {addresses[position]})")
+        source = _BINDER.format(names=signature.names, first="; ".join(lines), values=values)
         self._buffer = buffer = ctypes.create_string_buffer(layout.size)
         self._size = ctypes.c_size_t(layout.size)
         places = ctypes.addressof(buffer), ctypes.addressof(self._size)

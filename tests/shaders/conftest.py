@@ -1,0 +1,7 @@
+import pytest
+from helpers import vulkan_device
+
+
+@pytest.fixture
+def vulkan():
+    return vulkan_device()

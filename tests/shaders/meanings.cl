@@ -1,0 +1,100 @@
+// What means one thing in C and another in Slang, or nothing. Each kernel runs on 64 work-items in
+// blocks of 16, with random words in `in`, and must leave in `out` what it leaves under OpenCL.
+#define KERNEL(name) kernel void name(global const uint *in, global long *rows)
+#define START int i = get_global_id(0), a = in[i], b = in[i + 64]; global long *out = rows + 32 * i
+
+KERNEL(integers)
+{
+    START;
+    uchar u = a, v = b;
+    char c = a;
+    short s = b;
+    ushort w = a;
+    *out++ = u + v, *out++ = (uchar)(u + v), *out++ = u << 9, *out++ = ~u, *out++ = -v, *out++ = c * s;
+    *out++ = a % (s | 1), *out++ = a / (c | 3), *out++ = (long)a * b % -1000, *out++ = a >> b, *out++ = (uint)a << b;
+    *out++ = (uint)a + 1L, *out++ = a + 1UL, *out++ = a < 1u, *out++ = c < u, *out++ = (bool)s + !w;
+    u += 200, c >>= 1, s *= 3, w -= 70000, v /= 0.7f + 1, v++, --c;
+    *out++ = u, *out++ = c, *out++ = s, *out++ = w, *out++ = v;
+    *out++ = 0x80000000, *out++ = -2147483647 - 1, *out++ = '\377', *out++ = LONG_MIN + (a & 1), *out++ = sizeof(float3);
+}
+
+KERNEL(reals)
+{
+    START;
+    float x = a * 0x1p-20f, zero = in[i] == 1;
+    *out++ = as_long(x * 0.1), *out++ = as_int(x * 0.1f), *out++ = as_long((double)(float)(a * 1e-3)), *out++ = (int)(float)(a >> 2);
+    *out++ = as_int(-zero), *out++ = isinf(1 / zero), *out++ = zero / zero != zero / zero, *out++ = !(zero / zero < 1);
+    *out++ = as_int(fma(x, x, -(x * x))), *out++ = rint(a % 7 + 0.5f), *out++ = as_int(x + 1e9f - 1e9f), *out++ = as_long(a / 7.0);
+}
+
+KERNEL(vectors)
+{
+    START;
+    int4 v = (int4)(a, b, (int2)(3, -4));
+    uchar8 small = as_uchar8(v.xy);
+    v.wzyx = v, v.lo += v.odd, v.s2--, v[i & 3] ^= 5;
+    int3 three = v.xyz > 0 ? v.zzx : (int3)7;
+    char8 mask = small > (uchar)99 && small != small.s76543210;
+    long16 wide = (long16)(convert_long8(small + small), convert_long4(!v), convert_long3(three << 33), 1);
+    vstore16(wide, 0, out);
+    out[16] = as_long(mask), out[17] = ((global const uint4 *)in)[i / 4].z, out[18] = vload3(i, in).y;
+    out[19] = any(mask) + 2 * all(v), out[20] = (wide.hi.even * 2).y;
+}
+
+typedef struct { char tag; float3 at; short list[3]; union { double whole; uchar bytes[8]; }; } Padded;
+typedef struct __attribute__((packed)) { char c; int n; long l; } Packed;
+constant Padded table[] = { { 1, (float3)(1, 2, 3), { 4, 5 } }, [2] = { .list[1] = -7, .whole = 0.5 }, 9 };
+constant char text[] = "a\tb";
+
+static Padded changed(Padded p, int by) { p.list[by % 3u] += by; p.bytes[1] = by; return p; }
+static void step(int *counter, int **last) { ++*counter; *last = counter; }
+
+KERNEL(layouts)
+{
+    START;
+    Padded own = changed(table[i % 4], a), copy = own;
+    int grid[3][2] = { 1, 2, { 3 }, [2][1] = b }, zeros[100] = { 0 }, n = 5, *last, *row = grid[i % 3];
+    step(&n, &last), step(row + 1, &last);
+    global Packed *packed = (global Packed *)(out + 20) + 1;
+    *packed = (Packed){ a, b, -3 }, packed->n += ((global const Packed *)in)[i].l >> 40;
+    *out++ = copy.tag + copy.at.y + copy.list[0] * 3 + copy.list[1] * 5 + copy.list[2], *out++ = as_long(own.whole);
+    *out++ = n + *last + row[0] + (last - grid[0]) * 1000 + zeros[b % 100u], *out++ = text[i % 4] + "xyz"[i % 3];
+    *out++ = sizeof(Padded) + offsetof(Padded, list), *out++ = changed(own, b).bytes[1], *out++ = (&in[i] < in + 9) + !in;
+    *out++ = ((uchar *)&a)[i % 4];
+}
+
+KERNEL(jumps)
+{
+    START;
+    long total = 0;
+    for (int k = 0;; k++) {
+        switch ((a >> k) & 7) {
+        case 0: total++;
+        case 1: total *= 3; break;
+        default: total -= k; if (k < 9) continue;
+        case 5: if (b & 1 << k) goto done;
+        }
+        if (k > 12) break;
+    }
+    total += 1000;
+done:
+    do { if (b & 2) continue; total ^= 64; } while (++total % 5);
+again:
+    if ((total += 7) % 3 && total < 99999) goto again;
+    *out++ = total, *out++ = (a > 0 && ++total > 0) || total--, *out++ = total, *out++ = ({ int t = a; t += b; t; });
+}
+
+KERNEL(local_memory)
+{
+    START;
+    local uchar bytes[16] __attribute__((aligned(4)));
+    local double2 pairs[16];
+    local int counts[4];
+    int t = get_local_id(0);
+    bytes[t] = a, pairs[t] = (double2)(a, b), counts[t % 4] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_min(counts, a), atomic_add(counts + 1, t), atomic_max((local uint *)counts + 2, b), atomic_dec(&counts[3]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    *out++ = bytes[15 - t], *out++ = ((local uint *)bytes)[t % 4], *out++ = pairs[t ^ 1].y, *out++ = counts[t % 4];
+    *out++ = get_group_id(0) + 10 * get_num_groups(0) + 100 * get_global_size(1) + 1000 * get_work_dim();
+}
