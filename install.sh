@@ -4,10 +4,11 @@ set -euo pipefail
 
 usage() {
     cat <<'TEXT'
-usage: install.sh [--prefix DIR] [--no-cpu]
+usage: install.sh [--prefix DIR] [--no-cpu] [--vulkan]
 
   --prefix DIR  install there, and not in ~/.openclc
   --no-cpu      do not install a CPU driver, even if no device works
+  --vulkan      add what the Vulkan and Metal targets need
 TEXT
 }
 
@@ -19,11 +20,13 @@ fail() {
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 prefix=$HOME/.openclc
 may_install_driver=yes
+extras=
 while [ $# -gt 0 ]; do
     case $1 in
     --prefix) [ $# -gt 1 ] || fail "--prefix needs a folder"; prefix=$2; shift ;;
     --prefix=*) prefix=${1#--prefix=} ;;
     --no-cpu) may_install_driver=no ;;
+    --vulkan) extras='[vulkan]' ;;
     -h | --help) usage; exit 0 ;;
     *) usage >&2; exit 2 ;;
     esac
@@ -39,7 +42,7 @@ openclc=$prefix/bin/openclc
 
 "$project/scripts/make-environment.sh" "$environment"
 echo "Installing openclc into $prefix"
-"$python" -m pip install --quiet "$project"
+"$python" -m pip install --quiet "$project$extras"
 # pip keeps an installed copy whose version is the same, though its code may not be.
 "$python" -m pip install --quiet --force-reinstall --no-deps "$project"
 ln -sf "$environment/bin/openclc" "$openclc"

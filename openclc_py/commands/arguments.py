@@ -61,6 +61,7 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         add(
             "--check=races", dest="races", action="store_true", help="look for races, with Oclgrind"
         )
+        add("--profile", action="store_true", help="time each kernel and copy, and write a trace")
     add("-I", dest="includes", action="append", default=[], metavar="DIR", help="look for headers")
     add("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define")
     add("-U", dest="passed_on", action="append", default=[], type="-U".__add__, metavar="NAME")
@@ -127,7 +128,7 @@ def _one_spelling(arguments: list[str], *, to_run: bool) -> list[str]:
     """A long option takes one dash or two. argparse would read `-ccbin` as `-c -c -b...`."""
     long_options = (
         "emit explain shared MD MF ccbin std Xcompiler cl-std spv-version verbose version help arch"
-        " use_fast_math fmad include isystem lib dlink odir run run-args MT check"
+        " use_fast_math fmad include isystem lib dlink odir run run-args MT check profile"
     )
     spelled: list[str] = []
     for argument in arguments:

@@ -17,6 +17,8 @@ module_of = cache(lambda path: oc.load(path, check=True))
 
 @pytest.mark.parametrize("path, name", PLANTED, ids=[name for _, name in PLANTED])
 def test_fault_is_found(path, name):
+    if name == "while_others_wait" and oc.device().backend == "vulkan":
+        pytest.skip("a subgroup's work-items need not run while one of them waits")
     before = np.full(64, -7, np.int32)
     before[32:40] = range(8)
     whole = oc.array(before)
