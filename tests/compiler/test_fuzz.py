@@ -16,7 +16,11 @@ from openclc_py.parser.source import read_source
 SAMPLES = sorted(
     [
         *(TESTS / "programs").glob("*.cl*"),
-        *(ROOT / "examples").iterdir(),
+        *(
+            path
+            for kind in ("cl", "clpp", "cu", "pycl")
+            for path in ROOT.glob(f"examples/*.{kind}")
+        ),
         TESTS / "support" / "language.cl",
     ]
 )

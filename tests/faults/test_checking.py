@@ -11,6 +11,9 @@ from random_faults import try_assertion, try_checks, try_loops
 
 import openclc_py as oc
 
+EXAMPLES = sorted(
+    path for kind in ("cl", "clpp", "cu", "pycl") for path in ROOT.glob(f"examples/*.{kind}")
+)
 GATHER = "kernel void gather(global int *x, global int *at) { x[get_global_id(0)] = x[at[0]]; }\n"
 HOST = """\
 #include <openclc_rt.h>
@@ -130,7 +133,7 @@ def test_random_kernels(seed):
 
 @pytest.mark.parametrize(
     "path",
-    [*sorted((ROOT / "examples").glob("*.*")), TESTS / "cuda" / "language_corners.cu"],
+    [*EXAMPLES, TESTS / "cuda" / "language_corners.cu"],
     ids=lambda path: path.name,
 )
 def test_no_false_alarm(path):

@@ -10,6 +10,10 @@ import openclc_py as oc
 
 pytestmark = pytest.mark.device
 PROGRAMS = sorted((TESTS / "programs").glob("*.cl*"))
+# Plain Python and notebooks are run by hosts/test_examples.py, and folders by tests of their own.
+EXAMPLES = sorted(
+    path for kind in ("cl", "clpp", "cu", "pycl") for path in ROOT.glob(f"examples/*.{kind}")
+)
 
 
 def build(path, *flags):
@@ -51,6 +55,6 @@ def test_the_c_library_is_clean_under_ubsan(name):
     assert run("./program").stdout == "ok\n"
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "examples").iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
 def test_example(path):
     assert openclc("run", path).stdout.startswith("Passed")
