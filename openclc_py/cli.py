@@ -40,6 +40,13 @@ def _dispatch(arguments: list[str]) -> int:
         return list_devices(as_json=parse_devices(arguments[1:]).json)
     to_run = arguments[:1] in (["run"], ["tune"])
     end = arguments.index("--") if to_run and "--" in arguments else len(arguments)
+    # To a build, nvcc's option of that name asks for gprof.
+    if arguments[:1] == ["run"] and "--profile" in arguments[:end]:
+        from openclc_py.commands.profile import profile_program
+
+        own = [each for each in arguments[1:end] if each != "--profile"]
+        source = parse_build(own, to_run=True)[0].inputs[0]
+        return profile_program(source, ["run", *own, *arguments[end:]])
     given, options = parse_build(arguments[to_run:end], to_run=to_run)
     if given.verbose:
         import logging

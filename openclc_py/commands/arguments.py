@@ -128,7 +128,7 @@ def _one_spelling(arguments: list[str], *, to_run: bool) -> list[str]:
     """A long option takes one dash or two. argparse would read `-ccbin` as `-c -c -b...`."""
     long_options = (
         "emit explain shared MD MF ccbin std Xcompiler cl-std spv-version verbose version help arch"
-        " use_fast_math fmad include isystem lib dlink odir run run-args MT check profile"
+        " use_fast_math fmad include isystem lib dlink odir run run-args MT check"
     )
     spelled: list[str] = []
     for argument in arguments:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from openclc_py.runtime import transfers
+from openclc_py.runtime import profile, transfers
 from openclc_py.runtime.dtypes import DType
 from openclc_py.runtime.memory import Allocation
 from openclc_py.runtime.streams import current_stream, stream_for
@@ -241,7 +241,10 @@ class Array:
         to, memory = self._memory, source._memory
         if self.nbytes:
             places = to.handle, self._offset, memory.handle, source._offset, self.nbytes
-            stream_for(to.device).submit((to, memory), to.device.driver_api.copy, *places)
+            command = to.device.driver_api.copy
+            if profile.HAS_COPIES:
+                command = profile.traced_copy(command, to.device, "within", self.nbytes)
+            stream_for(to.device).submit((to, memory), command, *places)
 
     def _fill_bytes(self, pattern: bytes) -> None:
         memory, size = self._memory, self.nbytes

@@ -4,11 +4,17 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from openclc_py.errors import DeviceError, Error
 from openclc_py.runtime.properties import Geometry
 
+if TYPE_CHECKING:
+    from openclc_py.runtime.backends.interface import Span
+    from openclc_py.runtime.devices import Device
+
+VARIABLE, COPIES_VARIABLE = "OPENCLC_PROFILE", "OPENCLC_PROFILE_COPIES"
+HAS_COPIES = bool(os.environ.get(VARIABLE) and os.environ.get(COPIES_VARIABLE))
 _MOST_PENDING = 4096
 _END = "\n]}\n"
 
@@ -18,36 +24,29 @@ class _Trace:
         try:
             self.file = open(path, "w", encoding="utf-8")  # noqa: SIM115
         except OSError as error:
-            raise Error(f"cannot write OPENCLC_PROFILE={path}: {error.strerror}") from None
+            raise Error(f"cannot write {VARIABLE}={path}: {error.strerror}") from None
         self.file.write('{"traceEvents": [')
-        self.pending: list[tuple[_TracedKernel, int, Geometry, Callable[[], Any]]] = []
+        self.pending: list[tuple[dict[str, Any], int, Span]] = []
         self.start: int | None = None
         self.write()
+
+    def add(self, described: dict[str, Any], queue: Any, span: "Span") -> None:
+        with _lock:
+            self.pending.append((described, hash(queue) & 0x7FFFFFFF, span))
+            if len(self.pending) >= _MOST_PENDING:
+                self.write()
 
     def write(self) -> None:
         """Leaves a whole document, and the position where the next event overwrites its end."""
         import json
 
-        for kernel, queue, geometry, span in self.pending:
+        for described, queue, span in self.pending:
             # An adopted queue may keep no times.
             with suppress(DeviceError):
                 start, end = span()
                 comma, self.start = ("", start) if self.start is None else (",", self.start)
-                shape = {"size": geometry.size, "block": geometry.block or ()}
-                details = {name: [*sizes, 1, 1, 1][:3] for name, sizes in shape.items()}
-                entry = {
-                    "name": kernel.name,
-                    "cat": "kernel",
-                    "ph": "X",
-                    "pid": os.getpid(),
-                    "tid": queue,
-                }
+                entry = described | {"ph": "X", "pid": os.getpid(), "tid": queue}
                 entry |= {"ts": (start - self.start) / 1000, "dur": (end - start) / 1000}
-                entry["args"] = {
-                    "variant": kernel.variant,
-                    "form": kernel.built.program.form,
-                    **details,
-                }
                 self.file.write(f"{comma}\n{json.dumps(entry)}")
         self.pending.clear()
         position = self.file.tell()
@@ -69,15 +68,11 @@ class _TracedKernel:
 
     def bind(self, geometry: Geometry, hidden: tuple[int, ...]) -> Callable[..., None]:
         timed = self.built.bind_timed(geometry, hidden)
-
-        def enqueue(queue: Any, *arguments: Any) -> None:
-            span = timed(queue, *arguments)
-            with _lock:
-                self.trace.pending.append((self, hash(queue) & 0x7FFFFFFF, geometry, span))
-                if len(self.trace.pending) >= _MOST_PENDING:
-                    self.trace.write()
-
-        return enqueue
+        shape = {"size": geometry.size, "block": geometry.block or ()}
+        details: dict[str, Any] = {"variant": self.variant, "form": self.built.program.form}
+        details |= {name: [*sizes, 1, 1, 1][:3] for name, sizes in shape.items()}
+        described = {"name": self.name, "cat": "kernel", "args": details}
+        return lambda queue, *arguments: self.trace.add(described, queue, timed(queue, *arguments))
 
 
 def is_wanted() -> bool:
@@ -86,15 +81,45 @@ def is_wanted() -> bool:
 
 def traced(built: Any, name: str, variant: str) -> Any:
     """`built` itself, unless a trace is wanted."""
-    global _trace
-    if not (path := os.environ.get("OPENCLC_PROFILE")):
-        return built
-    with _lock:
-        _trace = _trace or _Trace(path)
-        return _TracedKernel(_trace, built, name, variant)
+    return _TracedKernel(_started(), built, name, variant) if os.environ.get(VARIABLE) else built
+
+
+def traced_copy(
+    command: Callable[..., Any], device: "Device", direction: str, size: int
+) -> Callable[..., Any]:
+    """`command` takes a queue first."""
+    trace, api = _started(), device.driver_api
+    described = {"name": f"copy {direction} device", "cat": "copy", "args": {"bytes": size}}
+
+    def marker(queue: Any) -> Any:
+        with device.lock:
+            event = api.mark(queue, is_timed=True)
+            api.flush(queue)
+        return event
+
+    def copy(queue: Any, *arguments: Any) -> Any:
+        before, result, after = marker(queue), command(queue, *arguments), marker(queue)
+
+        def span() -> tuple[int, int]:
+            api.block_until(after)
+            start = api.time_of(before)
+            return start, start + round(api.seconds_between(before, after) * 1e9)
+
+        with device.lock:
+            trace.add(described, queue, span)
+        return result
+
+    return copy
 
 
 def write() -> None:
     with _lock:
         if _trace:
             _trace.write()
+
+
+def _started() -> _Trace:
+    global _trace
+    with _lock:
+        _trace = _trace or _Trace(os.environ[VARIABLE])
+        return _trace

@@ -32,6 +32,12 @@ RANKS = (
     Rank(10),
 )
 
+LOCAL_RANK_VARIABLES = (
+    *("OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"),
+    *("PALS_LOCAL_RANKID", "SLURM_LOCALID"),
+)
+"""Slurm's comes last, since an `mpirun` inside a job passes it on unchanged."""
+
 PROBE_SOURCE = "kernel void probe(global int *answer) { *answer = 42 + get_global_id(0); }"
 VULKAN_PROBE_SOURCE = """kernel void probe(global int *answer)
 {

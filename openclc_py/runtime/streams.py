@@ -14,7 +14,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
 from openclc_py.errors import DeviceError
-from openclc_py.runtime import faults, lifetime
+from openclc_py.runtime import faults, lifetime, profile
 
 if TYPE_CHECKING:
     from openclc_py.runtime.devices import Device
@@ -60,7 +60,7 @@ class Stream:
         self.device = device
         self.is_shared = queue is not None
         """Whether another library may enqueue here too."""
-        self._is_settled = self.is_shared or bool(os.environ.get("OPENCLC_PROFILE"))
+        self._is_settled = self.is_shared or bool(os.environ.get(profile.VARIABLE))
         self._queue = queue or device.driver_api.new_queue(is_timed=self._is_settled)
         self._is_settled |= device.driver_api.times_any_queue
         self.end: Any = None
@@ -198,7 +198,10 @@ class Stream:
                 self.submit((memory,), self._write, memory.handle, offset, data)
 
     def _write(self, queue: Any, handle: Any, offset: int, data: Any) -> None:
-        if event := self.device.driver_api.send(queue, handle, offset, data):
+        send = self.device.driver_api.send
+        if profile.HAS_COPIES:
+            send = profile.traced_copy(send, self.device, "to", data.nbytes)
+        if event := send(queue, handle, offset, data):
             self.end = event
             self.in_flight.append(event)
 

@@ -7,12 +7,13 @@ here go through several, each filled by a thread while the device empties anothe
 import os
 import threading
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from openclc_py.runtime import profile
 from openclc_py.runtime.memory import Allocation
 from openclc_py.runtime.streams import Stream
 
@@ -50,17 +51,17 @@ def _transfer(
     if size >= _STAGED_FROM and device.has_own_memory and device.kind != "cpu":
         made = device.made_for(_Staging)
         staging = made.get(_Staging) or made.setdefault(_Staging, _Staging(device))
-        stream.transfer(memory, staging.copy, memory.handle, offset, as_bytes(host), is_upload)
+        command: Any = partial(staging.copy, is_upload=is_upload)
+        host = as_bytes(host)
     elif size:
         command = device.driver_api.write if is_upload else device.driver_api.read
         # A struct's dtype, with its padding or its unions, cannot always be exported as a buffer.
-        stream.transfer(
-            memory,
-            command,
-            memory.handle,
-            offset,
-            as_bytes(host) if host.dtype.kind in "VMm" else host,
-        )
+        host = as_bytes(host) if host.dtype.kind in "VMm" else host
+    else:
+        return
+    if profile.HAS_COPIES:
+        command = profile.traced_copy(command, device, "to" if is_upload else "from", size)
+    stream.transfer(memory, command, memory.handle, offset, host)
 
 
 class _Lane:

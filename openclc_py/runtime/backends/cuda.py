@@ -95,6 +95,9 @@ class Backend:
     def seconds_between(self, start: Event, end: Event) -> float:
         return float(self.call(cu.cuEventElapsedTime, start.handle, end.handle)) / 1e3
 
+    def time_of(self, event: Event) -> int:
+        return round(self.seconds_between(self.first_event, event) * 1e9)
+
     @cached_property
     def first_event(self) -> Event:
         """A profile's times count from it."""

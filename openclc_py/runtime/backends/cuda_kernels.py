@@ -97,13 +97,13 @@ class BuiltKernel:
         backend, enqueue = self.backend, self.bind(geometry, hidden)
 
         def timed(queue: Queue, *arguments: Any) -> Span:
-            first, before = backend.first_event, backend.mark(queue, is_timed=True)
+            before = backend.mark(queue, is_timed=True)
             enqueue(queue, *arguments)
             after = backend.mark(queue, is_timed=True)
 
             def span() -> tuple[int, int]:
                 after.wait()
-                start = round(backend.seconds_between(first, before) * 1e9)
+                start = backend.time_of(before)
                 return start, start + round(backend.seconds_between(before, after) * 1e9)
 
             return span

@@ -86,6 +86,9 @@ class Backend(Protocol):
     def block_until(self, event: Any) -> None: ...
     def seconds_between(self, start: Any, end: Any) -> float: ...
 
+    def time_of(self, event: Any) -> int:
+        """Of a timed event that is done, on the clock of a `Span`."""
+
     def is_idle(self, queue: Any) -> bool | None:
         """`None` if only an event can tell."""
 

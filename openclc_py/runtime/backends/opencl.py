@@ -130,6 +130,9 @@ class Backend:
     def seconds_between(self, start: Any, end: Any) -> float:
         return (nanoseconds(end)[1] - nanoseconds(start)[1]) / 1e9
 
+    def time_of(self, event: Any) -> int:
+        return nanoseconds(event)[1]
+
     def image(self, size: tuple[int, ...], channels: int, channel_type: str) -> Any:
         layout = cl.ImageFormat(_CHANNELS[channels], getattr(cl.channel_type, channel_type))
         shape: Any = _cl.ImageDescriptor()

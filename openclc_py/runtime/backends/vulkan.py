@@ -101,6 +101,9 @@ class Backend:
     def seconds_between(self, start: Event, end: Event) -> float:
         return float((end.ticks - start.ticks) * self.limits.timestampPeriod / 1e9)
 
+    def time_of(self, event: Event) -> int:
+        return int(event.ticks * self.limits.timestampPeriod)
+
     def allocate(self, size: int) -> tuple[Buffer, int]:
         self.commands.flush()
         self.commands.tidy()

@@ -149,13 +149,12 @@ class BuiltKernel:
 
     def bind_timed(self, geometry: Geometry, hidden: tuple[int, ...]) -> Callable[..., Span]:
         commands, enqueue = self.backend.commands, self.bind(geometry, hidden)
-        period = self.backend.limits.timestampPeriod
 
         def timed(queue: object, *arguments: Any) -> Span:
             before = Event(commands, is_timed=True)
             enqueue(queue, *arguments)
             after = Event(commands, is_timed=True)
-            return lambda: (round(before.ticks * period), round(after.ticks * period))
+            return lambda: (self.backend.time_of(before), self.backend.time_of(after))
 
         return timed
 

@@ -56,6 +56,21 @@ static int copy_on_host(side to, side from, size_t width, size_t height, oclcStr
     return 0;
 }
 
+static int copy_timed(void *queue, oclc_rows to, oclc_rows from, size_t width, size_t height,
+                      oclcStream stream)
+{
+    const oclc_backend *backend = oclc_device->backend;
+    const char *direction = !to.handle ? "from" : from.handle ? "within" : "to";
+    oclc_span span;
+    if (backend->mark(queue, &span.start, 1)) return 1;
+    if (backend->copy(queue, to, from, width, height) || backend->mark(queue, &span.end, 1)) {
+        backend->release_event(span.start);
+        return 1;
+    }
+    oclc_profile_copy(direction, width * height, span, stream);
+    return 0;
+}
+
 static int copy_rows(side to, side from, size_t width, size_t height, oclcStream stream,
                      int may_return_early)
 {
@@ -65,7 +80,9 @@ static int copy_rows(side to, side from, size_t width, size_t height, oclcStream
     void *queue;
     oclc_device = device;
     if (oclc_queue_of(stream, &queue)
-        || device->backend->copy(queue, to.rows, from.rows, width, height))
+        || (oclc_is_profiling_copies()
+                ? copy_timed(queue, to.rows, from.rows, width, height, stream)
+                : device->backend->copy(queue, to.rows, from.rows, width, height)))
         return 1;
     if (to.place.serial && from.place.serial && (may_return_early || (is_on_device && !is_shared)))
         return device->backend->flush && device->backend->flush(queue);

@@ -138,6 +138,9 @@ int oclc_is_profiling(void);
 /* Takes the span over. */
 void oclc_profile_launch(const oclc_call *call, const char *variant, oclc_span span,
                          oclcStream stream);
+int oclc_is_profiling_copies(void);
+/* `direction` is "to", "from" or "within". */
+void oclc_profile_copy(const char *direction, size_t bytes, oclc_span span, oclcStream stream);
 void oclc_write_profile(void);
 
 /* The back ends, and what the files of OpenCL's share. */

@@ -177,7 +177,7 @@ static int enqueue(launch *self, const oclc_variant *variant, struct oclc_built_
         = { self->kernel,       built,  self->facts.arguments,
             self->facts.places, hidden, variant->hidden_count,
             self->dimensions,   size,   changes_block || values[OCLC_HAS_BLOCK] ? block : NULL };
-    oclc_span span;
+    oclc_span span = { NULL, NULL };
     void *queue;
     if (local_bytes > oclc_device->local_memory)
         return oclc_error("it needs %llu bytes of local memory, and the limit on %s is %llu",

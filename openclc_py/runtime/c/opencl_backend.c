@@ -182,6 +182,10 @@ static void cl_read_span(oclc_span span, uint64_t *start, uint64_t *end)
     cl_wait(span.end);
     cl_time(span.end, CL_PROFILING_COMMAND_START, start);
     cl_time(span.end, CL_PROFILING_COMMAND_END, end);
+    if (span.start && span.start != span.end) {
+        cl_time(span.start, CL_PROFILING_COMMAND_END, start);
+        cl_release_event(span.start);
+    }
     cl_release_event(span.end);
 }
 
