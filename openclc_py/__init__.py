@@ -34,10 +34,11 @@ if TYPE_CHECKING:
     from openclc_py.notebook import load_ipython_extension
     from openclc_py.python_kernels import kernel
     from openclc_py.runtime.arrays import Array, array, asarray, empty, zeros
-    from openclc_py.runtime.clcall import Kernel, clcall
+    from openclc_py.runtime.clcall import clcall
     from openclc_py.runtime.devices import Device, device, devices
     from openclc_py.runtime.graphs import Graph
     from openclc_py.runtime.images import Image, Sampler
+    from openclc_py.runtime.kernels import Kernel
     from openclc_py.runtime.streams import Event, Stream, current_stream, synchronize
     from openclc_py.runtime.values import Local
 else:
@@ -48,10 +49,11 @@ else:
         "notebook": ("load_ipython_extension",),
         "python_kernels": ("kernel",),
         "runtime.arrays": ("Array", "array", "asarray", "empty", "zeros"),
-        "runtime.clcall": ("Kernel", "clcall"),
+        "runtime.clcall": ("clcall",),
         "runtime.devices": ("Device", "device", "devices"),
         "runtime.graphs": ("Graph",),
         "runtime.images": ("Image", "Sampler"),
+        "runtime.kernels": ("Kernel",),
         "runtime.streams": ("Event", "Stream", "current_stream", "synchronize"),
         "runtime.values": ("Local",),
     }

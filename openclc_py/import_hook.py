@@ -8,7 +8,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import spec_from_file_location
 from types import ModuleType
 
-from openclc_py.loading import Defines, Path, code_of, execute, make_options
+from openclc_py.loading import Defines, Path, code_of, execute, make_options, new_module
 from openclc_py.options import Options
 
 
@@ -36,8 +36,8 @@ class _Importer(Loader):
                     )
         return None
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return new_module(spec.name, spec.origin or "")
 
     def exec_module(self, module: ModuleType) -> None:
         execute(code_of(module.__file__ or "", None, self.options), vars(module))

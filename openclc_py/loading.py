@@ -32,7 +32,7 @@ def load(
 ) -> ModuleType:
     """The kernels, types and constants of a file. A `.pycl` file's Python runs, as on import."""
     path = os.path.abspath(path)
-    module = ModuleType(os.path.splitext(os.path.basename(path))[0])
+    module = new_module(os.path.splitext(os.path.basename(path))[0], path)
     module.__file__ = path
     if suffix_of(path) == ".spv":
         from openclc_py.runtime.spirv_files import kernels_in
@@ -61,11 +61,18 @@ def compile(
     """The kernels, types and constants of some OpenCL C, or with `language="cuda"` of some CUDA."""
     if language not in ("opencl", "cuda"):
         raise ValueError(f"language is opencl or cuda, not {language!r}")
-    module, name = ModuleType("kernels"), "<string>" + ".cu" * (language == "cuda")
+    name = "<string>" + ".cu" * (language == "cuda")
+    module = new_module("kernels", name)
     execute(
         code_of(name, text, make_options(defines, includes, optimize, check, cl_std)), vars(module)
     )
     return module
+
+
+def new_module(name: str, path: str) -> ModuleType:
+    from openclc_py.runtime.modules import KernelModule, ProgramModule
+
+    return (ProgramModule if suffix_of(path) in (".pycl", ".py") else KernelModule)(name)
 
 
 def make_options(

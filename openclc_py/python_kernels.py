@@ -3,11 +3,12 @@
 import linecache
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial, update_wrapper
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, cast, overload
 
-from openclc_py.runtime.clcall import Kernel
+from openclc_py.runtime.kernels import Kernel
 
 if TYPE_CHECKING:
     from openclc_py.builds.dispatch import Dispatcher
@@ -27,13 +28,20 @@ class PythonKernel(Kernel[P]):
         if not isinstance(function, FunctionType):
             raise TypeError(f"oc.kernel takes a function, not {type(function).__name__}")
         update_wrapper(self, function)  # type: ignore[arg-type]
-        super().__init__(function.__name__, self._make_dispatcher)
+        super().__init__(function.__name__)
         self.python_function: Any = function
         self.settings: Settings = settings
         self._path = path = function.__code__.co_filename
         linecache.checkcache(path)
         # The file may have been edited by the first launch.
         self._lines = linecache.getlines(path, function.__globals__)
+        self.brought_lines: dict[CodeType, list[str]] = {}
+        """Of each function that was pickled with it."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from openclc_py.pickling import reduced
+
+        return reduced(self)
 
     def source(self, *arguments: Any, **keywords: Any) -> str:
         """The OpenCL C for these arguments, with the checks that they alone cannot rule out."""
@@ -43,14 +51,24 @@ class PythonKernel(Kernel[P]):
     def dispatcher(self) -> "Dispatcher":
         return cast("Dispatcher", self._start())
 
+    def annotations(self) -> dict[str, Any]:
+        """Evaluated. One that only a type checker can resolve says nothing."""
+        function, found = self.python_function, {}
+        for name, given in function.__annotations__.items():
+            with suppress(NameError):
+                found[name] = eval(given, function.__globals__) if isinstance(given, str) else given
+        return found
+
     def lines_of(self, function: FunctionType) -> list[str]:
         """Those of its file, as Python has it."""
         from openclc_py.parser.python.functions import current_lines
 
+        if brought := self.brought_lines.get(function.__code__):
+            return brought
         is_beside = function.__code__.co_filename == self._path
         return current_lines(function, self._lines if is_beside else [], _STARTED)
 
-    def _make_dispatcher(self) -> "Dispatcher":
+    def _make_launcher(self) -> "Dispatcher":
         from openclc_py.builds.dispatch import Dispatcher
 
         return Dispatcher(self)

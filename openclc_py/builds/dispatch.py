@@ -62,8 +62,9 @@ class Dispatcher:
         if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters):
             at = Location(function.__code__.co_filename, function.__code__.co_firstlineno, 1)
             raise refuse(f"kernel {owner.name} cannot take * or **; name each parameter", at)
+        annotations = owner.annotations()
         self.annotated = {
-            each.name: annotated_kind(self._evaluated(each.annotation)) for each in parameters
+            each.name: annotated_kind(annotations.get(each.name)) for each in parameters
         }
         self._specialisations: dict[object, Specialisation] = {}
         self._lock = threading.RLock()
@@ -125,12 +126,6 @@ class Dispatcher:
             self._specialisations.clear()
         made = self._specialisations[key] = Specialisation(self.owner, kinds, has_double=has_double)
         return made
-
-    def _evaluated(self, annotation: Any) -> Any:
-        """One that only a type checker can resolve says nothing."""
-        with suppress(NameError):
-            scope = self.owner.python_function.__globals__
-            return eval(annotation, scope) if isinstance(annotation, str) else annotation
 
     def _kinds(self, arguments: Sequence[Any]) -> dict[str, Kind]:
         pairs = zip(self.annotated.items(), arguments, strict=True)

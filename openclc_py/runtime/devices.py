@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from itertools import groupby
 from typing import Any
 
 from openclc_py.errors import DeviceError
@@ -183,14 +184,21 @@ def matching(wish: str, *, with_vulkan: bool = True) -> Iterator[Device]:
         is_ruled_out = (wish in _BACKENDS and wish != backend) or (wish, backend) == ("cpu", "cuda")
         if is_ruled_out or (backend == "vulkan" and not with_vulkan):
             continue
-        for each in (
-            each for each in listers[backend]() if kind in ("", each.kind) and each not in seen
-        ):
+        listed = _from_own_turn(listers[backend]())
+        for each in (each for each in listed if kind in ("", each.kind) and each not in seen):
             seen.add(each)
             if wish in _KINDS or wish in _BACKENDS:
                 yield from [each] * (wish in (each.kind, each.backend))
             elif wish in f"{each.name}\n{each.platform}\n{each.version}".lower():
                 yield each
+
+
+def _from_own_turn(ranked: list[Device]) -> Iterator[Device]:
+    """Each local rank starts at another device of the same model."""
+    for _, group in groupby(ranked, lambda each: (each.name, each.compute_units, each.version)):
+        equals = list(group)
+        own = ranking.local_rank() % len(equals)
+        yield from equals[own:] + equals[:own]
 
 
 def under_opencl(given: Device) -> Device:

@@ -29,6 +29,8 @@ class Programs:
 
     def __init__(self, whole: table.Table) -> None:
         self.table = whole
+        self.has_storages = False
+        """Whether any has been made, on any device."""
 
     def built(self, variant: table.Variant, device: Device) -> Program:
         index, built = variant.program, device.made_for(self)
@@ -48,6 +50,7 @@ class Programs:
         if type_name not in made:
             described = next(each for each in self.table.storages if each.type == type_name)
             made.setdefault(type_name, make_storage(described, device))
+            self.has_storages = True
         array: Array = made[type_name]
         return array
 

@@ -22,7 +22,7 @@ _END = "\n]}\n"
 class _Trace:
     def __init__(self, path: str) -> None:
         try:
-            self.file = open(path, "w", encoding="utf-8")  # noqa: SIM115
+            self.file = open(own_path(path), "w", encoding="utf-8")  # noqa: SIM115
         except OSError as error:
             raise Error(f"cannot write {VARIABLE}={path}: {error.strerror}") from None
         self.file.write('{"traceEvents": [')
@@ -32,15 +32,17 @@ class _Trace:
 
     def add(self, described: dict[str, Any], queue: Any, span: "Span") -> None:
         with _lock:
-            self.pending.append((described, hash(queue) & 0x7FFFFFFF, span))
+            self.pending.append((described, _track_of(queue), span))
             if len(self.pending) >= _MOST_PENDING:
                 self.write()
 
-    def write(self) -> None:
+    def write(self, track: int | None = None) -> None:
         """Leaves a whole document, and the position where the next event overwrites its end."""
         import json
 
-        for described, queue, span in self.pending:
+        due = [each for each in self.pending if track in (None, each[1])]
+        self.pending = [each for each in self.pending if track not in (None, each[1])]
+        for described, queue, span in due:
             # An adopted queue may keep no times.
             with suppress(DeviceError):
                 start, end = span()
@@ -48,7 +50,6 @@ class _Trace:
                 entry = described | {"ph": "X", "pid": os.getpid(), "tid": queue}
                 entry |= {"ts": (start - self.start) / 1000, "dur": (end - start) / 1000}
                 self.file.write(f"{comma}\n{json.dumps(entry)}")
-        self.pending.clear()
         position = self.file.tell()
         self.file.write(_END)
         self.file.seek(position)
@@ -73,6 +74,10 @@ class _TracedKernel:
         details |= {name: [*sizes, 1, 1, 1][:3] for name, sizes in shape.items()}
         described = {"name": self.name, "cat": "kernel", "args": details}
         return lambda queue, *arguments: self.trace.add(described, queue, timed(queue, *arguments))
+
+
+def own_path(path: str) -> str:
+    return path.replace("%p", str(os.getpid()), 1)
 
 
 def is_wanted() -> bool:
@@ -107,15 +112,22 @@ def traced_copy(
 
         with device.lock:
             trace.add(described, queue, span)
+            if direction == "from":
+                write(queue)
         return result
 
     return copy
 
 
-def write() -> None:
+def write(queue: Any = None) -> None:
+    """All that is pending, or that of a queue which is done: a pool kills its workers."""
     with _lock:
         if _trace:
-            _trace.write()
+            _trace.write(queue and _track_of(queue))
+
+
+def _track_of(queue: Any) -> int:
+    return hash(queue) & 0x7FFFFFFF
 
 
 def _started() -> _Trace:

@@ -1,5 +1,6 @@
 """Which device is best, and what shows that it works. The C library gets the same data."""
 
+import os
 from typing import NamedTuple
 
 
@@ -53,6 +54,12 @@ PROBE_PTX = b""".version 6.3
 { .reg .u64 address; ld.param.u64 address, [answer]; st.global.u32 [address], 42; ret; }
 """
 PROBE_ANSWER = 42
+
+
+def local_rank() -> int:
+    """This process's number among those that mpirun or Slurm started on this machine."""
+    ranks = (os.environ.get(name, "") for name in LOCAL_RANK_VARIABLES)
+    return next((int(rank) for rank in ranks if rank.isdecimal()), 0)
 
 
 def score(kind: str, platform: str, own_memory: bool) -> int:

@@ -2,12 +2,11 @@
 
 import ast
 from collections.abc import Iterator
-from functools import partial
 
 from openclc_py.errors import CompileError
 from openclc_py.runtime import spirv_opcodes as op
 from openclc_py.runtime import spirv_words, table
-from openclc_py.runtime.clcall import Kernel, Module
+from openclc_py.runtime.modules import Module
 from openclc_py.runtime.names import python_names
 from openclc_py.runtime.spirv_words import Instruction, text_of
 
@@ -37,10 +36,7 @@ def kernels_in(path: str) -> dict[str, object]:
     program = table.Program((), "", "" if _needs_inlining(code) else pocl_options, binary)
     module = Module(table.FORMAT, lambda: table.Table(tuple(kernels), (program,)), *structs)
     found: dict[str, object] = {name: module.dtype(key) for name, key in aliases.items()}
-    found |= {
-        kernel.name: Kernel(kernel.name, partial(module.make_launcher, kernel.name))
-        for kernel in kernels
-    }
+    found |= {kernel.name: module.kernel_named(kernel.name) for kernel in kernels}
     return found | dict(zip(python_names(list(found)), found.values(), strict=True))
 
 

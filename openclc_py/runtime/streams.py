@@ -100,6 +100,9 @@ class Stream:
         """
         if not self._is_soon_idle():
             self._wait()
+        if profile.HAS_COPIES:
+            with self.device.lock:
+                profile.write(self._queue)
         if self.unread:
             self._read_mailboxes()
 

@@ -1,6 +1,7 @@
 """A CUDA file's `__constant__` and `__device__` variables."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,10 @@ from openclc_py.runtime.table import Storage
 class Variable:
     """Each device has its own, and `get` and `set` are of the current device's."""
 
-    def __init__(self, storage_on: Callable[[Device], Array], dtype: DType, offset: int) -> None:
-        self._storage_on = storage_on
+    def __init__(
+        self, find: Callable[[str, Device], Array], storage: str, dtype: DType, offset: int
+    ) -> None:
+        self._storage_on = partial(find, storage)
         self._dtype = dtype
         self._offset = offset
 

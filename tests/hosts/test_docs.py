@@ -32,6 +32,8 @@ def test_program(language, text):
 def test_links(page):
     prose = re.sub(r"(`+).*?\1", "", page.read_text(), flags=re.DOTALL)
     for path, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", prose):
+        if path.startswith("https://"):
+            continue
         target = page.parent / path
         assert target.exists()
         if heading:

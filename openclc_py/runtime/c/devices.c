@@ -7,8 +7,19 @@ enum { MOST_LISTED = 64 };
 
 oclc_device_info *oclc_device;
 static oclc_device_info usable[OCLC_MOST_DEVICES]; /* The best one, and then its equals. */
-static int usable_count;
-static _Thread_local int chosen_number;
+static int usable_count, default_number;
+static _Thread_local int chosen_number = -1;
+
+static int current_number(void) { return chosen_number < 0 ? default_number : chosen_number; }
+
+static size_t local_rank(void)
+{
+    for (const char *const *name = oclc_local_rank_variables; *name; name++) {
+        const char *rank = getenv(*name);
+        if (rank && *rank && !rank[strspn(rank, "0123456789")]) return strtoul(rank, NULL, 10);
+    }
+    return 0;
+}
 
 static int compare_models(const oclc_device_info *a, const oclc_device_info *b)
 {
@@ -76,23 +87,36 @@ static void append(char *list, size_t size, size_t index, const oclc_device_info
              device->kind, *note ? ": " : "", note);
 }
 
+/* The device to try at this turn. Each local rank starts at another of the same model. */
+static size_t at_turn(const oclc_device_info *devices, size_t count, size_t turn)
+{
+    size_t start = turn, end = turn;
+    while (start && !compare_models(&devices[start - 1], &devices[turn])) start--;
+    while (end < count && !compare_models(&devices[end], &devices[turn])) end++;
+    return start + (turn - start + local_rank()) % (end - start);
+}
+
 /* Among those from `first` on. Adds to `problems` why each that is wanted does not work. */
 static int takes_one(oclc_device_info *devices, size_t first, size_t count, const char *wish,
                      char *problems, size_t room)
 {
     size_t remaining = 0;
+    char has_failed[MOST_LISTED] = { 0 };
     for (size_t i = first; i < count; i++) remaining += (size_t)is_wanted(&devices[i], i, wish);
-    for (size_t i = first; i < count; i++) {
+    for (size_t turn = first; turn < count; turn++) {
+        size_t i = is_index(wish) ? turn : at_turn(devices, count, turn);
         oclc_device_info *best = &devices[i];
         if (!is_wanted(best, i, wish)) continue;
         /* With no other left to take, the program's own first kernel is test enough. */
         if (best->backend->open(best, --remaining > 0)) {
             append(problems, room, i, best, oclc_cause());
+            has_failed[i] = 1;
             continue;
         }
-        for (size_t j = i; j < count && usable_count < OCLC_MOST_DEVICES; j++)
-            if (is_wanted(&devices[j], j, wish) && devices[j].score == best->score
+        for (size_t j = first; j < count && usable_count < OCLC_MOST_DEVICES; j++)
+            if (!has_failed[j] && is_wanted(&devices[j], j, wish) && devices[j].score == best->score
                 && !strcmp(devices[j].version, best->version)) {
+                if (j == i) default_number = usable_count;
                 devices[j].number = usable_count;
                 usable[usable_count++] = devices[j];
             }
@@ -130,7 +154,6 @@ static int choose_among(oclc_device_info *devices)
 
 int oclc_start_device(void)
 {
-    oclc_device_info *device = &usable[chosen_number];
     if (!usable_count) {
         oclc_device_info *devices
             = (oclc_device_info *)oclc_grow(NULL, 0, MOST_LISTED * sizeof *devices);
@@ -138,6 +161,7 @@ int oclc_start_device(void)
         free(devices);
         if (failed) return 1;
     }
+    oclc_device_info *device = &usable[current_number()];
     if (!device->context && device->backend->open(device, 0)) return 1;
     oclc_device = device;
     return !device->default_stream && (oclc_start_profile() || oclc_start_streams());
@@ -179,7 +203,13 @@ int oclcDeviceProperties(OclcDeviceProperties *properties, int number)
 }
 
 int oclcDeviceCount(void) { return oclc_leave("oclcDeviceCount", oclc_enter()) ? 0 : usable_count; }
-int oclcGetDevice(void) { return chosen_number; }
+
+int oclcGetDevice(void)
+{
+    /* Only the list of devices tells which is a rank's own. */
+    if (local_rank()) oclc_leave("oclcGetDevice", oclc_enter());
+    return current_number();
+}
 
 int oclcSetDevice(int number)
 {
@@ -190,7 +220,7 @@ int oclcSetDevice(int number)
 
 const char *oclcDeviceName(void)
 {
-    return oclc_leave("oclcDeviceName", oclc_enter()) ? "" : usable[chosen_number].name;
+    return oclc_leave("oclcDeviceName", oclc_enter()) ? "" : usable[current_number()].name;
 }
 
 int oclc_require_opencl(void)
@@ -202,11 +232,11 @@ int oclc_require_opencl(void)
 cl_device_id oclcDevice(void)
 {
     int failed = oclc_leave("oclcDevice", oclc_enter() || oclc_require_opencl());
-    return failed ? NULL : (cl_device_id)usable[chosen_number].id;
+    return failed ? NULL : (cl_device_id)usable[current_number()].id;
 }
 
 cl_context oclcContext(void)
 {
     int failed = oclc_leave("oclcContext", oclc_enter() || oclc_require_opencl());
-    return failed ? NULL : (cl_context)usable[chosen_number].context;
+    return failed ? NULL : (cl_context)usable[current_number()].context;
 }

@@ -55,7 +55,7 @@ typedef struct {
 
 extern const oclc_rank oclc_ranks[];
 extern const char oclc_probe_source[], oclc_installed_loader[], oclc_installed_cpu_driver[];
-extern const char oclc_cuda_platform[];
+extern const char oclc_cuda_platform[], *const oclc_local_rank_variables[];
 extern const int oclc_probe_answer, oclc_lists_cuda, oclc_needs_opencl, oclc_oldest_cuda;
 
 /* devices.c */
