@@ -6,6 +6,7 @@ import sys
 from typing import NoReturn
 
 from openclc_py.commands.arguments import parse_build, parse_devices
+from openclc_py.dependencies import require_compiler
 from openclc_py.errors import CompileError, Error
 from openclc_py.options import ACCESSES
 from openclc_py.runtime.table import CHECK_VARIABLE, RACES, check_wish
@@ -52,7 +53,17 @@ def _dispatch(arguments: list[str]) -> int:
         import logging
 
         logging.basicConfig(format="%(message)s", level=logging.INFO)
+    if not given.inputs and given.cmake_dir:
+        print(os.path.join(os.path.dirname(__file__), "cmake"))
+        return 0
+    if not given.inputs:
+        from openclc_py.commands.runtime_wheel import write_runtime_wheel
+
+        print(write_runtime_wheel(given.runtime_wheel))
+        return 0
     if arguments[0] == "tune":
+        # tqdm comes before any part of the compiler there.
+        require_compiler()
         from openclc_py.commands.tune import tune_program
 
         return tune_program(given.inputs, options, arguments[1:end], arguments[end + 1 :])

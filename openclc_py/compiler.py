@@ -12,6 +12,7 @@ from openclc_py.parser.cuda.limits import explain_limits
 from openclc_py.parser.device_side import DeviceSide, select_device_side
 from openclc_py.parser.explain import explain_device, explain_host
 from openclc_py.parser.host_side import make_host_code
+from openclc_py.parser.host_types import cuda_type_flag
 from openclc_py.parser.positions import place, placing
 from openclc_py.parser.preprocess import CudaPass, Input, preprocess_for_device
 from openclc_py.parser.signatures import read_interface
@@ -57,11 +58,11 @@ def compile_cuda_device_code(
     from openclc_py.parser.cuda.lowering import lower_cuda
 
     with placing(source):
-        lowered = lower_cuda(
-            source,
-            options._replace(defines=(*host.library_macros, *options.defines)),
-            host.system_folders,
+        as_on_host = options._replace(
+            defines=(*host.library_macros, *options.defines),
+            host_flags=(*options.host_flags, cuda_type_flag(host.seen, options)),
         )
+        lowered = lower_cuda(source, as_on_host, host.system_folders)
         if without_host and lowered.host_errors:
             raise Refusal(*lowered.host_errors)
         options = options._replace(cl_std="CL1.2", warnings=_STRICT_POINTERS)

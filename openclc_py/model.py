@@ -80,6 +80,26 @@ class HostCode(NamedTuple):
     calls_opencl: bool
 
 
+class SharedType(NamedTuple):
+    """A declaration that the headers of several libraries may have."""
+
+    text: str
+    scope: str
+
+
+HeaderPart = str | SharedType | LayoutCheck | Signature
+
+
+class Header(NamedTuple):
+    """What a library's callers see of its source."""
+
+    parts: list[HeaderPart]
+    constants: dict[str, int | float]
+    system_headers: list[str]
+    is_cpp: bool
+    has_unsigned_char: bool
+
+
 class Product(NamedTuple):
     data: bytes
     files: list[str]

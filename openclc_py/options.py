@@ -45,6 +45,8 @@ class Options(NamedTuple):
     """Whether the source does that itself, so that no launch needs refusing."""
     is_exported: bool = False
     """Whether other programs load the kernels, which then have no mailbox."""
+    target: str = ""
+    """The system that host code is built for, if not this machine."""
 
     @property
     def has_cpp_kernels(self) -> bool:

@@ -137,7 +137,9 @@ class _NativeBuilder:
 
     def take_object(self, path: str) -> _Object:
         try:
-            self.is_cpp |= not path.endswith(".so") and b"\0_Z" in Path(path).read_bytes()
+            self.is_cpp |= not path.endswith(".so") and bool(
+                re.search(rb"\0_?_Z", Path(path).read_bytes())
+            )
         except OSError as error:
             raise refuse(f"cannot read '{path}': {error.strerror}") from None
         self.files.append(path)
@@ -148,8 +150,14 @@ class _NativeBuilder:
             if kind_of(path) is InputKind.OBJECT and suffix_of(path) != ".o":
                 raise refuse(f"'{path}' is a library, which cannot go into a static library")
         output = os.path.join(self.scratch, "library.a")
-        archiver = [found] if (found := shutil.which("ar")) else [zig(), "ar"]
-        result = run([*archiver, "qcs", output, *(each.path for each in objects)])
+        members = [each.path for each in objects]
+        # So that any linker can use it. nvcc's makefiles add the C library themselves, by -dlink.
+        if InputKind.MIXED in map(kind_of, paths) and not self.has_cuda:
+            members += self.missing_runtime(objects, shared=True)
+        # The system's own cannot index the symbols of another system's objects.
+        found = not self.options.target and shutil.which("ar")
+        archiver = [found] if found else [zig(), "ar"]
+        result = run([*archiver, "qcs", output, *members])
         if not result.succeeded:
             raise refuse(f"making the library failed:\n{result.messages.strip()}")
         return Path(output).read_bytes()
@@ -161,17 +169,20 @@ class _NativeBuilder:
         )
         return runtime_object(self.options, self.scratch, needs_opencl=needs_opencl)
 
+    def missing_runtime(self, objects: list[_Object], *, shared: bool) -> list[str]:
+        paths = (each.path for each in objects if each.path.endswith(".o"))
+        if any(_RUNTIME_SYMBOL in Path(path).read_bytes() for path in paths):
+            return []
+        return [self.runtime(objects, shared=shared)]
+
     def link(self, objects: list[_Object], *, shared: bool) -> bytes:
         options = self.options
         if any(each.calls_opencl for each in objects):
             options = options._replace(link_flags=(*options.link_flags, "-lOpenCL"))
         self.files += _libraries(options.link_flags)
         output = os.path.join(self.scratch, "linked")
-        inputs = [each.path for each in objects]
-        if not any(
-            path.endswith(".o") and _RUNTIME_SYMBOL in Path(path).read_bytes() for path in inputs
-        ):
-            inputs.append(self.runtime(objects, shared=shared))
+        # A static library may have a copy too, which the linker passes over if this comes first.
+        inputs = [*self.missing_runtime(objects, shared=shared), *(each.path for each in objects)]
         result = find_host_compiler(options, is_cpp=self.is_cpp).link(inputs, output, shared=shared)
         if not result.succeeded:
             raise Refusal(

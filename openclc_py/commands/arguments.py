@@ -15,12 +15,14 @@ from openclc_py.options import (
 )
 from openclc_py.runtime.ranking import OLDEST_CUDA
 from openclc_py.runtime.table import RACES
+from openclc_py.targets import target_named
 from openclc_py.version import VERSION
 
 _USAGE = """openclc [options] FILE... [-o OUTPUT]
        openclc run [options] FILE... [-- ARGUMENT...]
        openclc tune [options] FILE... [-- ARGUMENT...]
-       openclc devices [--json]"""
+       openclc devices [--json]
+       openclc --cmake-dir | --runtime-wheel DIR"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -41,13 +43,14 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         add("-o", dest="output", help="the output, whose suffix picks its kind; - is stdout")
         add(
             "--emit",
-            choices=("exe", "c", "python", "opencl", "spirv", "ptx", "vulkan", "metal"),
+            choices=("exe", "c", "header", "python", "opencl", "spirv", "ptx", "vulkan", "metal"),
             help="name the kind",
         )
         add("--explain", action="store_true", help="say what the optimizer does, and why no more")
         add("-c", dest="compile_only", action="store_true", help="make object files")
         add("--shared", action="store_true", help="make a shared library")
         add("--lib", action="store_true", help="make a static library")
+        add("--target", metavar="SYSTEM", help="build for another: aarch64-linux, x86_64-windows")
         add("--dlink", action="store_true", help="make the runtime's object, for another linker")
         add("--odir", default="", metavar="DIR", help="where an output goes that -o does not name")
         add("--run", action="store_true", help="run the executable too")
@@ -56,6 +59,8 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         add("--MT", dest="list_target", metavar="TARGET", help="the target of that rule")
         add("--MD", dest="list_files", action="store_true", help="also write make's dependencies")
         add("--MF", dest="list_to", metavar="FILE", help="where to write those")
+        add("--cmake-dir", action="store_true", help="print the folder of the CMake package")
+        add("--runtime-wheel", metavar="DIR", help="write a wheel that only runs generated modules")
     add("--check", action="store_true", help="test every access as kernels run")
     if to_run:
         add(
@@ -94,8 +99,15 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
     given = parser.parse_intermixed_args(
         _one_spelling(without_nvcc_options(arguments), to_run=to_run)
     )
-    if not given.inputs:
+    if not to_run and (given.cmake_dir or given.runtime_wheel is not None):
+        if given.inputs or given.cmake_dir == bool(given.runtime_wheel):
+            parser.error("--cmake-dir, and --runtime-wheel with its folder, each stand alone")
+    elif not given.inputs:
         parser.error("no input file")
+    target = "" if to_run else given.target or ""
+    target_named(target)
+    if target and (given.ccbin or given.run):
+        parser.error("--target builds with zig for another machine, so it takes no -ccbin or -run")
     passed_on = [f"-W{each}" for each in given.warnings if each.startswith("l,")]
     return given, Options(
         includes=tuple(given.includes),
@@ -115,6 +127,7 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         all_cuda=given.language == "cu",
         trial=os.environ.get(TRIAL_VARIABLE, ""),
         check=RACES if to_run and given.races else wanted_check(given.check),
+        target=target,
     )
 
 
@@ -128,7 +141,8 @@ def _one_spelling(arguments: list[str], *, to_run: bool) -> list[str]:
     """A long option takes one dash or two. argparse would read `-ccbin` as `-c -c -b...`."""
     long_options = (
         "emit explain shared MD MF ccbin std Xcompiler cl-std spv-version verbose version help arch"
-        " use_fast_math fmad include isystem lib dlink odir run run-args MT check"
+        " use_fast_math fmad include isystem lib dlink odir run run-args MT check target"
+        " cmake-dir runtime-wheel"
     )
     spelled: list[str] = []
     for argument in arguments:

@@ -12,11 +12,13 @@ from openclc_py.inputs import SUFFIXES, InputKind, kind_of, suffix_of
 from openclc_py.model import Product
 from openclc_py.options import Options
 from openclc_py.parser.source import read_source
+from openclc_py.targets import target_named
 
 _SUFFIXES = {
     "object": ".o",
     "shared": ".so",
     "c": ".c",
+    "header": ".h",
     "python": ".py",
     "archive": ".a",
     "spirv": ".spv",
@@ -25,12 +27,14 @@ _SUFFIXES = {
 }
 _KINDS = {suffix: kind for kind, suffix in _SUFFIXES.items()} | {
     ".cpp": "c",
+    ".dll": "shared",
     ".dylib": "shared",
+    ".hpp": "header",
     ".pyi": "stubs",
 }
 _LINKED = {"exe": "a.out", "shared": "a.out", "archive": "a.a", "runtime": "a_dlink.o"}
 """What is made from all the inputs together, and its usual name."""
-_NEVER_EXECUTABLE = (".h", ".hpp", ".cuh", ".pycl")
+_NEVER_EXECUTABLE = (".cuh", ".pycl")
 
 
 def compile_files(given: argparse.Namespace, options: Options) -> None:
@@ -44,6 +48,8 @@ def compile_files(given: argparse.Namespace, options: Options) -> None:
     jobs = [[path] for path in given.inputs] if is_one_each else [given.inputs]
     for inputs in jobs:
         output = given.output or _default_output(inputs[0], kind, given.odir)
+        if not given.output and kind == "exe" and target_named(options.target).system == "windows":
+            output = os.path.join(given.odir, "a.exe")
         listing = given.list_to or (given.list_files and os.path.splitext(output)[0] + ".d")
         _protect(given.inputs, output, listing)
         product = _build(inputs, kind, options)
@@ -86,6 +92,12 @@ def _build(inputs: list[str], kind: str, options: Options) -> Product:
         return build_hostless(read_source(first, as_cuda=options.all_cuda), kind, options)
     if InputKind.PYTHON in kinds:
         raise refuse("this file has Python for its host: use openclc run, or -o with a .py file")
+    if kind == "header":
+        from openclc_py.builds.header import build_header
+
+        return build_header(read_source(first, as_cuda=options.all_cuda), options)
+    if kind == "shared" and options.target and target_named(options.target).system != "linux":
+        raise refuse(f"for {options.target} a library can only be static: use -o with a .a file")
     from openclc_py.builds.native import build_native
 
     return build_native(inputs, kind, options)
@@ -99,6 +111,7 @@ def _kind_of_output(given: argparse.Namespace) -> str:
         raise refuse("give only one of --emit, -c, -shared, -lib and -dlink")
     suffix = suffix_of(given.output or "")
     is_source = SUFFIXES.get(suffix) is InputKind.MIXED or suffix in _NEVER_EXECUTABLE
+    is_source |= _KINDS.get(suffix) == "header" and kinds not in ([], ["header"])
     if is_source and kinds != ["opencl"]:
         _protect(given.inputs, given.output)
         known = ", ".join(_SUFFIXES.values())

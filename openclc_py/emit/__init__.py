@@ -1,1 +1,5 @@
 """Prints the outputs. Templates lay out text and decide nothing."""
+
+from openclc_py.dependencies import require_compiler
+
+require_compiler()

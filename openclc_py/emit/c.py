@@ -31,7 +31,7 @@ def emit_c(
         if isinstance(part, Stub):
             return resume_at(part.location) + _stub(part.signature, table, host.is_cpp)
         if isinstance(part, LayoutCheck):
-            return resume_at(part.location) + _layout_check(part.struct, host.is_cpp)
+            return resume_at(part.location) + layout_check(part.struct, _assertion(host.is_cpp))
         if isinstance(part, CudaBody):
             assert lowered
             definition = lowered.definitions[part.definition]
@@ -50,12 +50,14 @@ def emit_c(
     return "".join(map(text_of, host.parts))
 
 
-def emit_ranking(*, needs_opencl: bool) -> str:
+def emit_ranking(*, needs_opencl: bool, runs_here: bool) -> str:
     """What the C library needs to pick the same device as Python."""
     return render(
         "ranking.c.j2",
         ranking=ranking,
         installation=installation,
+        loader=installation.loader() * runs_here,
+        cpu_driver=installation.cpu_driver() * runs_here,
         needs_opencl=needs_opencl,
         c_string=c_string,
     )
@@ -64,6 +66,12 @@ def emit_ranking(*, needs_opencl: bool) -> str:
 def symbol_of(signature: Signature) -> str:
     """It covers the parameters, so that a declaration that is out of date fails to link."""
     return f"{SYMBOL_PREFIX}{signature.name}_{zlib.crc32(signature.fingerprint.encode()):08x}"
+
+
+def layout_check(struct: Struct, assertion: str) -> str:
+    fields = [field for field in struct.fields if 0 not in field.shape]
+    text = render("layout.c.j2", struct=struct, fields=fields, assertion=assertion)
+    return " ".join(text.split())
 
 
 def _stub(signature: Signature, table: Table, is_cpp: bool) -> str:
@@ -80,15 +88,15 @@ def _stub(signature: Signature, table: Table, is_cpp: bool) -> str:
             for host_type, param in zip(signature.host_types, params, strict=True)
         ],
         vector_sizes=vectors,
+        assertion=_assertion(is_cpp),
         is_cpp=is_cpp,
     )
     # On one line, so that a message about it points at the kernel.
     return " ".join(text.split())
 
 
-def _layout_check(struct: Struct, is_cpp: bool) -> str:
-    fields = [field for field in struct.fields if 0 not in field.shape]
-    return " ".join(render("layout.c.j2", struct=struct, fields=fields, is_cpp=is_cpp).split())
+def _assertion(is_cpp: bool) -> str:
+    return "static_assert" if is_cpp else "__extension__ _Static_assert"
 
 
 def _tables(table: Table, symbols: dict[str, str], from_headers: set[str], is_cpp: bool) -> str:

@@ -9,11 +9,18 @@ from openclc_py.model import Launch
 from openclc_py.parser import vocabulary
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration, DeviceSide
+from openclc_py.parser.host_types import REASONS, SHORT_LONG, UNSIGNED_CHAR
 from openclc_py.parser.tokens import Token
 
 _KEYWORDS = {*vocabulary.ADDRESS_SPACES, *vocabulary.IMAGE_ACCESS, "kernel", "half"}
 _GENERATED_NAMES = re.compile(r"\boclc_(?:launch|arg)_|, const oclc_config ?\*")
 _WRONG_TYPE = re.compile(r" \[-W(?:incompatible-pointer-types|int-conversion)\]")
+
+# A launch takes these arguments, except on a host whose type is not the device's.
+_POINTERS = {
+    UNSIGNED_CHAR: r"'(?:const )?char ?\*'.*'oclc_chars'",
+    SHORT_LONG: r"'(?:const )?(?:long ?\*'.*'oclc_longs|unsigned long ?\*'.*'oclc_ulongs)'",
+}
 
 
 def explain_device(diagnostics: Iterable[Diagnostic], side: DeviceSide) -> Iterator[Diagnostic]:
@@ -59,6 +66,9 @@ def explain_host(diagnostics: Iterable[Diagnostic], launches: list[Launch]) -> I
         if undeclared and undeclared[1] in vocabulary.WORK_ITEM_FUNCTIONS | vocabulary.BARRIERS:
             diagnostic = diagnostic._replace(severity="error")
             message = f"host code calls '{undeclared[1]}', which only a kernel can"
+        for difference, pattern in _POINTERS.items():
+            if re.search(pattern, message):
+                message = f"this pointer cannot be passed, since {REASONS[difference]}"
         if re.search(r"oclc_(?:extent|configure)", message) and diagnostic.severity == "error":
             message = (
                 "a launch's grid and block are numbers or dim3, followed by bytes and a stream"

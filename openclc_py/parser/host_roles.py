@@ -1,21 +1,24 @@
 """Decides which top-level declarations the host compiler sees."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.chunks import Chunk, Kind
+from openclc_py.parser.tokens import Preprocessed
 from openclc_py.reachability import reachable
+
+_DECLARATION = r"\b{0}\s*\(|(?:\b(?:extern|typedef)\b[^;(){{}}]*|\}}\s*)\b{0}\s*[;[]"
 
 
 class HostRoles:
     """Host code is whatever is not written for the device, and what that reaches by name."""
 
-    def __init__(
-        self, chunks: list[Chunk], device_names: set[str], system_words: frozenset[str]
-    ) -> None:
+    def __init__(self, chunks: list[Chunk], device_names: set[str], seen: Preprocessed) -> None:
         self.device_names = device_names
-        self.system_words = system_words
+        self.seen = seen
+        self.system_words = seen.system_words
         self.chunks = [chunk for chunk in chunks if chunk.kind is not Kind.KERNEL]
         self.kernel_names = {
             n for chunk in chunks if chunk.kind is Kind.KERNEL for n in chunk.declares
@@ -31,7 +34,7 @@ class HostRoles:
 
     def needed(self, stub_types: Iterable[str]) -> set[Chunk]:
         roots = [chunk for chunk in self.chunks if self._is_root(chunk)]
-        return self.reached_from(roots + [c for name in stub_types for c in self._declaring(name)])
+        return self.reached_from(roots + [c for name in stub_types for c in self.declaring(name)])
 
     def offered(self) -> list[Chunk]:
         """Portable helpers, which another file's host code may call."""
@@ -50,12 +53,12 @@ class HostRoles:
     def reached_from(self, roots: list[Chunk]) -> set[Chunk]:
         def needs(chunk: Chunk) -> list[Chunk]:
             return [
-                each for name in (*chunk.uses, *chunk.declares) for each in self._declaring(name)
+                each for name in (*chunk.uses, *chunk.declares) for each in self.declaring(name)
             ]
 
         return reachable(roots, needs)
 
-    def _declaring(self, name: str) -> list[Chunk]:
+    def declaring(self, name: str) -> list[Chunk]:
         # C++ names a struct without its keyword.
         return self.by_name.get(name) or self.by_name.get(f"struct {name}", [])
 
@@ -73,13 +76,20 @@ class HostRoles:
         return True
 
     def _hides_a_name(self, chunk: Chunk) -> bool:
-        return bool(self.kernel_names) and not self.system_words.isdisjoint(chunk.declares)
+        """A system header's members and parameters, such as `name`, leave a name free."""
+        taken = self.system_words.intersection(chunk.declares) if self.kernel_names else ()
+        return any(
+            re.search(_DECLARATION.format(name), self.seen.text[each.start : each.end])
+            for name in taken
+            for each in self.seen.stretches
+            if each.is_system
+        )
 
     def _is_in_a_header(self, chunk: Chunk) -> bool:
-        return len({each.tokens[0].file for each in self._declaring(chunk.declares[0])}) > 1
+        return len({each.tokens[0].file for each in self.declaring(chunk.declares[0])}) > 1
 
     def _outside_names(self, chunk: Chunk) -> list[str]:
-        return [name for name in chunk.uses if not self._declaring(name)]
+        return [name for name in chunk.uses if not self.declaring(name)]
 
     def _uses_host_names(self, chunk: Chunk) -> bool:
         return any(

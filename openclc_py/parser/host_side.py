@@ -18,9 +18,11 @@ from openclc_py.parser import vocabulary
 from openclc_py.parser.chunks import Chunk, Kind, cut_into_chunks
 from openclc_py.parser.dim3 import Dim3Padder
 from openclc_py.parser.host_roles import HostRoles
-from openclc_py.parser.host_spelling import brace_vector_literals, in_host_spelling
+from openclc_py.parser.host_spelling import brace_vector_literals, host_spellings
+from openclc_py.parser.host_types import mismatches
 from openclc_py.parser.launches import rewrite_launches
 from openclc_py.parser.tokens import Edit, Preprocessed, Token, resume_at
+from openclc_py.runtime.table import Struct
 
 _DEVICE_PRAGMA = re.compile(r"\s*#\s*pragma\s+(?:OPENCL|unroll|nounroll)\b")
 _TOKEN_TEXT = re.compile(r"^(?!# \d).+", re.MULTILINE)
@@ -37,7 +39,7 @@ def make_host_code(
 ) -> HostCode:
     """`elsewhere` has the kernels of the other files in this compilation."""
     chunks = cut_into_chunks(seen.tokens)
-    roles = HostRoles(chunks, device_names, seen.system_words)
+    roles = HostRoles(chunks, device_names, seen)
     signatures = {**elsewhere, **interface.signatures}
     writer = _Writer(seen, is_cpp)
     for chunk in chunks:
@@ -52,7 +54,12 @@ def make_host_code(
         for signature in launched.values()
         for param in signature.kernel.params
     )
-    offered = roles.reached_from(roles.offered()) - needed
+    portable = [
+        helper
+        for helper in roles.offered()
+        if not any(mismatches(each, seen.system_words) for each in roles.reached_from([helper]))
+    ]
+    offered = roles.reached_from(portable) - needed
     padder = Dim3Padder()
     for chunk in chunks:
         if chunk not in needed and chunk not in offered:
@@ -64,7 +71,9 @@ def make_host_code(
         writer.edits += brace_vector_literals(chunk)
         writer.edits += [Edit.of(t, "") for t in chunk.tokens if _is_device_pragma(t)]
         if roles.is_shared(chunk) or chunk.has_opencl_syntax:
-            writer.edits += in_host_spelling(chunk, is_cpp, seen.system_words)
+            spellings = host_spellings(chunk, is_cpp, seen.system_words)
+            writer.edits += (Edit.of(token, text) for token, text in spellings)
+            writer.problems += mismatches(chunk, seen.system_words)
             writer.layout_checks(chunk, interface)
         if chunk in offered:
             writer.weaken(chunk)
@@ -78,6 +87,18 @@ def make_host_code(
         for name in chunk.uses
     )
     return HostCode(list(writer.parts()), writer.launches, is_cpp, calls_opencl)
+
+
+def layouts_in(chunk: Chunk, interface: Interface) -> Iterator[Struct]:
+    """The device's, of the types that a declaration defines."""
+    if chunk.kind is not Kind.TYPE:
+        return
+    has_members = "{" in [token.text for token in chunk.tokens]
+    layouts = interface.structs if has_members else interface.number_types
+    for name in chunk.declares:
+        for spelling in dict.fromkeys((name, name.replace("struct ", "union "))):
+            if struct := layouts.get(spelling):
+                yield struct
 
 
 def _is_device_pragma(token: Token) -> bool:
@@ -151,18 +172,10 @@ class _Writer:
             self.edits.append(Edit.before(first, "__attribute__((weak)) "))
 
     def layout_checks(self, chunk: Chunk, interface: Interface) -> None:
-        if chunk.kind is not Kind.TYPE:
-            return
-        has_members = "{" in [token.text for token in chunk.tokens]
-        layouts = interface.structs if has_members else interface.number_types
-        for name in chunk.declares:
-            for spelling in dict.fromkeys((name, name.replace("struct ", "union "))):
-                if struct := layouts.get(spelling):
-                    last = chunk.tokens[-1]
-                    check = LayoutCheck(struct, chunk.tokens[0].location)
-                    self.insertions.append(
-                        (last._replace(start=last.end, column=last.column + 1), check)
-                    )
+        last = chunk.tokens[-1]
+        after = last._replace(start=last.end, column=last.column + 1)
+        for struct in layouts_in(chunk, interface):
+            self.insertions.append((after, LayoutCheck(struct, chunk.tokens[0].location)))
 
     def place_stubs(self, launched: dict[str, Signature]) -> None:
         for name, signature in launched.items():

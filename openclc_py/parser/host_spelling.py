@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from openclc_py.parser import vocabulary
 from openclc_py.parser.chunks import Chunk, Kind
-from openclc_py.parser.tokens import Edit, closing, comma_separated
+from openclc_py.parser.tokens import Edit, Token, closing, comma_separated
 
 _FLOAT_CONSTANTS = {
     f"M_{name}_F": f"{value}f"
@@ -18,7 +18,9 @@ _FLOAT_CONSTANTS = {
 }  # fmt: skip
 
 
-def in_host_spelling(chunk: Chunk, is_cpp: bool, system_words: frozenset[str]) -> Iterator[Edit]:
+def host_spellings(
+    chunk: Chunk, is_cpp: bool, system_words: frozenset[str]
+) -> Iterator[tuple[Token, str]]:
     """A declaration that both sides share may use OpenCL C's qualifiers, constants and `bool`."""
     spellings = {} if is_cpp else {"bool": "_Bool", "true": "1", "false": "0"}
     spellings |= _FLOAT_CONSTANTS
@@ -29,7 +31,7 @@ def in_host_spelling(chunk: Chunk, is_cpp: bool, system_words: frozenset[str]) -
     tokens = chunk.tokens
     for index, token in enumerate(tokens):
         if token.text in spellings and token.text not in chunk.declares:
-            yield Edit.of(token, spellings[token.text])
+            yield token, spellings[token.text]
         elif token.text in vocabulary.ADDRESS_SPACES and not chunk.is_host_entry:
             neighbours = {each.text for each in tokens[max(index - 2, 0) : index + 3]}
             is_constant = token.text.endswith("constant")
@@ -37,7 +39,7 @@ def in_host_spelling(chunk: Chunk, is_cpp: bool, system_words: frozenset[str]) -
             if is_constant and index == 0 and chunk.kind is Kind.VARIABLE:
                 # Every file has its own device code, and so its own copy of a table.
                 text = text if chunk.specifiers & {"static", "extern"} else f"static {text}"
-            yield Edit.of(token, text)
+            yield token, text
 
 
 def brace_vector_literals(chunk: Chunk) -> Iterator[Edit]:

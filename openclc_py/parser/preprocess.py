@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from openclc_py.diagnostics import Diagnostic, Location, Refusal, has_errors
@@ -85,10 +85,10 @@ def preprocess_for_device(given: Input, options: Options, *, without_host: bool)
 
 
 def preprocess_for_host(
-    given: Input, compiler: HostCompiler, *, is_mixed: bool = True
+    given: Input, compiler: HostCompiler, *, is_mixed: bool = True, flags: Sequence[str] = ()
 ) -> tuple[Preprocessed, list[Diagnostic]]:
     """The text, and any warnings."""
-    flags = [*given.flags, *(["-include", "openclc_launch.h"] if is_mixed else [])]
+    flags = [*given.flags, *flags, *(["-include", "openclc_launch.h"] if is_mixed else [])]
     if _RAW_OPENCL.search(given.source.text):
         flags.append("-DOCLC_RAW_OPENCL")
     result = given.restored(compiler.preprocess(given.path, flags))
@@ -96,6 +96,20 @@ def preprocess_for_host(
     if has_errors(diagnostics):
         raise Refusal(*diagnostics)
     return Preprocessed(result.output), diagnostics
+
+
+class Directives(NamedTuple):
+    macros: dict[str, str]
+    system_headers: list[str]
+
+
+def preprocess_for_header(given: Input, compiler: HostCompiler) -> tuple[Preprocessed, Directives]:
+    """For the host, with what the user's own files define and include."""
+    seen, _ = preprocess_for_host(given, compiler, flags=("-dD", "-dI"))
+    includes = (re.match(r"#include <(?!openclc_)(.+?)>", each[0]) for _, each in _directives(seen))
+    headers = dict.fromkeys(each[1] for each in includes if each)
+    directives = Directives(_macros(seen, compiler.options), list(headers))
+    return Preprocessed(_DIRECTIVE.sub("", seen.text)), directives
 
 
 class CudaPass(NamedTuple):

@@ -22,6 +22,8 @@ _POINTER = "pointer"
 # The host has two spellings of each, such as `long` and `long long`, and these types take both.
 _WITH_TWINS = {"char": "oclc_chars", "long": "oclc_longs", "unsigned long": "oclc_ulongs"}
 
+_ON_EVERY_HOST = {"char": "signed char", "long": "long long", "unsigned long": "unsigned long long"}
+
 
 def read_interface(
     side: DeviceSide,
@@ -302,7 +304,7 @@ def _host_type(param: Param, declared: Any) -> str:
     if name in ("uchar", "ushort", "uint", "ulong"):
         name = f"unsigned {name[1:]}"
     if param.kind == "value":
-        return name
+        return _ON_EVERY_HOST.get(name, name)
     target = _target(declared)
     if target is declared:
         target = declared.element_type.get_canonical()

@@ -18,10 +18,11 @@ def runtime_object(options: Options, scratch: str, *, needs_opencl: bool) -> str
     own_options = Options(
         includes=(str(SOURCE_FOLDER),),
         host_compiler=options.host_compiler,
+        target=options.target,
         host_flags=tuple(flag for flag in options.host_flags if not flag.startswith("-std=")),
     )
     compiler = find_host_compiler(own_options, is_cpp=False)
-    ranking = emit_ranking(needs_opencl=needs_opencl)
+    ranking = emit_ranking(needs_opencl=needs_opencl, runs_here=not options.target)
     files = sorted([*SOURCE_FOLDER.iterdir(), *Path(INCLUDE_FOLDER).glob("*.h")])
     key = cache.digest(compiler.identity, own_options, ranking, *map(Path.read_bytes, files))
     output = Path(scratch, "openclc_rt.o")

@@ -1,13 +1,12 @@
 """clang, as zig carries it, for the device side."""
 
 import os
-import platform
-import sys
 from collections.abc import Sequence
 
 from openclc_py.diagnostics import Refusal
 from openclc_py.options import Options
 from openclc_py.runtime.installation import package_folder
+from openclc_py.targets import target_named
 from openclc_py.toolchain.process import Result, run, run_preprocessor
 
 INCLUDE_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "emit", "include")
@@ -22,10 +21,6 @@ _PORTABLE_EXTENSIONS = (
         for kind in ("base", "extended")
     ),
 )
-_SYSTEM_MACROS = {
-    "linux": ("__linux__", "__unix__", "__gnu_linux__"),
-    "darwin": ("__APPLE__", "__MACH__"),
-}
 
 
 def zig() -> str:
@@ -54,8 +49,7 @@ def expand(text: str, flags: Sequence[str]) -> str:
 
 def preprocess(path: str, options: Options, flags: Sequence[str]) -> Result:
     """System headers are for the host, so here they are passed over as missing."""
-    machine = platform.machine().replace("arm64", "aarch64")
-    macros = [*_SYSTEM_MACROS.get(sys.platform, ()), f"__{machine}__", "__opencl_c_int64"]
+    macros = [*target_named(options.target).macros, "__opencl_c_int64"]
     version = "200" if options.has_cpp_kernels else options.cl_std[2::2] + "0"
     macros.append(f"__OPENCL_VERSION__={version}")
     command = [

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from openclc_py.diagnostics import refuse
 from openclc_py.options import Options
+from openclc_py.targets import target_named, zig_name
 from openclc_py.toolchain.clang import CUDA_FOLDER, INCLUDE_FOLDER, zig
 from openclc_py.toolchain.process import Result, run, run_preprocessor
 
@@ -55,7 +56,8 @@ class HostCompiler(NamedTuple):
         if self.is_zig and not self.options.debug:
             # zig's own libraries have debug information, with paths into its cache.
             flags.append("-Wl,--strip-debug")
-        libraries = [*self.options.link_flags, "-lm", "-ldl", "-lpthread"]
+        is_windows = target_named(self.options.target).system == "windows"
+        libraries = [*self.options.link_flags, "-lm", *["-ldl"] * (not is_windows), "-lpthread"]
         return run([*self.command, *flags, *inputs, *libraries, "-o", output])
 
     def _common(self) -> list[str]:
@@ -74,7 +76,9 @@ def cuda_macros() -> list[str]:
 
 
 def find_host_compiler(options: Options, *, is_cpp: bool) -> HostCompiler:
-    if options.host_compiler:
+    if options.target:
+        command = [*_named("zig cc", is_cpp), "-target", zig_name(options.target)]
+    elif options.host_compiler:
         command = _named(options.host_compiler, is_cpp)
     else:
         names = ("c++", "g++", "clang++") if is_cpp else ("cc", "gcc", "clang")

@@ -3,6 +3,10 @@
 #ifndef OPENCLC_LAUNCH_H
 #define OPENCLC_LAUNCH_H
 
+#if __SIZEOF_POINTER__ != 8
+#error "host code needs a 64-bit target, as the device's pointers and size_t have 64 bits"
+#endif
+
 /* CUDA has vectors and a dim3 of its own. */
 #ifndef OCLC_CUDA
 #include "openclc_vectors.h"
@@ -60,9 +64,24 @@ static __inline__ oclc_local oclcLocal(long long bytes)
         const second *same;                                                    \
     } name;
 #endif
+/* Each enumerator tells the compiler of a type that is not the device's on this host. */
+#ifdef __CHAR_UNSIGNED__
+enum { oclc_unsigned_char };
+OCLC_EITHER(oclc_chars, signed char, signed char)
+#else
 OCLC_EITHER(oclc_chars, char, signed char)
+#endif
+#if __SIZEOF_LONG__ != 8
+enum { oclc_short_long };
+OCLC_EITHER(oclc_longs, long long, long long)
+OCLC_EITHER(oclc_ulongs, unsigned long long, unsigned long long)
+#else
 OCLC_EITHER(oclc_longs, long, long long)
 OCLC_EITHER(oclc_ulongs, unsigned long, unsigned long long)
+#endif
+#ifndef __linux__
+enum { oclc_short_fast };
+#endif
 #undef OCLC_EITHER
 
 /* The kernel table. runtime/table.py describes each member. */

@@ -5,7 +5,14 @@
 typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
-typedef unsigned long ulong;
+#if __SIZEOF_LONG__ == 8
+typedef long oclc_long;
+typedef unsigned long oclc_ulong;
+#else
+typedef long long oclc_long;
+typedef unsigned long long oclc_ulong;
+#endif
+typedef oclc_ulong ulong;
 typedef unsigned short oclc_half;
 
 #define OCLC_VECTOR(name, element, slots, ...) \
@@ -40,8 +47,8 @@ OCLC_VECTORS(short, short)
 OCLC_VECTORS(ushort, unsigned short)
 OCLC_VECTORS(int, int)
 OCLC_VECTORS(uint, unsigned int)
-OCLC_VECTORS(long, long)
-OCLC_VECTORS(ulong, unsigned long)
+OCLC_VECTORS(long, oclc_long)
+OCLC_VECTORS(ulong, oclc_ulong)
 OCLC_VECTORS(half, oclc_half)
 OCLC_VECTORS(float, float)
 OCLC_VECTORS(double, double)

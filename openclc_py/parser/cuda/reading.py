@@ -15,6 +15,7 @@ from openclc_py.parser.cuda.limits import explain_device_limits, explain_limits
 from openclc_py.parser.cuda.types import is_pointer, scalar_name
 from openclc_py.parser.cursors import Cursor, has_attribute, users_location
 from openclc_py.parser.source import Source
+from openclc_py.targets import target_named
 from openclc_py.toolchain import clang
 from openclc_py.toolchain.host import cuda_macros
 
@@ -54,13 +55,15 @@ def read_cuda(source: Source, options: Options, system_folders: Sequence[str]) -
     flags += ["-U__CUDA_ARCH__", f"-D__CUDA_ARCH__={max(options.architecture, 70) * 10}"]
     flags += [
         "-std=gnu++17",
-        *(f for f in options.host_flags if re.match(r"-std=\w+\+\+|-[DU]", f)),
+        *(f for f in options.host_flags if re.match(r"-std=\w+\+\+|-[DU]|-f(un)?signed-char", f)),
     ]
+    if options.target:
+        flags += ["-target", target_named(options.target).triple]
     # This also lets pass what clang refuses by default and nvcc takes, such as `register`.
     flags += ["-Wno-everything", "-Wreturn-type", *cuda_macros()]
     flags += ["-I", clang.CUDA_FOLDER, *options.preprocessor_flags]
     # A compiler's own headers are for that compiler alone, but it may have some that clang lacks.
-    own = [f for f in system_folders if os.path.exists(os.path.join(f, "stdarg.h"))]
+    own = [f for f in system_folders if _is_compilers_own(f)]
     before = system_folders[: system_folders.index(own[0])] if own else system_folders
     for folder in dict.fromkeys(
         [*before, clang.headers(), *(f for f in system_folders if f not in own), *own]
@@ -91,6 +94,11 @@ def read_cuda(source: Source, options: Options, system_folders: Sequence[str]) -
             else:
                 reading.errors.extend(explain_device_limits(_described(found)))
     return reading
+
+
+def _is_compilers_own(folder: str) -> bool:
+    """Windows's C library has a `stdarg.h` too."""
+    return os.path.exists(f"{folder}/stdarg.h") and not os.path.exists(f"{folder}/stdio.h")
 
 
 def _library() -> bytes:

@@ -25,6 +25,8 @@ REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
 _POINTERS = (TypeKind.POINTER, *REFERENCES)
 _POINTER_SIZE = 8
 _VECTOR = re.compile(r"(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]")
+# As under nvcc, `long` and `wchar_t` have the host's sizes.
+_ON_WINDOWS = {("long", 4): "int", ("ulong", 4): "uint", ("int", 2): "ushort"}
 _SUFFIXES = {"uint": "u", "long": "L", "ulong": "UL", "float": "f"}
 
 
@@ -53,7 +55,9 @@ def element_of(clang_type: ClangType) -> ClangType:
 
 def scalar_name(clang_type: ClangType) -> str:
     """Nothing, unless it is a number or `void`."""
-    return SCALARS.get(canonical(clang_type).kind, "")
+    clang_type = canonical(clang_type)
+    name = SCALARS.get(clang_type.kind, "")
+    return _ON_WINDOWS.get((name, clang_type.get_size()), name) if name else ""
 
 
 def is_pointer(clang_type: ClangType) -> bool:
@@ -175,7 +179,7 @@ class Types:
 
     def _base_name(self, clang_type: ClangType, is_target: bool) -> str:
         if clang_type.kind in SCALARS:
-            return BOOL if clang_type.kind == TypeKind.BOOL else SCALARS[clang_type.kind]
+            return BOOL if clang_type.kind == TypeKind.BOOL else scalar_name(clang_type)
         if clang_type.kind in (TypeKind.FUNCTIONPROTO, TypeKind.MEMBERPOINTER):
             raise Unsupported("a pointer to a function or member")
         if clang_type.kind != TypeKind.RECORD:

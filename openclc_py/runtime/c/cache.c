@@ -3,9 +3,7 @@
    An entry goes into one of a fixed number of files, which bounds their size with no clean-up. */
 #include "internal.h"
 
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "system.h"
 
 enum { SLOTS = 256, MOST_BYTES = 1 << 20 };
 
@@ -23,8 +21,8 @@ uint64_t oclc_hash(uint64_t hash, const void *data, size_t size)
 void oclc_cache_path(const char *shelf, const char *name, oclc_path path)
 {
     const char *own = getenv("OPENCLC_CACHE_DIR"), *shared = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME"), *root = home ? home : "/dev/null",
-               *below = "/.cache/openclc";
+    const char *home = getenv(OCLC_HOME_VARIABLE), *root = home ? home : OCLC_NOWHERE,
+               *below = OCLC_CACHE_IN_HOME;
     if (shared && *shared) root = shared, below = "/openclc";
     if (own && *own) root = own, below = "";
     snprintf(path, sizeof(oclc_path), "%s%s/%s/%s", root, below, shelf, name);

@@ -1,8 +1,9 @@
 /* What surrounds every public call: the lock, starting up, and reporting a failure. */
 #include "internal.h"
 
-#include <pthread.h>
 #include <stdarg.h>
+
+#include "system.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int returns_failures;

@@ -1,9 +1,8 @@
 /* NVIDIA's own driver API, which launches in half the time of its OpenCL. It runs the PTX. */
 #include "internal.h"
 
-#include <dlfcn.h>
-
 #include "cuda_driver.h"
+#include "system.h"
 
 static oclc_cuda cu;
 static void *first_events[OCLC_MOST_DEVICES]; /* A profile's times count from these. */
@@ -53,7 +52,7 @@ static void cu_describe(oclc_device_info *device, int id)
 
 static size_t cu_list(oclc_device_info *devices, size_t room)
 {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    void *library = dlopen(OCLC_CUDA_LIBRARY, RTLD_NOW);
     int present = 0, id, is_whole = 1;
     size_t count = 0;
     if (!library) return 0;

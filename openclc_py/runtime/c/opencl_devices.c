@@ -2,9 +2,8 @@
 #include "internal.h"
 
 #include <ctype.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <unistd.h>
+
+#include "system.h"
 
 enum { MOST_PLATFORMS = 16, MOST_OF_A_PLATFORM = 64 };
 
@@ -34,7 +33,8 @@ static void describe(oclc_device_info *device, cl_platform_id platform, cl_devic
     OCLC_ASK(CL_DEVICE_TYPE, type);
     OCLC_ASK(CL_DEVICE_DOUBLE_FP_CONFIG, double_support);
     OCLC_ASK(CL_DEVICE_HOST_UNIFIED_MEMORY, shares_memory);
-    OCLC_ASK(CL_DEVICE_SVM_CAPABILITIES, sharing);
+    /* A loader of OpenCL 1.2, such as Wine's, passes on the answer of a newer driver. */
+    if (oclc_cl.SVMAlloc) OCLC_ASK(CL_DEVICE_SVM_CAPABILITIES, sharing);
     if ((device->is_nvidia = !strcmp(device->platform, "NVIDIA CUDA"))) {
         OCLC_ASK(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major);
         OCLC_ASK(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, minor);

@@ -1,8 +1,7 @@
 /* Loads OpenCL when it is first needed, so that an executable starts on a machine without it. */
 #include "internal.h"
 
-#include <dlfcn.h>
-#include <unistd.h>
+#include "system.h"
 
 oclc_opencl oclc_cl;
 int oclc_cl_is_preloaded;
@@ -28,8 +27,7 @@ static void start_with_cpu_driver(void)
 int oclc_load_opencl(void)
 {
     /* The first is the one that Python uses, so both see the same devices. */
-    const char *loaders[] = { oclc_installed_loader, "libOpenCL.so.1",
-                              "/System/Library/Frameworks/OpenCL.framework/OpenCL" };
+    const char *loaders[] = { oclc_installed_loader, OCLC_OPENCL_LIBRARY };
     void *library = NULL;
     if (oclc_cl.GetPlatformIDs) return 0;
     /* A tool such as Oclgrind stands in for the loader. */
@@ -41,7 +39,8 @@ int oclc_load_opencl(void)
         library = *loaders[i] ? dlopen(loaders[i], RTLD_NOW) : NULL;
     if (!library)
         return oclc_error_as(OCLC_NO_DEVICE,
-                             "no device: libOpenCL.so.1 was not found; install an OpenCL driver");
+                             "no device: %s was not found; install an OpenCL driver",
+                             OCLC_OPENCL_LIBRARY);
 #define OCLC_FIND(result, name, ...) *(void **)&oclc_cl.name = dlsym(library, "cl" #name);
     OCLC_OPENCL_FUNCTIONS(OCLC_FIND)
     /* PoCL 7 would repeat a load after a barrier, in place of keeping its value. */

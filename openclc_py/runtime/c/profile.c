@@ -2,7 +2,8 @@
 #include "internal.h"
 
 #include <errno.h>
-#include <unistd.h>
+
+#include "system.h"
 
 enum { MOST_PENDING = 4096 };
 
@@ -29,7 +30,11 @@ int oclc_start_profile(void)
 {
     const char *path = getenv("OPENCLC_PROFILE"), *copies = getenv("OPENCLC_PROFILE_COPIES");
     if (trace || !path || !*path) return 0;
-    if (!(trace = fopen(path, "w")))
+    char own[4096];
+    const char *mark = strstr(path, "%p");
+    if (mark)
+        snprintf(own, sizeof own, "%.*s%d%s", (int)(mark - path), path, (int)getpid(), mark + 2);
+    if (!(trace = fopen(mark ? own : path, "wb")))
         return oclc_error("cannot write OPENCLC_PROFILE=%s: %s", path, strerror(errno));
     has_copies = copies && *copies;
     pending = (pending_event *)oclc_grow(NULL, 0, MOST_PENDING * sizeof *pending);

@@ -1,7 +1,7 @@
 /* Streams, with CUDA's rule for the default one. */
 #include "internal.h"
 
-#include <pthread.h>
+#include "system.h"
 
 struct oclc_stream {
     void *queue;

@@ -163,21 +163,21 @@ __device__ inline void __nanosleep(unsigned) {}
 template <class T> __device__ T __ldcg(const T *p) { return __threadfence(), *p; }
 template <class T> __device__ T __ldcv(const T *p) { return __ldcg(p); }
 
-__device__ inline unsigned long __cvta_generic_to_shared(const void *p) { return (unsigned long)p; }
+__device__ inline __SIZE_TYPE__ __cvta_generic_to_shared(const void *p) { return (__SIZE_TYPE__)p; }
 
 extern "C" {
 __device__ int printf(const char *, ...);
 __device__ void __assert_fail(const char *, const char *, unsigned, const char *);
 }
 
-__device__ inline void *memcpy(void *to, const void *from, unsigned long size)
+__device__ inline void *memcpy(void *to, const void *from, __SIZE_TYPE__ size)
 {
-    for (unsigned long i = 0; i < size; i++) ((char *)to)[i] = ((const char *)from)[i];
+    for (__SIZE_TYPE__ i = 0; i < size; i++) ((char *)to)[i] = ((const char *)from)[i];
     return to;
 }
 
-__device__ inline void *memset(void *to, int byte, unsigned long size)
+__device__ inline void *memset(void *to, int byte, __SIZE_TYPE__ size)
 {
-    for (unsigned long i = 0; i < size; i++) ((char *)to)[i] = (char)byte;
+    for (__SIZE_TYPE__ i = 0; i < size; i++) ((char *)to)[i] = (char)byte;
     return to;
 }
