@@ -16,6 +16,7 @@ import numpy as np
 from openclc_py.builds.specialisations import Specialisation
 from openclc_py.diagnostics import Location, refuse
 from openclc_py.parser.python.c_kernels import translate
+from openclc_py.parser.python.intervals import Interval
 from openclc_py.parser.python.kinds import Kind, annotated_kind, kind_of
 from openclc_py.runtime import table
 from openclc_py.runtime.arrays import Array
@@ -30,6 +31,10 @@ if TYPE_CHECKING:
 
 _MOST_REMEMBERED = 1024
 _MOST_SPECIALISATIONS = 64
+_MOST_RANGES = 16
+_INTEGERS = int, np.integer
+_Limit = tuple[int, int, int]
+"""An integer argument's position, and its least and greatest value."""
 _DELETED = KeyError, AttributeError, ValueError
 """What a test of captures raises for one that is gone."""
 _FORM = (
@@ -80,8 +85,8 @@ class Dispatcher:
         self._bind = scope["_oc_bind"]
 
     def bind(self, config: Config) -> Bound:
-        known: dict[object, tuple[Bound, Callable[[], bool]]] = {}
-        launch = self._bind(known, partial(self._find, config, known, {}))
+        launches = _Launches(self, config)
+        launch = self._bind(launches.known, launches.find)
         function = self.owner.python_function
         launch.__name__ = launch.__qualname__ = self.kernel.name
         launch.__defaults__, launch.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
@@ -134,29 +139,65 @@ class Dispatcher:
             for (name, kind), value in pairs
         }
 
-    def _find(
-        self,
-        config: Config,
-        known: dict[object, Any],
-        bound: dict[Launcher, Bound],
-        key: object,
-        arguments: Sequence[Any],
-    ) -> Bound:
+    def launcher(
+        self, config: Config, arguments: Sequence[Any]
+    ) -> tuple[Specialisation, Launcher, list[Interval]]:
         has_double = _device_of(arguments, config).has_double
         with self._lock:
             specialisation = self.specialisation(self._kinds(arguments), has_double=has_double)
-            launcher = specialisation.launcher(config, arguments)
-        if len(known) >= _MOST_REMEMBERED:
-            known.clear()
-            bound.clear()
-        if not (run := bound.get(launcher)):
-            own = copy(config)
+            return specialisation, *specialisation.launcher(config, arguments)
+
+
+class _Launches:
+    """What the launches of one shape have run."""
+
+    def __init__(self, dispatcher: Dispatcher, config: Config) -> None:
+        self.dispatcher = dispatcher
+        self.config = config
+        self.known: dict[object, tuple[Bound, Callable[[], bool]]] = {}
+        self._bound: dict[Launcher, Bound] = {}
+        self._alike: dict[object, list[tuple[Bound, Callable[[], bool], list[_Limit]]]] = {}
+        """By all but the integers, which come with the range that each may be in."""
+
+    def find(self, key: tuple[Any, ...], arguments: Sequence[Any]) -> Bound:
+        likeness = (
+            *[
+                type(each) if isinstance(each, _INTEGERS) else form
+                for form, each in zip(key, arguments)  # noqa: B905
+            ],
+        )
+        try:
+            for run, is_current, ranges in self._alike[likeness]:
+                for position, low, high in ranges:
+                    if not low <= arguments[position] <= high:
+                        break
+                else:
+                    if is_current():
+                        if len(self.known) < _MOST_REMEMBERED:
+                            self.known[key] = run, is_current
+                        return run
+        except _DELETED:
+            pass
+        return self._find_anew(key, likeness, arguments)
+
+    def _find_anew(self, key: object, likeness: object, arguments: Sequence[Any]) -> Bound:
+        specialisation, launcher, ranges = self.dispatcher.launcher(self.config, arguments)
+        for remembered in (self.known, self._bound, self._alike):
+            if len(remembered) >= _MOST_REMEMBERED:
+                remembered.clear()
+        if not (run := self._bound.get(launcher)):
+            own = copy(self.config)
             own.plans = {}
             run = launcher.bind(own)
-            run = bound[launcher] = (
+            run = self._bound[launcher] = (
                 run if specialisation.is_flat else partial(_flattening, run, specialisation)
             )
-        known[key] = run, specialisation.lowered.is_current
+        self.known[key] = run, (is_current := specialisation.lowered.is_current)
+        if specialisation.is_flat:
+            pairs = zip(specialisation.integers, ranges, strict=True)
+            limits = [(p, *each) for p, each in pairs if isinstance(arguments[p], _INTEGERS)]
+            earlier = self._alike.get(likeness, [])[:_MOST_RANGES]
+            self._alike[likeness] = [(run, is_current, limits), *earlier]
         return run
 
 

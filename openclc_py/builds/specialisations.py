@@ -66,12 +66,13 @@ class Specialisation:
 
         return [*parts(self.kinds, arguments)]
 
-    def launcher(self, config: Config, arguments: Sequence[Any]) -> Launcher:
-        answers = self._answers(_queries(config), self._inputs(arguments))
+    def launcher(self, config: Config, arguments: Sequence[Any]) -> tuple[Launcher, list[Interval]]:
+        """Also gives, for each of `integers`, the values that it would serve as well."""
+        answers, ranges = self._answers(_queries(config), self._inputs(arguments))
         if answers not in self._launchers and len(self._by_text) >= _MOST_LAUNCHERS:
             weaker = (own for own in self._launchers if all(map(bool.__le__, own, answers)))
             answers = max(weaker, key=sum, default=(False,) * len(answers))
-        return self._launcher_for(answers)
+        return self._launcher_for(answers), ranges[: len(self.integers)]
 
     def general_launcher(self) -> Launcher:
         return self._launcher_for(self._prove(None, None))
@@ -113,7 +114,9 @@ class Specialisation:
             inputs.append((shape[axis],) * 2 if axis < len(shape) else _ANY_LENGTH)
         return inputs
 
-    def _answers(self, queries: list[list[Interval]], inputs: list[Interval]) -> tuple[bool, ...]:
+    def _answers(
+        self, queries: list[list[Interval]], inputs: list[Interval]
+    ) -> tuple[tuple[bool, ...], list[Interval]]:
         """An integer that keeps changing, such as a step's number, is tried as a range."""
         latest, self._latest, count = self._latest or inputs, inputs, len(self.integers)
         ranges = [
@@ -123,7 +126,7 @@ class Specialisation:
         ranges += inputs[count:]
         key = (*ranges, *(interval for axis in queries for interval in axis))
         if (known := self._in_ranges.get(key)) is not None:
-            return known
+            return known, ranges
         answers = self.prover.prove(queries, inputs)
         if key not in self._in_ranges and ranges != inputs:
             if len(self._in_ranges) >= _MOST_REMEMBERED:
@@ -131,7 +134,7 @@ class Specialisation:
             self._in_ranges[key] = (
                 answers if self.prover.prove(queries, ranges) == answers else None
             )
-        return answers
+        return answers, inputs if self._in_ranges.get(key) is None else ranges
 
     def _built(self, translation: Translation) -> Launcher:
         path = self.lowered.at.file
@@ -160,8 +163,11 @@ class Specialisation:
 
 def _range_around(value: Interval) -> Interval:
     low, high = value
-    if low != high or low <= 0:
+    if low != high or low == 0:
         return value
+    if low < 0:
+        nearest, farthest = _range_around((-low, -low))
+        return -farthest, -nearest
     return 1 << low.bit_length() - 1, (1 << low.bit_length()) - 1
 
 

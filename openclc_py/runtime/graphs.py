@@ -96,6 +96,7 @@ class Graph:
         most = max(device.driver_api.launches_per_batch // len(commands), 1)
         for count, repeats in ((most, remaining // most), (1, remaining % most)):
             for _ in range(repeats):
+                stream.left_in_lap -= count * len(commands)
                 stream.submit(memories, self._batch(count, stream))
 
     def _batch(self, count: int, stream: Stream) -> Command:

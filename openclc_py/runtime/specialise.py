@@ -247,6 +247,9 @@ def _submission(kernel: Kernel, tracked: list[int], arguments: str, retry: str) 
     is_ordered += "".join(f" and {mailbox} in _oc_stream.unread" for mailbox in mailboxes)
     listed = "".join(f"{memory}, " for memory in memories)
     return [
+        "_oc_stream.left_in_lap = _oc_left = _oc_stream.left_in_lap - 1",
+        "if _oc_left < 0:",
+        "    _oc_stream.end_lap()",
         "try:",
         "    with _oc_device.lock:",
         f"        if {is_ordered if memories else False}:",

@@ -25,6 +25,8 @@ chosen_stream: ContextVar["Stream | None"] = ContextVar("chosen_stream", default
 _outer_streams: ContextVar[tuple["Stream | None", ...]] = ContextVar("outer_streams", default=())
 
 _MOST_IN_FLIGHT = 256
+_LAP = 2048
+"""The host stays within two laps of this many commands, since a driver would queue any number."""
 _SPINNING_SECONDS = {"cpu": 20e-6, "gpu": 1e-3, "accelerator": 1e-3}
 """Waking from a wait takes longer than a short kernel, but a CPU needs the core for that kernel."""
 
@@ -39,6 +41,8 @@ class Stream:
     mailbox: "Allocation | None" = None
     unread: tuple["Allocation", ...] = ()
     """The mailboxes that its kernels may have written: its own, and those of graphs."""
+    left_in_lap = _LAP
+    _lap_end: Any = None
 
     def __init__(self, queue: Any = None, *, device: "Device | int | str | None" = None) -> None:
         from openclc_py.runtime import devices
@@ -166,6 +170,9 @@ class Stream:
         self, memories: Iterable["Allocation"], command: Callable[..., Any], *arguments: Any
     ) -> None:
         """Enqueue `command(queue, *arguments)`, after the last use of each of `memories`."""
+        self.left_in_lap -= 1
+        if self.left_in_lap < 0:
+            self.end_lap()
         with self.device.lock:
             for memory in memories:
                 if memory.stream is not self:
@@ -175,6 +182,16 @@ class Stream:
             for memory in memories:
                 for home in memory.homes:
                     home._follow(self)
+
+    def end_lap(self) -> None:
+        """Wait for the lap before this one."""
+        self.left_in_lap = _LAP
+        if self.is_recording:
+            return
+        with self.device.lock:
+            earlier, self._lap_end = self._lap_end, self.end_event()
+        if earlier is not None:
+            wait_for(self.device, earlier)
 
     def transfer(self, memory: "Allocation", command: Callable[..., Any], *arguments: Any) -> None:
         """Run a command that blocks, once it would not have to wait: the driver ignores Ctrl-C."""

@@ -48,11 +48,19 @@ def test_other_host_compilers(compiler):
 
 
 @pytest.mark.parametrize("name", ["memory.cl", "streams.cl", "silent_fail.cl"])
-def test_the_c_library_is_clean_under_ubsan(name):
+def test_the_c_library_is_clean_under_asan_and_ubsan(name):
     need(shutil.which("gcc"), "gcc")
-    flags = ["-Xcompiler", "-fsanitize=undefined", "-Xcompiler", "-fno-sanitize-recover=all"]
+    flags = [
+        "-Xcompiler",
+        "-fsanitize=address,undefined",
+        "-Xcompiler",
+        "-fno-sanitize-recover=all",
+    ]
     build(TESTS / "programs" / name, "-ccbin", "gcc", *flags)
-    assert run("./program").stdout == "ok\n"
+    # PoCL's compiler leaks, and CUDA's driver maps memory where ASan would keep a gap.
+    write("drivers", "leak:libpocl\nleak:libLLVM\n")
+    settings = {"LSAN_OPTIONS": "suppressions=drivers", "ASAN_OPTIONS": "protect_shadow_gap=0"}
+    assert run("./program", env=settings).stdout == "ok\n"
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)

@@ -55,7 +55,14 @@ int main(void)
     oclcStreamDestroy(second);
     FETCH(got, x);
     CHECK(got == 123456);
-    CHECK(oclcFreeHost(pinned) == 0 && oclcEventDestroy(start) == 0);
+
+    // The host cannot get far ahead, where each waiting launch would hold memory.
+    int is_done;
+    slow_add<<<1, 1>>>(x, 0, 30 * SLOW);
+    oclcEventRecord(done, 0);
+    for (int i = 0; i < 4200; i++) add<<<1, 1>>>(x, 1);
+    CHECK(oclcEventQuery(done, &is_done) == 0 && is_done);
+    CHECK(oclcFreeHost(pinned) == 0 && oclcEventDestroy(start) == 0 && oclcEventDestroy(done) == 0);
 
     pthread_t threads[THREADS];
     for (uintptr_t i = 0; i < THREADS; i++) pthread_create(&threads[i], NULL, work, (void *)i);

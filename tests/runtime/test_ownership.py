@@ -342,3 +342,32 @@ def test_what_is_dropped_in_a_cycle_can_be_reused(mod):
     gc.collect()
     oc.synchronize()
     assert oc.array(np.full(555, 7, np.int32)).get()[-1] == 7
+
+
+@pytest.mark.opencl
+@pytest.mark.parametrize("way", ["launch", "fill", "graph"])
+def test_the_host_stays_near_the_device(mod, stalled, way):
+    """A driver would queue a million commands, and keep memory for each."""
+    (stream, release), x, other, count = stalled, number(), number(), 0
+    with oc.Graph() as graph:
+        mod.copy[1, 1](x, x)
+    actions = {"launch": lambda: mod.copy[1, 1](x, x), "fill": lambda: x.fill(0)}
+
+    def enqueue():
+        nonlocal count
+        with stream:
+            for count in range(6000):  # noqa: B007
+                actions.get(way, graph.replay)()
+
+    thread, earlier = threading.Thread(target=enqueue), -1
+    thread.start()
+    while count < 1000 or count > earlier:
+        earlier = count
+        time.sleep(0.1)
+    assert count < 4200
+    # Other streams go on meanwhile.
+    mod.append[1, 1](other, 7)
+    assert other.get()[0] == 7
+    release()
+    thread.join()
+    assert count == 5999

@@ -92,6 +92,8 @@ int oclc_leave(const char *function, int failed)
         report(file, caller_line, "kernel ", kernel);
     else if (failed)
         report(file, caller_line, "", cuda_function ? cuda_function : function);
+    else
+        oclc_keep_pace();
     cuda_function = NULL;
     return failed != 0;
 }
@@ -99,7 +101,10 @@ int oclc_leave(const char *function, int failed)
 int oclc_leave_launch(const oclc_kernel *kernel, const oclc_config *config, int failed)
 {
     oclc_unlock();
-    if (failed) report(config->file, config->line, "kernel ", kernel->name);
+    if (failed)
+        report(config->file, config->line, "kernel ", kernel->name);
+    else
+        oclc_keep_pace();
     cuda_function = NULL;
     return failed != 0;
 }

@@ -83,6 +83,8 @@ oclc_device_info *oclc_started_device(int number);
 int oclc_start_streams(void);
 /* The stream's queue, ordered after whatever the default stream's rule makes it wait for. */
 int oclc_queue_of(oclcStream stream, void **queue);
+/* Without the lock: waits if this thread's last command put it too far ahead of the device. */
+void oclc_keep_pace(void);
 int oclc_timed_queue_of(oclcStream stream, void **queue);
 /* Also switches to the stream's device. */
 int oclc_check_stream(oclcStream stream);

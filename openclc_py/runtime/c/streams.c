@@ -3,18 +3,45 @@
 
 #include "system.h"
 
+/* The host stays within two laps of this many commands, since a driver would queue any number. */
+enum { LAP = 2048 };
+
 struct oclc_stream {
     void *queue;
     void *untimed_queue; /* The one it had before. Releasing it could wait. */
     struct oclc_stream *next;
     oclc_device_info *device;
     void *marker;          /* From the latest query. */
+    void *lap_end;
+    unsigned into_lap;
     uint64_t last_command; /* Its number among the device's. */
     int has_unmarked_work;
     int users;        /* Its owner, and each thread that waits for it. */
     int has_new_work; /* Since the default stream last waited for this one. */
     int is_behind;    /* The default stream has work that this one has not waited for. */
 };
+
+static _Thread_local void *earlier_lap_end;
+static _Thread_local const oclc_backend *lap_backend;
+
+static int count_command(oclcStream stream)
+{
+    if (++stream->into_lap < LAP || earlier_lap_end) return 0;
+    lap_backend = oclc_device->backend;
+    earlier_lap_end = stream->lap_end;
+    stream->lap_end = NULL;
+    stream->into_lap = 0;
+    return lap_backend->mark(stream->queue, &stream->lap_end, 0);
+}
+
+void oclc_keep_pace(void)
+{
+    if (!earlier_lap_end) return;
+    /* A failure stays with the stream, for the call that next waits. */
+    lap_backend->wait(earlier_lap_end);
+    lap_backend->release_event(earlier_lap_end);
+    earlier_lap_end = NULL;
+}
 
 static int order_after(void *queue, void *earlier)
 {
@@ -54,7 +81,7 @@ int oclc_queue_of(oclcStream stream, void **queue)
         stream->has_new_work = stream->has_unmarked_work = 1;
         stream->last_command = oclc_device->command_count;
         *queue = stream->queue;
-        return 0;
+        return count_command(stream);
     }
     for (oclcStream other = first->next; other; other = other->next) {
         if (other->has_new_work && order_after(first->queue, other->queue)) return 1;
@@ -63,7 +90,7 @@ int oclc_queue_of(oclcStream stream, void **queue)
     }
     first->has_unmarked_work = 1;
     *queue = first->queue;
-    return 0;
+    return count_command(first);
 }
 
 /* Under OpenCL, keeping times slows every launch, so a stream moves to such a queue only once it
@@ -99,6 +126,7 @@ static void stop_using(oclcStream stream)
     stream->device->backend->release_queue(stream->queue);
     if (stream->untimed_queue) stream->device->backend->release_queue(stream->untimed_queue);
     if (stream->marker) stream->device->backend->release_event(stream->marker);
+    if (stream->lap_end) stream->device->backend->release_event(stream->lap_end);
     free(stream);
 }
 

@@ -10,8 +10,12 @@ from openclc_py.transform.optimizer.recipes import Counting, Recipe, when
 from openclc_py.transform.optimizer.regroup import Layout
 from openclc_py.transform.optimizer.traits import Traits
 
-# Given no block, a driver picks one that divides the grid, which for a prime size is 1.
-BLOCK_IS_POOR = "has_block == 0 and size_x % 16 > 0 and size_x * size_y * size_z >= 4096"
+_ITEMS = "size_x * size_y * size_z"
+# Given no block, a driver picks one that divides the grid, which for a prime size is 1. PoCL makes
+# one block of a small grid, and compiles the kernel anew for each.
+BLOCK_IS_POOR = (
+    f"has_block == 0 and (size_x % 16 > 0 if {_ITEMS} >= 4096 else pocl and {_ITEMS} > 64)"
+)
 OFF_POCL = "pocl == 0"
 _MANY = 16384
 """Fewer work-items take less time than it takes to wake the cores."""
