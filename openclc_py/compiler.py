@@ -1,7 +1,6 @@
 """The pipeline, from a source to its kernel table and its host code."""
 
 from collections.abc import Container
-from typing import TYPE_CHECKING
 
 from openclc_py.diagnostics import Diagnostic, Refusal, has_errors
 from openclc_py.emit.c import emit_c
@@ -22,10 +21,6 @@ from openclc_py.planning import Unit, planned
 from openclc_py.toolchain import clang
 from openclc_py.toolchain.host import HostCompiler
 from openclc_py.transform.features import Features
-
-if TYPE_CHECKING:
-    pass
-
 
 # Lowered CUDA passes over `const`, which C++ has enforced already.
 _STRICT_POINTERS = (
