@@ -75,7 +75,10 @@ has_own_link() { [[ $(readlink "$openclc") == */openclc-env/bin/openclc ]]; }
 # Notes the folders that it makes, deepest first, so that uninstalling leaves those that were there.
 make_prefix() {
     local folder=$prefix/bin missing=()
-    if [ -e "$environment" ] && ! has_own_environment; then
+    # For a long path or one with a space, pip's commands are shell scripts that it does not quote.
+    if [[ $prefix == *[\$\`\"\\]* && ($prefix == *" "* || ${#python} -gt 120) ]]; then
+        fail "pip cannot make commands in '$prefix'; use a --prefix with no \$, \`, \" or \\"
+    elif [ -e "$environment" ] && ! has_own_environment; then
         fail "$environment is in the way, and is no Python environment"
     elif [[ -e $openclc || -L $openclc ]] && ! has_own_link; then
         fail "$openclc is in the way, and is not from install.sh"

@@ -44,6 +44,7 @@ spaced="$scratch/a space"
 
 refused "give a git URL or a wheel" piped
 refused "is no git URL" piped missing.whl
+refused "pip cannot make commands" piped --prefix "a \$HOME" repository
 mkdir -p "$spaced/bin"
 echo mine >"$spaced/bin/openclc"
 refused "is in the way" piped --prefix "$spaced" repository
