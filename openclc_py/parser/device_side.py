@@ -81,7 +81,7 @@ def select_device_side(
 ) -> DeviceSide:
     """`called` has the names that Python kernels may call."""
     chunks = with_cuda_names_spelled(cut_into_chunks(tokens))
-    chunks = [part for chunk in chunks for part in _type_apart(chunk)]
+    chunks = [part for chunk in chunks for part in type_apart(chunk)]
     selector = _Selector(chunks, cpp_host)
     roots = [
         each
@@ -112,7 +112,7 @@ def select_device_side(
     )
 
 
-def _type_apart(chunk: Chunk) -> list[Chunk]:
+def type_apart(chunk: Chunk) -> list[Chunk]:
     """`struct P { ... } origin;` gives the device its type, though not its variable."""
     tokens = chunk.tokens
     if chunk.kind is not Kind.VARIABLE or _device_can_read(chunk):

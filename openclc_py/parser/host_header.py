@@ -7,6 +7,7 @@ from openclc_py.diagnostics import Refusal
 from openclc_py.model import Header, HeaderPart, Interface, LayoutCheck, SharedType
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.chunks import Chunk, Kind, cut_into_chunks
+from openclc_py.parser.device_side import type_apart
 from openclc_py.parser.host_roles import HostRoles
 from openclc_py.parser.host_side import layouts_in
 from openclc_py.parser.host_spelling import host_spellings
@@ -29,7 +30,7 @@ def make_header(
     *,
     is_cpp: bool,
 ) -> Header:
-    chunks = cut_into_chunks(seen.tokens)
+    chunks = [part for chunk in cut_into_chunks(seen.tokens) for part in type_apart(chunk)]
     roles = HostRoles(chunks, device_names, seen)
     kernels = {name: each for name, each in interface.signatures.items() if each.is_defined}
     scopes = dict(_with_scopes(chunks))

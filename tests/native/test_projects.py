@@ -20,7 +20,7 @@ TYPES = """\
 enum Mode { KEEP, MOVE };
 typedef struct { float3 position; bool is_alive; long id; } Body;
 #pragma pack(push, 1)
-struct Tag { char letter; int number; };
+static struct Tag { char letter; int number; } last_tag;
 #pragma pack(pop)
 """
 LIBRARY = """\
