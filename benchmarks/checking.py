@@ -5,6 +5,7 @@ On an NVIDIA GPU it also times the nvcc build under compute-sanitizer.
 
 import argparse
 import os
+import re
 import shutil
 import statistics
 import tempfile
@@ -34,8 +35,8 @@ def main():
             line = f"{row['program']:22} {size:>9} {row['as written'][0]:9.3f} ms {costs[-1]:6.2f}x"
             if has_sanitizer:
                 printed = output_of("compute-sanitizer", program.executable("nvcc"), size)
-                (own,) = (each for each in printed.splitlines() if not each.startswith("====="))
-                gains.append(float(own.split()[1]) / row["checked"][0])
+                sanitized = float(re.search(r"milliseconds (\S+)", printed)[1])
+                gains.append(sanitized / row["checked"][0])
                 line += f"   {gains[-1]:6.1f}x faster than compute-sanitizer"
             print(line, flush=True)
     print(f"cost {statistics.geometric_mean(costs):.2f}x, worst {max(costs):.2f}x")

@@ -15,6 +15,8 @@ from openclc_py.toolchain import nvptx
 _DEFINITION = re.compile(r"^define (?:dso_local |internal )?(.*? @\"?([^(\"]+).*?#\d+)", re.M)
 _OPENCLS_SPACES = re.compile(r"\.ptr \.(?:shared|const) \.align \d+")
 _ENTRY = re.compile(r"^(?:\.visible )?\.entry (\S+?)\((.*?)\)(.*?^\}\n)", re.M | re.S)
+_STORE = re.compile(r"^\t(st\.\S*\.b(8|16|32)\s.*\], )(.*);$", re.M)
+_ABOUT_A_CONSTANT_NULL = re.compile(r"ptr addrspace\(4\).*\bnull\b")
 
 
 class Unsupported(Exception):
@@ -35,9 +37,21 @@ def compile_ptx(source: str, options: str, kernels: Mapping[str, Kernel], archit
     if not result.succeeded:
         raise Unsupported(result.diagnostics[0].message.partition("\n")[0])
     ptx = re.sub(r"^\s*// .*\n|^//\n", "", result.output, flags=re.M)
+    ptx = _STORE.sub(_narrowed_first, ptx)
     # Unlike OpenCL's driver, CUDA's finds only what is marked so.
     ptx = re.sub(r"^\.func(?=.* vprintf\n)", ".extern .func", ptx, flags=re.M)
     return re.sub(r"^\.entry ", ".visible .entry ", ptx, flags=re.M)
+
+
+def _narrowed_first(store: re.Match[str]) -> str:
+    """Told to store the low bits of a real number, NVIDIA's assembler converts it to an integer."""
+    start, bits, values, lines = store[1], max(int(store[2]), 16), store[3], []
+    for register, kind in dict.fromkeys(re.findall(r"(%(rd?)\d+)\b", values)):
+        if (width := 64 if kind == "rd" else 32) > bits:
+            low = f"low{len(lines)}"
+            lines.append(f".reg .b{bits} {low}; cvt.u{bits}.u{width} {low}, {register};")
+            values = re.sub(rf"{register}\b", low, values)
+    return f"\t{{ {' '.join(lines)} {start}{values}; }}" if lines else store[0]
 
 
 def for_both_drivers(ptx: str, kernels: Mapping[str, Kernel]) -> str:
@@ -143,13 +157,16 @@ def _adapted(ir: str, kernels: Mapping[str, Kernel]) -> str:
         lambda match: re.sub(r" (?:noinline|optnone)\b", "", match[0]),
         _DEFINITION.sub(definition, ir),
     )
-    # CUDA cannot put an argument in constant memory, nor print from there.
+    # In constant memory an object can be at zero, which is also the null pointer.
+    ir = re.sub(r"icmp ne ptr addrspace\(4\) @[\w.]+, null", "icmp ne i1 true, false", ir)
+    needs_null = _ABOUT_A_CONSTANT_NULL.search(ir)
+    # CUDA cannot put an argument there, nor print from there.
     has_constant_argument = any(
         param.kind == "constant" and not param.is_implied
         for kernel in kernels.values()
         for param in kernel.params
     )
-    if has_constant_argument or "@printf(" in ir:
+    if needs_null or has_constant_argument or "@printf(" in ir:
         ir = re.sub(r"(?<=\.)p4\b", "p1", ir.replace("addrspace(4)", "addrspace(1)"))
         declared = re.findall(r"(?m)^declare .*?@([\w.]+)\(", ir)
         for name in {name for name in declared if declared.count(name) > 1}:

@@ -98,3 +98,18 @@ def test_a_shuffle_of_a_variable_that_one_lane_has_set_keeps_the_branch():
     assert re.search(
         r"(?s)@%p\d+ bra.*atom.*shfl", openclc("k.cu", "--emit", "ptx", "-o", "-").stdout
     )
+
+
+def test_a_narrow_store_takes_a_register_of_its_own_width():
+    """programs/bits_and_nulls.cl has the values, which only a GPU can get wrong."""
+    ptx = ptx_of("k.cl", "kernel void k(global uchar *p, float x) { *p = as_uint(x * x); }")
+    assert re.search(r"cvt\.u16\.u32 (\w+), %r\d+; st\.global\.b8\s+\S+ \1;", ptx)
+
+
+@pytest.mark.parametrize(
+    ("test", "is_constant"), [('n && "so"', True), ("(n ? t : 0) != 0", False)]
+)
+def test_constant_memory_is_not_compared_with_null(test, is_constant):
+    source = f"constant int t[2] = {{ 1, 2 }}; kernel void k(global int *p, int n) {{ *p = t[n] + ({test}); }}"
+    ptx = ptx_of("k.cl", source)
+    assert (".const" in ptx) == is_constant and not (is_constant and "setp.ne.b64" in ptx)

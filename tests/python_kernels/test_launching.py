@@ -204,7 +204,8 @@ k.over(1)(x := np.ones(1, np.float32), 1.5)
 print(x, "double" in k.source(x, 1.5))
 k.over(1)(np.ones(1), 1.5)
 """
-    result = run(sys.executable, write("app.py", script), env=layer("no_double"), status=1)
+    on_opencl = layer("no_double") | {"OPENCLC_DEVICE": "opencl"}
+    result = run(sys.executable, write("app.py", script), env=on_opencl, status=1)
     assert result.stdout == "[2.] False\n"
     assert "argument 'x': this device has no float64; use np.float32" in result.stderr
 
