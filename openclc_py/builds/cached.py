@@ -1,5 +1,6 @@
 """Skips a build when nothing that it read has changed. A hit imports no part of the compiler."""
 
+import functools
 import marshal
 import os
 import re
@@ -44,12 +45,6 @@ def cached_build(
 
 def _watched(files: list[str], options: Options) -> set[str]:
     """What was read, the compiler itself, and where a new file would be found first."""
-    own = {
-        os.path.join(folder, name)
-        for folder, _, names in os.walk(_PACKAGE)
-        for name in names
-        if not folder.endswith("__pycache__")
-    }
     near = [path for path in files if not path.startswith(_INSTALLED) and os.path.isfile(path)]
     folders = {*options.includes, *map(os.path.dirname, near)}
     # Each way in which a header may have been named, and each that was only asked after.
@@ -61,16 +56,33 @@ def _watched(files: list[str], options: Options) -> set[str]:
     rivals = {
         os.path.join(folder, name) for folder in folders for name in names if name[:2] != ".."
     }
-    return {*files, *own, *rivals, *(path + TUNING_SUFFIX for path in near)}
+    return {*files, *_own_files(), *rivals, *(path + TUNING_SUFFIX for path in near)}
+
+
+@functools.cache
+def _own_files() -> list[str]:
+    found = []
+    for folder, inner, names in os.walk(_PACKAGE):
+        inner[:] = (name for name in inner if name != "__pycache__")
+        found += (os.path.join(folder, name) for name in names)
+    return found
 
 
 def _stamp(path: str) -> object:
     """The user's own files count by content, since a quick edit can leave their times alone."""
     try:
         if path.startswith(_INSTALLED):
-            status = os.stat(path)
-            return status.st_size, status.st_mtime_ns
+            return _own_version(path) if path.startswith(_PACKAGE) else _version(path)
         with open(path, "rb") as file:
             return cache.digest(file.read())
     except OSError:
         return None
+
+
+def _version(path: str) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns
+
+
+_own_version = functools.cache(_version)
+"""A process goes on with the compiler that it has imported."""

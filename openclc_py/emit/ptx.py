@@ -30,10 +30,12 @@ def compile_ptx(source: str, options: str, kernels: Mapping[str, Kernel], archit
     whole = "".join(library("ptx", "portable").definitions_for(source)) + without_vector_formats(
         source
     )
-    result = nvptx.to_ir(whole, options.split(), architecture)
-    if result.succeeded:
-        ir = _adapted(result.output, kernels)
-        result = nvptx.to_ptx(ir, is_exact=EXACT_OPTION in options, architecture=architecture)
+    with nvptx.code_generator(
+        needs_maths="__nv_" in whole, is_exact=EXACT_OPTION in options, architecture=architecture
+    ) as generate:
+        result = nvptx.to_ir(whole, options.split(), architecture)
+        if result.succeeded:
+            result = generate(_adapted(result.output, kernels))
     if not result.succeeded:
         raise Unsupported(result.diagnostics[0].message.partition("\n")[0])
     ptx = re.sub(r"^\s*// .*\n|^//\n", "", result.output, flags=re.M)

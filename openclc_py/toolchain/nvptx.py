@@ -1,12 +1,14 @@
 """clang's NVPTX back end, in two steps, so that the IR can be changed between them."""
 
 import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 from openclc_py.diagnostics import refuse
 from openclc_py.runtime import installation
 from openclc_py.runtime.ranking import OLDEST_CUDA
 from openclc_py.toolchain.clang import headers, zig
-from openclc_py.toolchain.process import Result, run
+from openclc_py.toolchain.process import Result, run, waiting
 
 _PTX_VERSIONS = {
     70: 63, 72: 63, 75: 63, 80: 70, 86: 71, 87: 74, 89: 78, 90: 80, 100: 86, 103: 88, 110: 90,
@@ -30,16 +32,21 @@ def to_ir(source: str, flags: list[str], architecture: int) -> Result:
     return run([*_compiler(architecture), *language, *base, *settings, *output], text=source)
 
 
-def to_ptx(ir: str, *, is_exact: bool, architecture: int) -> Result:
-    """Unless `is_exact`, a float's division and root are those of NVIDIA's OpenCL compiler."""
+def code_generator(
+    *, needs_maths: bool, is_exact: bool, architecture: int
+) -> AbstractContextManager[Callable[[str], Result]]:
+    """From IR to PTX.
+
+    Unless `is_exact`, a float's division and root are those of NVIDIA's OpenCL compiler.
+    """
     command = [*_compiler(architecture), "-x", "ir", "-S", "-fno-verbose-asm", "-ffp-contract=off"]
     if not is_exact:
         command += ["-mllvm", "-nvptx-prec-divf32=1", "-mllvm", "-nvptx-prec-sqrtf32=0"]
-    if "@__nv_" in ir:
+    if needs_maths:
         if not (libdevice := installation.libdevice()):
             raise refuse("PTX for the maths library needs the [cuda] extra of openclc-py")
         command += ["-mlink-builtin-bitcode", libdevice]
-    return run([*command, "-o", "-", "-"], text=ir)
+    return waiting([*command, "-o", "-", "-"])
 
 
 def _compiler(architecture: int) -> list[str]:

@@ -7,7 +7,8 @@ import shlex
 import subprocess
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from openclc_py.diagnostics import Diagnostic, Location, has_errors, refuse
@@ -43,9 +44,20 @@ class Result(NamedTuple):
 
 
 def run(command: Sequence[str], *, text: str = "") -> Result:
-    with _start(command, subprocess.PIPE) as process:
+    with waiting(command) as feed:
+        return feed(text)
+
+
+@contextmanager
+def waiting(command: Sequence[str]) -> Iterator[Callable[[str], Result]]:
+    """Starts a tool before its input is ready, since clang takes long to start."""
+
+    def feed(text: str) -> Result:
         output, messages = process.communicate(text.encode(errors="surrogateescape"))
-    return Result(process.returncode == 0, _decode(output), _decode(messages))
+        return Result(process.returncode == 0, _decode(output), _decode(messages))
+
+    with _start(command, subprocess.PIPE) as process:
+        yield feed
 
 
 def run_preprocessor(command: Sequence[str], path: str) -> Result:

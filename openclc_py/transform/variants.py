@@ -24,7 +24,6 @@ from openclc_py.transform.accesses import AccessAnalysis, Region, accesses_in
 from openclc_py.transform.constant_memory import move_constant_parameters
 from openclc_py.transform.contraction import fuse_multiply_adds
 from openclc_py.transform.entry import ELSEWHERE, ON_NVIDIA, Entry, make_entry
-from openclc_py.transform.faults.demands import demands_of
 from openclc_py.transform.faults.sites import MAILBOX_PARAM, Sites
 from openclc_py.transform.features import Features, landmarks_in
 from openclc_py.transform.lockstep import MOST_WORK_ITEMS, in_lockstep
@@ -148,6 +147,8 @@ class _Planner:
         sites = Sites(digest(kernel.name, fingerprint, is_checked, places))
         # A check finds all that these would, and tells the work-item too.
         if not (is_checked or self.options.tests_its_indices):
+            from openclc_py.transform.faults.demands import demands_of
+
             kernel = kernel._replace(demands=demands_of(function, params, self.typer))
         if asserts or is_checked:
             draft.params += (MAILBOX_PARAM,)

@@ -1,6 +1,7 @@
 """The CUDA back end: loading PTX and launching its kernels."""
 
 import ctypes
+import struct
 from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -19,15 +20,21 @@ if TYPE_CHECKING:
 _MOST_BLOCKS = 1 << 31, 65535, 65535
 _UNASKED_LOCAL_BYTES = 48 << 10
 _BINDER = """
-def bind(kernel, parts, bx, by, bz):
+def bind(kernel, parts):
     def enqueue(queue, {names}):
         {first}
-        for gx, gy, gz, tail in parts:
-            pack(buffer, 0, {values})
-            if launch(handle, gx, gy, gz, bx, by, bz, local_bytes, queue.handle, 0, extra)[0]:
-                kernel.in_context(gx, gy, gz, bx, by, bz, local_bytes, queue.handle, 0, extra)
+        for shape, tail in parts:
+            pack(buffer, 0, shape, local_bytes, queue.int_ptr, {values})
+            if launch(config, handle, None, extra):
+                kernel.in_context(config, handle, None, extra)
     return enqueue
 """
+_CONFIG = "=24sI4xQ16x"
+"""A `CUlaunchConfig`, which the arguments follow in the same buffer."""
+_pack_shape = struct.Struct("=6I").pack
+# The bindings take twice as long to convert a launch's arguments.
+_launch = ctypes.CDLL("libcuda.so.1").cuLaunchKernelEx
+_address = ctypes.c_void_p.from_param
 _ATTRIBUTES = cu.CUfunction_attribute
 
 
@@ -91,7 +98,8 @@ class BuiltKernel:
         self._bind = self._binder(Signature(described, variant), len(variant.hidden))
 
     def bind(self, geometry: Geometry, hidden: tuple[int, ...]) -> Enqueue:
-        return self._bind(self, *in_parts(geometry, pack_words[len(hidden)](*hidden), _MOST_BLOCKS))
+        parts, *block = in_parts(geometry, pack_words[len(hidden)](*hidden), _MOST_BLOCKS)
+        return self._bind(self, [(_pack_shape(x, y, z, *block), tail) for x, y, z, tail in parts])
 
     def bind_timed(self, geometry: Geometry, hidden: tuple[int, ...]) -> Callable[..., Span]:
         backend, enqueue = self.backend, self.bind(geometry, hidden)
@@ -112,8 +120,8 @@ class BuiltKernel:
 
     def in_context(self, *arguments: Any) -> None:
         """The default stream needs this thread to be in the context."""
-        if status := self.backend.context.attempt(cu.cuLaunchKernel, self.handle, *arguments)[0]:
-            raise Refused(status_name(status))
+        if status := self.backend.context.attempt(_launch, *arguments):
+            raise Refused(status_name(cu.CUresult(status)))
 
     def allow(self, local_bytes: int) -> None:
         most = _ATTRIBUTES.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
@@ -135,10 +143,12 @@ class BuiltKernel:
         ):
             lines.append(f"kernel.copy_constants(queue, {addresses[position]})")
         source = _BINDER.format(names=signature.names, first="; ".join(lines), values=values)
-        self._buffer = buffer = ctypes.create_string_buffer(layout.size)
+        whole = struct.Struct(_CONFIG + layout.format[1:])
+        self._buffer = buffer = ctypes.create_string_buffer(whole.size)
         self._size = ctypes.c_size_t(layout.size)
-        places = ctypes.addressof(buffer), ctypes.addressof(self._size)
+        places = ctypes.addressof(buffer) + whole.size - layout.size, ctypes.addressof(self._size)
         self._options = (ctypes.c_void_p * 5)(1, places[0], 2, places[1], None)
-        scope = {"pack": layout.pack_into, "buffer": buffer, "launch": cu.cuLaunchKernel}
-        scope |= {"handle": self.handle, "extra": ctypes.addressof(self._options)}
+        scope = {"pack": whole.pack_into, "buffer": buffer, "launch": _launch}
+        scope |= {"config": ctypes.byref(buffer), "extra": ctypes.byref(self._options)}
+        scope["handle"] = _address(int(self.handle))
         return defined(source, "bind", scope)
