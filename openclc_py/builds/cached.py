@@ -61,7 +61,7 @@ def _watched(files: list[str], options: Options) -> set[str]:
 
 @functools.cache
 def _own_files() -> list[str]:
-    found = []
+    found: list[str] = []
     for folder, inner, names in os.walk(_PACKAGE):
         inner[:] = (name for name in inner if name != "__pycache__")
         found += (os.path.join(folder, name) for name in names)

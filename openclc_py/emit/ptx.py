@@ -47,7 +47,8 @@ def compile_ptx(source: str, options: str, kernels: Mapping[str, Kernel], archit
 
 def _narrowed_first(store: re.Match[str]) -> str:
     """Told to store the low bits of a real number, NVIDIA's assembler converts it to an integer."""
-    start, bits, values, lines = store[1], max(int(store[2]), 16), store[3], []
+    start, bits, values = store[1], max(int(store[2]), 16), store[3]
+    lines: list[str] = []
     for register, kind in dict.fromkeys(re.findall(r"(%(rd?)\d+)\b", values)):
         if (width := 64 if kind == "rd" else 32) > bits:
             low = f"low{len(lines)}"
