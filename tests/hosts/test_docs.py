@@ -6,7 +6,7 @@ import sys
 import pytest
 from helpers import ROOT, openclc, run, write
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PROGRAMS = [
     pytest.param(language, text, id=f"{page.name} {index}")
     for page in PAGES
