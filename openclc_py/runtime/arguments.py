@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from openclc_py.errors import DeviceError, LaunchError
 from openclc_py.runtime import dtypes, table, values
@@ -31,6 +32,7 @@ class Parameter:
         self.is_pointer = param.kind in ("global", "constant")
         self.accepted: set[object] = set()
         """The tags of the arrays that have passed `check_array`."""
+        self._latest_form: object = None
 
     def check_elements(self, dtype: dtypes.DType, shape: tuple[int, ...]) -> None:
         name = self.param.type
@@ -56,6 +58,11 @@ class Parameter:
             expected += f" with a last axis of {width}"
         found = dtypes.describe(dtype) + (f" of shape {shape}" if choices[0].shape else "")
         raise TypeError(f"{self.label}: expected an array of {expected}, not {found}")
+
+    def check_host_array(self, array: NDArray[Any]) -> None:
+        if (form := (array.dtype, array.ndim, array.shape[-1:])) != self._latest_form:
+            self.check_elements(array.dtype, array.shape)
+            self._latest_form = form
 
     def check_array(self, array: Array) -> None:
         param, device = self.param, array.device
@@ -105,12 +112,12 @@ class Conversion:
         for position, argument in given.items():
             parameter = parameters[position]
             if parameter.is_pointer and isinstance(argument, np.ndarray):
-                parameter.check_elements(argument.dtype, argument.shape)
+                parameter.check_host_array(argument)
                 param = parameter.param
                 on_host[position] = HostArgument(
                     parameter.label, argument, param.written, param.alignment
                 )
-            else:
+            elif parameter.param.kind != "value":
                 given[position] = self._convert(parameter, argument)
         if on_host:
             self.stream.refuse_if_recording("a NumPy argument")
@@ -147,8 +154,6 @@ class Conversion:
 
     def _convert(self, parameter: Parameter, argument: Any) -> Any:
         param, device, label = parameter.param, self.stream.device, parameter.label
-        if param.kind == "value":
-            return argument
         if parameter.is_pointer and argument is None and param.dimensions < 0:
             return _null_array(device, parameter)
         expected = _CLASSES.get(param.kind, Array)

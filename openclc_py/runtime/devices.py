@@ -83,7 +83,7 @@ class Device(Properties):
         """Wait for every stream of this device."""
         lifetime.refuse_after_fork()
         for reference in self._streams:
-            if (stream := reference()) and (stream.end or stream.is_shared or stream.unread):
+            if (stream := reference()) and stream.is_busy:
                 stream.synchronize()
         for stream in self.dropped_streams[:]:
             stream.synchronize()

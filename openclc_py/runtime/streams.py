@@ -81,6 +81,11 @@ class Stream:
         self.is_shared = True
         return self._queue
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether it may have work, or a fault to raise."""
+        return bool(self.end or self.is_shared or self.unread)
+
     def __enter__(self) -> Self:
         stream = self if self.is_recording else recorder_or(self)
         _outer_streams.set((*_outer_streams.get(), chosen_stream.get()))
@@ -202,7 +207,7 @@ class Stream:
             for last_user in last_users:
                 if last_user and last_user is not self:
                     last_user.synchronize()
-        if self.end or self.is_shared or self.unread:
+        if self.is_busy:
             self.synchronize()
         command(self._queue, *arguments)
 
