@@ -4,9 +4,7 @@ A launch asks for no event. Memory remembers only the stream that used it last, 
 takes it over, that one waits for all that the first has been given so far.
 """
 
-import _thread
 import os
-import threading
 import time
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
@@ -15,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from openclc_py.errors import DeviceError
 from openclc_py.runtime import faults, lifetime, profile
+from openclc_py.runtime.waiting import SPINNING_SECONDS, wait_for
 
 if TYPE_CHECKING:
     from openclc_py.runtime.devices import Device
@@ -27,8 +26,6 @@ _outer_streams: ContextVar[tuple["Stream | None", ...]] = ContextVar("outer_stre
 _MOST_IN_FLIGHT = 256
 _LAP = 2048
 """The host stays within two laps of this many commands, since a driver would queue any number."""
-_SPINNING_SECONDS = {"cpu": 20e-6, "gpu": 1e-3, "accelerator": 1e-3}
-"""Waking from a wait takes longer than a short kernel, but a CPU needs the core for that kernel."""
 
 
 class Stream:
@@ -137,7 +134,7 @@ class Stream:
 
     def _is_soon_idle(self) -> bool:
         """Where a queue can be asked, that costs less than an event."""
-        api, deadline = self.device.driver_api, time.perf_counter() + _SPINNING_SECONDS["gpu"]
+        api, deadline = self.device.driver_api, time.perf_counter() + SPINNING_SECONDS["gpu"]
         while True:
             with self.device.lock:
                 if is_idle := api.is_idle(self._queue):
@@ -307,36 +304,6 @@ class Event:
         self.wait()
         later.wait()
         return self.stream.device.driver_api.seconds_between(self.handle, later.handle)
-
-
-def wait_for(device: "Device", event: Any) -> None:
-    """Python cannot handle Ctrl-C inside the driver, so a long wait goes to another thread.
-
-    Polling would not do: Intel's CPU driver counts on the waiting thread as one of its workers.
-    """
-    lifetime.refuse_after_fork()
-    api, deadline = device.driver_api, time.perf_counter() + _SPINNING_SECONDS[device.kind]
-    while not api.is_done(event):
-        if time.perf_counter() > deadline:
-            device.was_interrupted = True
-            _block_interruptibly(lambda: api.block_until(event))
-            device.was_interrupted = False
-
-
-def _block_interruptibly(block: Callable[[], None]) -> None:
-    def block_and_tell() -> None:
-        block()
-        is_blocked.release()
-
-    is_blocked = threading.Lock()
-    is_blocked.acquire()
-    try:
-        # Unlike a `threading.Thread`, this is not waited for at its start or at exit.
-        _thread.start_new_thread(block_and_tell, ())
-    except RuntimeError:
-        # No thread can start once the interpreter is shutting down.
-        block_and_tell()
-    is_blocked.acquire()
 
 
 def current_stream() -> Stream:
