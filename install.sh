@@ -26,9 +26,10 @@ make_environment() {
     local folder=$1 python
     "$folder/bin/python" -m pip --version >/dev/null 2>&1 && return
 
-    for python in "${PYTHON:-python3}" python3.14 python3.13 python3.12 python3.11 ""; do
-        [ -n "$python" ] || fail "openclc needs Python 3.11 or later; set PYTHON to one"
-        "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break
+    # 3.14 comes first, since the [vulkan] extra has no build for 3.15.
+    for python in "${PYTHON:-python3.14}" python3 python3.15 ""; do
+        [ -n "$python" ] || fail "openclc needs Python 3.14 or later; set PYTHON to one"
+        "$python" -c 'import sys; sys.exit(sys.version_info < (3, 14))' 2>/dev/null && break
     done
 
     "$python" -m venv --clear "$folder" >/dev/null 2>&1 && return
@@ -131,7 +132,9 @@ install() {
     [[ -f $wheel && $wheel != *+runtime-* ]] || fail "'$origin' is not openclc's compiler"
     # pip keeps an installed copy whose version is the same, though its code may not be.
     install_wheel '' --force-reinstall --no-deps
-    install_wheel "$extras"
+    install_wheel ''
+    [ "$with_vulkan" = no ] || install_wheel '[vulkan]' ||
+        fail "the [vulkan] extra did not install; it needs Python 3.14, and this is $("$python" -V)"
     ln -sf "$environment/bin/openclc" "$openclc"
     add_drivers
 
@@ -160,14 +163,14 @@ uninstall() {
 }
 
 main() {
-    prefix=$HOME/.openclc may_install_driver=yes extras='' origin=''
+    prefix=$HOME/.openclc may_install_driver=yes with_vulkan=no origin=''
     local action=install
     while [ $# -gt 0 ]; do
         case $1 in
         --prefix) [ $# -gt 1 ] || fail "--prefix needs a folder"; prefix=$2; shift ;;
         --prefix=*) prefix=${1#--prefix=} ;;
         --no-cpu) may_install_driver=no ;;
-        --vulkan) extras='[vulkan]' ;;
+        --vulkan) with_vulkan=yes ;;
         --uninstall) action=uninstall ;;
         -h | --help) usage; exit 0 ;;
         -*) usage >&2; exit 2 ;;

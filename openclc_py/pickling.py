@@ -11,6 +11,7 @@ from typing import Any
 
 import cloudpickle
 
+from openclc_py.deferred import annotations_of, finish_import, without_annotations
 from openclc_py.python_kernels import PythonKernel
 from openclc_py.runtime.modules import KernelModule, ProgramModule
 
@@ -27,20 +28,23 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, PythonKernel):
-            function = self._taken(thing.python_function)
-            function.__annotations__ = thing.annotations()
-            return PythonKernel, (function, thing.settings)
+            return PythonKernel, (self._taken(thing.python_function), thing.settings)
         if isinstance(thing, ModuleType) and _is_users(thing.__name__):
-            used = {name: value for name, value in vars(thing).items() if name in self.names}
+            used = {name: getattr(thing, name) for name in [*vars(thing)] if name in self.names}
             return KernelModule, (thing.__name__,), used
         if isinstance(thing, FunctionType) and _is_users(thing.__module__):
             thing = self._taken(thing)
         return super().reducer_override(thing)
 
     def _taken(self, function: FunctionType) -> FunctionType:
-        self.names.update(_names_in(function.__code__))
+        """As an object that its module does not have."""
+        for name in _names_in(function.__code__):
+            self.names.add(name)
+            finish_import(function.__globals__, name)
         self.lines[function.__code__] = self.kernel.lines_of(function)
-        return _unimportable(function)
+        twin = without_annotations(function)
+        twin.__annotations__ = annotations_of(function)
+        return twin
 
 
 def reduced(kernel: PythonKernel[...]) -> tuple[Any, ...]:
@@ -86,11 +90,3 @@ def _names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for inner in code.co_consts:
         yield from _names_in(inner) if isinstance(inner, CodeType) else ()
-
-
-def _unimportable(function: FunctionType) -> FunctionType:
-    """The same function, as an object that its module does not have."""
-    code, closure = function.__code__, function.__closure__
-    twin = FunctionType(code, function.__globals__, None, function.__defaults__, closure)
-    twin.__kwdefaults__, twin.__annotations__ = function.__kwdefaults__, function.__annotations__
-    return twin

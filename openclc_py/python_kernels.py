@@ -3,17 +3,15 @@
 import linecache
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial, update_wrapper
 from types import CodeType, FunctionType
-from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, cast, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, cast, overload
 
 from openclc_py.runtime.kernels import Kernel
 
 if TYPE_CHECKING:
     from openclc_py.builds.dispatch import Dispatcher
 
-P = ParamSpec("P")
 _STARTED = time.time()
 
 
@@ -23,7 +21,7 @@ class Settings(NamedTuple):
     optimize: bool
 
 
-class PythonKernel(Kernel[P]):
+class PythonKernel[**P](Kernel[P]):
     def __init__(self, function: Callable[P, None], settings: Settings) -> None:
         if not isinstance(function, FunctionType):
             raise TypeError(f"oc.kernel takes a function, not {type(function).__name__}")
@@ -51,14 +49,6 @@ class PythonKernel(Kernel[P]):
     def dispatcher(self) -> "Dispatcher":
         return cast("Dispatcher", self._start())
 
-    def annotations(self) -> dict[str, Any]:
-        """Evaluated. One that only a type checker can resolve says nothing."""
-        function, found = self.python_function, {}
-        for name, given in function.__annotations__.items():
-            with suppress(NameError):
-                found[name] = eval(given, function.__globals__) if isinstance(given, str) else given
-        return found
-
     def lines_of(self, function: FunctionType) -> list[str]:
         """Those of its file, as Python has it."""
         from openclc_py.parser.python.functions import current_lines
@@ -75,9 +65,9 @@ class PythonKernel(Kernel[P]):
 
 
 @overload
-def kernel(function: Callable[P, None], /) -> PythonKernel[P]: ...
+def kernel[**P](function: Callable[P, None], /) -> PythonKernel[P]: ...
 @overload
-def kernel(
+def kernel[**P](
     *, check: bool = True, fuse: bool = True, optimize: bool = True
 ) -> Callable[[Callable[P, None]], PythonKernel[P]]: ...
 def kernel(

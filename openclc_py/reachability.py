@@ -1,12 +1,9 @@
 """The walk that finds what some declarations or functions lead to."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def reachable(roots: Iterable[T], successors: Callable[[T], Iterable[T]]) -> set[T]:
+def reachable[T](roots: Iterable[T], successors: Callable[[T], Iterable[T]]) -> set[T]:
     """`roots`, and all that `successors` leads to from them."""
     reached = set(roots)
     waiting = list(reached)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from openclc_py.builds.specialisations import Specialisation
+from openclc_py.deferred import annotations_of, signature_of
 from openclc_py.diagnostics import Location, refuse
 from openclc_py.parser.python.c_kernels import translate
 from openclc_py.parser.python.intervals import Interval
@@ -62,18 +63,18 @@ class Dispatcher:
         function = owner.python_function
         self.owner = owner
         self.kernel = table.Kernel(owner.name, ())
-        self.signature = inspect.signature(function, follow_wrapped=False)
+        self.signature = signature_of(function)
         parameters = self.signature.parameters.values()
         if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters):
             at = Location(function.__code__.co_filename, function.__code__.co_firstlineno, 1)
             raise refuse(f"kernel {owner.name} cannot take * or **; name each parameter", at)
-        annotations = owner.annotations()
+        annotations = annotations_of(function)
         self.annotated = {
             each.name: annotated_kind(annotations.get(each.name)) for each in parameters
         }
         self._specialisations: dict[object, Specialisation] = {}
         self._lock = threading.RLock()
-        bare = [each.replace(default=each.empty, annotation=each.empty) for each in parameters]
+        bare = [each.replace(default=each.empty) for each in parameters]
         source = _BINDER.format(
             declared=str(inspect.Signature(bare))[1:-1],
             forms="".join(f"{_FORM.format(each.name)}, " for each in bare),

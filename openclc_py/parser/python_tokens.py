@@ -51,7 +51,7 @@ def _end_of_string(text: str, opening: re.Match[str]) -> int:
 
 
 def _end_of_field(text: str, position: int) -> int:
-    """From Python 3.12, the expression in an f-string can hold any quote."""
+    """The expression in an f-string can hold any quote."""
     depth, in_format = 0, False
     while match := _TOKEN.search(text, position):
         position = match.end()

@@ -6,7 +6,6 @@ from typing import (
     Any,
     Protocol,
     SupportsIndex,
-    TypeAlias,
 )
 
 import numpy as np
@@ -52,11 +51,11 @@ class _HasDLPack(Protocol):
 
 
 # What a stub's parameters take.
-Pointer: TypeAlias = "Array | NDArray[Any] | pyopencl.array.Array | _HasDLPack | None"
-Integer: TypeAlias = SupportsIndex
-Real: TypeAlias = float | np.floating[Any] | np.integer[Any]
-Vector: TypeAlias = Sequence[Real] | NDArray[Any] | np.void
-Record: TypeAlias = object
+type Pointer = Array | NDArray[Any] | pyopencl.array.Array | _HasDLPack | None
+type Integer = SupportsIndex
+type Real = float | np.floating[Any] | np.integer[Any]
+type Vector = Sequence[Real] | NDArray[Any] | np.void
+type Record = object
 
 namespace = globals
 """For generated code, where a kernel may be named `globals`."""

@@ -152,7 +152,7 @@ class _Memory:
 
 def _share_memory(first: NDArray[Any], second: NDArray[Any]) -> bool:
     try:
-        return np.shares_memory(first, second, max_work=1_000_000)  # type: ignore[arg-type]
+        return np.shares_memory(first, second, max_work=1_000_000)
     except np.exceptions.TooHardError:
         return True
 

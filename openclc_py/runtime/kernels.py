@@ -10,12 +10,9 @@ from contextlib import suppress
 from typing import (
     TYPE_CHECKING,
     Any,
-    Generic,
     NoReturn,
-    ParamSpec,
     Protocol,
     SupportsIndex,
-    TypeAlias,
 )
 
 from openclc_py.runtime import table
@@ -24,8 +21,7 @@ from openclc_py.runtime.properties import KernelLimits
 from openclc_py.runtime.shapes import Config
 from openclc_py.runtime.streams import Stream
 
-Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-P = ParamSpec("P")
+type Size = SupportsIndex | Sequence[SupportsIndex]
 _MOST_REMEMBERED_CONFIGS = 1024
 first_use = threading.RLock()
 
@@ -39,7 +35,7 @@ class Binder(Protocol):
     def limits(self, device: Device) -> KernelLimits: ...
 
 
-class Kernel(Generic[P]):
+class Kernel[**P]:
     """A compiled kernel. Launches return at once, unless they must wait to use a NumPy array."""
 
     def __init__(self, name: str) -> None:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from functools import cached_property, lru_cache, update_wrapper
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ParamSpec
+from typing import TYPE_CHECKING, Any
 
 from openclc_py.errors import Error
 from openclc_py.runtime import dtypes, table
@@ -18,7 +18,6 @@ from openclc_py.runtime.variables import Variable
 if TYPE_CHECKING:
     from openclc_py.runtime.launcher import Launcher, Programs
 
-P = ParamSpec("P")
 _MOST_RESTORED = 64
 
 
@@ -49,7 +48,7 @@ class Module:
     def dtype(self, struct: str) -> dtypes.DType:
         return dtypes.dtype_of(struct, self._structs)
 
-    def kernel(self, name: str) -> Callable[[Callable[P, None]], Kernel[P]]:
+    def kernel[**P](self, name: str) -> Callable[[Callable[P, None]], Kernel[P]]:
         """Decorates a stub, which gives the kernel its signature and its documentation."""
 
         def declare(stub: Callable[P, None]) -> Kernel[P]:
@@ -96,7 +95,7 @@ class Module:
         return pickle.dumps((whole.kernels, whole.programs, *self._structs.values()))
 
 
-class CompiledKernel(Kernel[P]):
+class CompiledKernel[**P](Kernel[P]):
     def __init__(self, name: str, module: Module) -> None:
         super().__init__(name)
         self._module = module

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from openclc_py.parser.python.code import Assign, Block, Const, Expr, If, Load, 
 from openclc_py.parser.python.scalars import Scalar, type_of_number
 from openclc_py.parser.python.values import Complex, Number, Value, mapped
 
-_Value = TypeVar("_Value", bound=Value)
 _SINGLE = {"d": np.dtype(np.float32), "D": np.dtype(np.complex64)}
 
 
@@ -65,18 +64,18 @@ class Builder:
         self.emit(Assign(variable := Var(name, value.type), value))
         return variable
 
-    def simple(self, value: _Value, name: str = "value") -> _Value:
+    def simple[V: Value](self, value: V, name: str = "value") -> V:
         """In a form that costs nothing to repeat."""
         return self._spilled(value, lambda leaf: not isinstance(leaf, Const | Var), name)
 
-    def frozen(
+    def frozen[V: Value](
         self,
-        value: _Value,
+        value: V,
         changing: Container[str] | None,
         name: str = "value",
         *,
         may_store: bool = True,
-    ) -> _Value:
+    ) -> V:
         """In a form that no store changes, nor an assignment to those variables, or to any."""
 
         def may_change(node: Expr) -> bool:
@@ -86,8 +85,8 @@ class Builder:
 
         return self._spilled(value, lambda leaf: any(map(may_change, code.walk(leaf))), name)
 
-    def _spilled(self, value: _Value, is_wanted: Callable[[Expr], bool], name: str) -> _Value:
-        result: _Value = mapped(
+    def _spilled[V: Value](self, value: V, is_wanted: Callable[[Expr], bool], name: str) -> V:
+        result: V = mapped(
             value, lambda _, leaf: self.temporary(leaf, name) if is_wanted(leaf) else leaf
         )
         return result

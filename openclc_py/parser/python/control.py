@@ -3,12 +3,11 @@
 import ast
 from collections.abc import Iterator
 from copy import copy
-from typing import Any, TypeVar
+from typing import Any
 
 RESULT = "<result>"
 _DONE = "<returned>"
 _LOOPS = ast.For, ast.While
-_Node = TypeVar("_Node", bound=ast.AST)
 Names = frozenset[str]
 
 
@@ -33,7 +32,7 @@ def _names(nodes: Any, context: type) -> Names:
     return frozenset(each.id for each in found if isinstance(each.ctx, context))
 
 
-def _at(place: ast.AST, node: _Node) -> _Node:
+def _at[Node: ast.AST](place: ast.AST, node: Node) -> Node:
     return ast.fix_missing_locations(ast.copy_location(node, place))
 
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
+from openclc_py.deferred import finish_import
 from openclc_py.diagnostics import Location, refuse
 from openclc_py.parser.python.control import Liveness, simplified
 
@@ -100,6 +101,7 @@ class Captures:
         if name in (free := function.__code__.co_freevars) and function.__closure__:
             return self.attribute(function.__closure__[free.index(name)], "cell_contents")
         if name in (scope := function.__globals__):
+            finish_import(scope, name)
             return self.item(scope, name)
         self._tests[f"{name!r} not in {self._named(scope)}"] = None
         return getattr(builtins, name, MISSING)

@@ -1,11 +1,11 @@
 """Lowers a kernel for one set of argument types, with every helper inlined."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from types import FunctionType
 from typing import Any, NamedTuple
 
+from openclc_py.deferred import signature_of
 from openclc_py.diagnostics import Diagnostic, Location
 from openclc_py.parser.python import code
 from openclc_py.parser.python.arithmetic import Arithmetic
@@ -116,7 +116,7 @@ class Lowering:
         self, frame: Statements, arguments: Sequence[Value], keywords: dict[str, Value]
     ) -> None:
         function = frame.definition.function
-        signature = inspect.signature(function, follow_wrapped=False)
+        signature = signature_of(function)
         try:
             given = signature.bind(*arguments, **keywords).arguments
         except TypeError as error:

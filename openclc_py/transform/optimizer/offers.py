@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from types import ModuleType
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from openclc_py.parser import vocabulary
 from openclc_py.parser.nodes import Node, called_name, walk
@@ -39,7 +39,6 @@ from openclc_py.transform.optimizer.unflatten import unflatten
 from openclc_py.transform.optimizer.workshop import Workshop
 from openclc_py.transform.pointers import Flows
 
-_Result = TypeVar("_Result")
 _MODELS = {ON_GPU: gpu_model, ON_CPU: cpu_model}
 _RELAUNCH, _LANES = "other block or axes", "merging of work-items"
 _STAGING = "staging in local memory"
@@ -99,7 +98,7 @@ class Optimizer:
         if self.is_thorough:
             yield Offer(self.subject.as_written, "", None, ())
 
-    def _attempt(self, rewrite: str, action: Callable[[], _Result]) -> _Result | None:
+    def _attempt[Result](self, rewrite: str, action: Callable[[], Result]) -> Result | None:
         try:
             return action()
         except Obstacle as obstacle:
