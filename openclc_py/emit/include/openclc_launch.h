@@ -91,11 +91,12 @@ typedef enum {
     OCLC_SAMPLER_PARAM
 } oclc_param_kind;
 
+/* emit/expression_steps.py describes how they make an expression. */
 typedef enum {
-    OCLC_END, OCLC_NUMBER, OCLC_VALUE, OCLC_OFFSET, OCLC_ARGUMENT, OCLC_CHOOSE, OCLC_APART, OCLC_ADD,
+    OCLC_NUMBER, OCLC_VALUE, OCLC_OFFSET, OCLC_ARGUMENT, OCLC_APART, OCLC_BEFORE, OCLC_AFTER, OCLC_ADD,
     OCLC_SUBTRACT, OCLC_MULTIPLY, OCLC_DIVIDE, OCLC_REMAINDER, OCLC_LESS, OCLC_AT_MOST, OCLC_EQUAL,
-    OCLC_OR, OCLC_MIN, OCLC_MAX, OCLC_BEFORE, OCLC_AFTER,
-    OCLC_SKIP_IF_FALSE /* Followed by the number of items to skip. A true value is dropped. */
+    OCLC_AND, OCLC_OR, OCLC_MIN, OCLC_MAX, OCLC_RESULT,
+    OCLC_REQUIRE /* A false operand is the result. */
 } oclc_step;
 
 typedef enum {

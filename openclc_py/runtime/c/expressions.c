@@ -1,4 +1,4 @@
-/* Evaluates the guards, blocks and hidden arguments that the compiler wrote in postfix form. */
+/* Evaluates the guards, blocks and hidden arguments that the compiler wrote as steps. */
 #include "internal.h"
 
 /* The bytes of its allocation that a launch may touch through a pointer, if the compiler knew. */
@@ -39,6 +39,12 @@ long long oclc_argument(long long position, oclc_launch_facts *facts)
     return wide;
 }
 
+static long long offset_of(long long position, oclc_launch_facts *facts)
+{
+    facts->saw_arguments = 1;
+    return (long long)facts->places[position].offset;
+}
+
 long long oclc_bytes_after(long long position, oclc_launch_facts *facts)
 {
     const oclc_place *place = &facts->places[position];
@@ -50,54 +56,38 @@ long long oclc_bytes_after(long long position, oclc_launch_facts *facts)
     return (long long)(place->size - place->offset);
 }
 
-static long long apply(long long step, long long a, long long b, oclc_launch_facts *facts)
-{
-    switch ((oclc_step)step) {
-    case OCLC_APART: return are_apart(a, b, facts);
-    case OCLC_ADD: facts->overflowed |= __builtin_add_overflow(a, b, &a); return a;
-    case OCLC_SUBTRACT: facts->overflowed |= __builtin_sub_overflow(a, b, &a); return a;
-    case OCLC_MULTIPLY: facts->overflowed |= __builtin_mul_overflow(a, b, &a); return a;
-    /* Both arms of a choice are evaluated, and the one not chosen may divide by zero. */
-    case OCLC_DIVIDE: return b > 0 ? a / b : 0;
-    case OCLC_REMAINDER: return b > 0 ? a % b : 0;
-    case OCLC_LESS: return a < b;
-    case OCLC_AT_MOST: return a <= b;
-    case OCLC_EQUAL: return a == b;
-    case OCLC_OR: return a || b;
-    case OCLC_MIN: return a < b ? a : b;
-    case OCLC_MAX: return a > b ? a : b;
-    default: return 0;
-    }
-}
-
 long long oclc_evaluate(const long long **steps, oclc_launch_facts *facts)
 {
-    long long stack[32], *top = stack, step;
-    const long long *next = *steps;
-    *top = 0;
-    while ((step = *next++) != OCLC_END) {
-        if (step == OCLC_NUMBER) {
-            *++top = *next++;
-        } else if (step == OCLC_VALUE) {
-            *++top = facts->values[*next++];
-        } else if (step == OCLC_SKIP_IF_FALSE) {
-            next += *top ? 1 : 1 + *next;
-            top -= *top != 0;
-        } else if (step == OCLC_AFTER) {
-            *top = oclc_bytes_after(*top, facts);
-        } else if (step == OCLC_OFFSET || step == OCLC_BEFORE) {
-            facts->saw_arguments = 1;
-            *top = (long long)facts->places[*top].offset;
-        } else if (step == OCLC_ARGUMENT) {
-            *top = oclc_argument(*top, facts);
-        } else if (step == OCLC_CHOOSE) {
-            top -= 2;
-            *top = *top ? top[1] : top[2];
-        } else {
-            top--;
-            *top = apply(step, *top, top[1], facts);
+    const long long count = **steps, *step = *steps + 1;
+    long long values[count];
+    *steps = step + 3 * count;
+#define A values[step[1]]
+#define B values[step[2]]
+    for (long long *value = values;; value++, step += 3) switch ((oclc_step)*step) {
+        case OCLC_NUMBER: *value = step[1]; break;
+        case OCLC_VALUE: *value = facts->values[step[1]]; break;
+        case OCLC_OFFSET:
+        case OCLC_BEFORE: *value = offset_of(step[1], facts); break;
+        case OCLC_AFTER: *value = oclc_bytes_after(step[1], facts); break;
+        case OCLC_ARGUMENT: *value = oclc_argument(step[1], facts); break;
+        case OCLC_APART: *value = are_apart(step[1], step[2], facts); break;
+        case OCLC_ADD: facts->overflowed |= __builtin_add_overflow(A, B, value); break;
+        case OCLC_SUBTRACT: facts->overflowed |= __builtin_sub_overflow(A, B, value); break;
+        case OCLC_MULTIPLY: facts->overflowed |= __builtin_mul_overflow(A, B, value); break;
+        /* Both arms of a choice are evaluated, and the one not chosen may divide by zero. */
+        case OCLC_DIVIDE: *value = B > 0 ? A / B : 0; break;
+        case OCLC_REMAINDER: *value = B > 0 ? A % B : 0; break;
+        case OCLC_LESS: *value = A < B; break;
+        case OCLC_AT_MOST: *value = A <= B; break;
+        case OCLC_EQUAL: *value = A == B; break;
+        case OCLC_AND: *value = A ? B : 0; break;
+        case OCLC_OR: *value = A || B; break;
+        case OCLC_MIN: *value = A < B ? A : B; break;
+        case OCLC_MAX: *value = A > B ? A : B; break;
+        case OCLC_RESULT: return A;
+        case OCLC_REQUIRE:
+            if (!A) return 0;
         }
-    }
-    *steps = next;
-    return *top;
+#undef A
+#undef B
 }

@@ -168,7 +168,7 @@ static int enqueue(launch *self, const oclc_variant *variant, struct oclc_built_
     long long *values = self->facts.values;
     const long long *new_block = variant->block, *new_size = variant->size,
                     *steps = variant->hidden;
-    int changes_block = *new_block != OCLC_END, changes_size = *new_size != OCLC_END;
+    int changes_block = *new_block != 0, changes_size = *new_size != 0;
     unsigned long long local_bytes
         = (unsigned long long)self->local_bytes + built->static_local_bytes;
     size_t size[3], block[3];
