@@ -51,7 +51,7 @@ def planned(
     path = tuning.path_for(source.path)
     is_tuned = source.on_disk and options.level != "0" and not (options.trial or options.check)
     tuned, notices = tuning.read_choices(path) if is_tuned else ([], [])
-    plans = plan_kernels(side, interface.signatures, options, tuned, is_cuda=is_cuda)
+    plans = plan_kernels(side, interface, options, tuned, is_cuda=is_cuda)
     current = {(plan.fingerprint, entry.name) for plan in plans for entry in plan.entries}
     stale = {each.kernel for each in tuned if (each.fingerprint, each.variant) not in current}
     # Python kernels share a file, and are compiled one by one.

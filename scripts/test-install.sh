@@ -56,6 +56,7 @@ piped openclc_py-*.whl | grep "800 MB"
 runs_examples "$openclc"
 # Once only: each installation's zig takes a minute to build its C++ library.
 fresh "$openclc" run examples/sort.clpp | grep "Passed"
+fresh "$openclc" run "$checkout/tests/cuda/nbody.cu" | diff - "$checkout/tests/cuda/nbody.out"
 fresh "$openclc" examples/vec_add.cl -o vadd
 env -i OCL_ICD_VENDORS="$scratch/vendors" ./vadd | grep "Passed"
 has_only home 1 "home/.cache home/.openclc"

@@ -16,6 +16,7 @@ import numpy as np
 from openclc_py.builds.specialisations import Specialisation
 from openclc_py.deferred import annotations_of, signature_of
 from openclc_py.diagnostics import Location, refuse
+from openclc_py.errors import CompileError
 from openclc_py.parser.python.c_kernels import translate
 from openclc_py.parser.python.intervals import Interval
 from openclc_py.parser.python.kinds import Kind, annotated_kind, kind_of
@@ -182,7 +183,11 @@ class _Launches:
         return self._find_anew(key, likeness, arguments)
 
     def _find_anew(self, key: object, likeness: object, arguments: Sequence[Any]) -> Bound:
-        specialisation, launcher, ranges = self.dispatcher.launcher(self.config, arguments)
+        try:
+            specialisation, launcher, ranges = self.dispatcher.launcher(self.config, arguments)
+        except CompileError as error:
+            # The message has the user's line, which the compiler's own frames would bury.
+            raise error.with_traceback(None) from None
         for remembered in (self.known, self._bound, self._alike):
             if len(remembered) >= _MOST_REMEMBERED:
                 remembered.clear()

@@ -152,6 +152,8 @@ def _one_spelling(arguments: list[str], *, to_run: bool) -> list[str]:
             raise refuse(
                 f"'{argument}' is no option; there are --check, and openclc run --check=races"
             )
+        if to_run and argument.lstrip("-") == "explain":
+            raise refuse("--explain runs nothing; write it as openclc FILE --explain")
         if spelled[-1:] in (["--Xcompiler"], ["--run-args"]):
             spelled[-1] += f"={argument}"
         elif argument[:1] == "-" and argument[1:].partition("=")[0] in long_options.split():

@@ -3,7 +3,7 @@
 import zlib
 from typing import TYPE_CHECKING
 
-from openclc_py.emit.expression_steps import to_steps
+from openclc_py.emit.expression_steps import to_step, to_steps
 from openclc_py.emit.render import render
 from openclc_py.model import CudaBody, HostCode, HostPart, Interface, LayoutCheck, Signature, Stub
 from openclc_py.parser import vocabulary
@@ -128,6 +128,7 @@ def _tables(table: Table, symbols: dict[str, str], from_headers: set[str], is_cp
         is_cpp=is_cpp,
         c_string=c_string,
         c_lines=lambda text: "\n    ".join(map(_c_line, text.splitlines(keepends=True))) or '""',
+        to_step=to_step,
         to_steps=to_steps,
         conjunction=_conjunction,
     )

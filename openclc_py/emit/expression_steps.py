@@ -1,7 +1,7 @@
 """Translates launch expressions to the steps that the C library evaluates.
 
 An expression is its number of steps, and then each step as an operation and two operands. An
-operand is the place of an earlier step, so what an expression repeats is worked out once.
+operator's operands are the places of earlier steps, so what is repeated is worked out once.
 
 size_x // 2         4, OCLC_VALUE, OCLC_SIZE_X, 0, OCLC_NUMBER, 2, 0, OCLC_DIVIDE, 0, 1, ...
 """
@@ -23,14 +23,19 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.Or: "OR",
 }
 _MIRRORED: dict[type[ast.AST], str] = {ast.Gt: "LESS", ast.GtE: "AT_MOST"}
-_QUERIES = ("apart", "argument", "offset", "before", "after")
-"""Their operands are positions of parameters."""
 
 
 @cache
 def to_steps(*expressions: str) -> str:
     """The items of a C array that holds each expression in turn."""
     return ", ".join(map(_items, expressions)) or "0"
+
+
+def to_step(query: str) -> str:
+    """The one step that reads an argument."""
+    steps = _Steps()
+    steps.place_of(ast.parse(query, mode="eval").body)
+    return ", ".join(steps.places)
 
 
 def _items(expression: str) -> str:
@@ -76,8 +81,8 @@ class _Steps:
                 fails = add("EQUAL", holds, add("NUMBER", 0))
                 arms = add("AND", holds, place_of(chosen)), add("AND", fails, place_of(otherwise))
                 return add("ADD", *arms)
-            case ast.Call(ast.Name(id=function), arguments) if function in _QUERIES:
-                return add(function.upper(), *map(ast.literal_eval, arguments))
             case ast.Call(ast.Name(id="min" | "max" as function), [first, second]):
                 return add(function.upper(), place_of(first), place_of(second))
+            case ast.Call(ast.Name(id=query), arguments):
+                return add(query.upper(), *map(ast.literal_eval, arguments))
         raise ValueError(f"not a launch expression: {ast.unparse(node)}")

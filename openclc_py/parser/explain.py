@@ -35,9 +35,11 @@ def explain_device(diagnostics: Iterable[Diagnostic], side: DeviceSide) -> Itera
             continue
         undeclared = re.fullmatch(r"use of undeclared identifier '(\w+)'", message)
         if undeclared and re.search(rf"\b{undeclared[1]} \(", " ".join(t.text for t in line)):
+            similar = vocabulary.similar_function(undeclared[1])
+            hint = "a host library's functions cannot run on the device"
             message = (
                 f"device code calls '{undeclared[1]}', which is neither an OpenCL built-in nor"
-                " defined above; a host library's functions cannot run on the device"
+                f" defined above; {f"did you mean '{similar}'?" if similar else hint}"
             )
         elif keyword := _keyword_used_as_name(line):
             message = f"'{keyword}' is a keyword in device code, so it cannot be a name there"

@@ -1,5 +1,6 @@
 """The names that C and OpenCL C define."""
 
+import difflib
 import re
 
 
@@ -136,6 +137,10 @@ BUILT_IN_CONSTANT = re.compile(
 
 def is_built_in_function(name: str) -> bool:
     return name in _NAMED_FUNCTIONS or any(family.fullmatch(name) for family in _FAMILIES)
+
+
+def similar_function(name: str) -> str | None:
+    return next(iter(difflib.get_close_matches(name, _NAMED_FUNCTIONS, 1, 0.9)), None)
 
 
 def is_built_in(name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import EllipsisType
 from typing import TYPE_CHECKING, Annotated, Any, SupportsIndex
 
@@ -24,6 +24,11 @@ _WIDEST_PATTERN = 128
 _DLPACK_CUDA = (2, 13)
 """The device's own memory, and managed memory."""
 _tags: dict[tuple[DType, int, int, int], object] = {}
+
+
+def _on_the_host(compare: Callable[[Any, Any], Any]) -> Callable[["Array", object], Any]:
+    """Python's own `==` would make `flag[0] == 0` false, whatever the value."""
+    return lambda array, other: compare(array.get(), other)
 
 
 class Array:
@@ -97,6 +102,19 @@ class Array:
 
     def __float__(self) -> float:
         return float(self.get().item())
+
+    __eq__ = _on_the_host(operator.eq)
+    __ne__ = _on_the_host(operator.ne)
+    __lt__ = _on_the_host(operator.lt)
+    __le__ = _on_the_host(operator.le)
+    __gt__ = _on_the_host(operator.gt)
+    __ge__ = _on_the_host(operator.ge)
+
+    def __str__(self) -> str:
+        return str(self.get())
+
+    def __format__(self, spec: str) -> str:
+        return format(self.get(), spec)
 
     def __repr__(self) -> str:
         return f"<Array {self._shape} of {self._dtype} on {self.device.name}>"

@@ -8,7 +8,7 @@ from openclc_py.errors import LaunchError
 from openclc_py.runtime.backends.interface import defined
 from openclc_py.runtime.faults import beyond
 from openclc_py.runtime.shapes import Config
-from openclc_py.runtime.steps import Step, evaluate
+from openclc_py.runtime.steps import Step, evaluate, with_members
 from openclc_py.runtime.table import FACTS, VALUE_QUERY, Kernel
 
 _LEAST = """
@@ -40,7 +40,7 @@ def least_sizes(kernel: Kernel) -> Callable[..., Any] | None:
     source = _LEAST.format(
         arguments=", ".join(f"a{position}" for position in inputs),
         facts=", ".join(FACTS),
-        bytes=VALUE_QUERY.sub(r"a\1", assignments),
+        bytes=VALUE_QUERY.sub(r"a\1", with_members(assignments, "a{}")),
         sizes=", ".join(f"max({', '.join(e)})" if len(e) > 1 else e[0] for e in ends.values()),
     )
 

@@ -75,7 +75,8 @@ class Kernel[**P]:
     if not TYPE_CHECKING:
 
         def __call__(self, *arguments: object, **keywords: object) -> NoReturn:
-            raise TypeError(f"{self.name} is a kernel: launch it as {self.name}[grid, block](...)")
+            ways = f"{self.name}[grid, block](...), or as {self.name}.over(n)(...)"
+            raise TypeError(f"{self.name} is a kernel: launch it as {ways}")
 
     def limits(self, on: Device | int | str | None = None) -> KernelLimits:
         """Those of the kernel as written, on the current device or the given one."""

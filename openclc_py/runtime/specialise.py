@@ -185,13 +185,18 @@ def _demands(kernel: Kernel, names: dict[int, str]) -> list[str]:
     if not kernel.demands:
         return []
     key = ", ".join(f"_oc_v{position}" for position in kernel.demand_inputs)
-    values = "".join(f", _oc_int({names[position]})" for position in kernel.demand_inputs)
+    queries = kernel.demand_queries
+    inputs = {
+        p: f"_oc_int({names[p]})" if f"argument({p})" in queries else f"_oc_v{p}"
+        for p in kernel.demand_inputs
+    }
+    values = "".join(f", {each}" for each in inputs.values())
     positions = sorted({demand.position for demand in kernel.demands})
     least = f"_oc_step.least_bytes.get(({key})) or _oc_least(_oc_step, ({key}){values})"
     return [
         f"{''.join(f'_oc_n{position}, ' for position in positions)}= {least}",
         f"if {' or '.join(f'{names[p]}._bytes < _oc_n{p}' for p in positions)}:",
-        f"    _oc_refuse(_oc_config, _oc_step, {_given(names)})",
+        f"    _oc_refuse(_oc_config, _oc_step, {_given(names | inputs)})",
     ]
 
 

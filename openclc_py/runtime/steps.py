@@ -1,5 +1,6 @@
 """What one shape of launch makes of each variant, on one device."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
@@ -8,7 +9,7 @@ from openclc_py.runtime.backends.interface import Enqueue
 from openclc_py.runtime.devices import Device
 from openclc_py.runtime.properties import Geometry
 from openclc_py.runtime.shapes import Config
-from openclc_py.runtime.table import FACTS, VALUE_QUERY, Kernel
+from openclc_py.runtime.table import FACTS, MEMBER_QUERY, VALUE_QUERY, Kernel
 
 Facts = tuple[int, ...]
 Option = tuple[tuple[int, ...], tuple[int, ...], tuple[int, ...]]
@@ -107,12 +108,23 @@ def are_parts_apart(
 
 
 def evaluate(expression: str, step: Step, given: dict[int, Any]) -> int:
-    """`given` has the arguments by their positions."""
+    """`given` has the arguments by their positions, and a struct as its bytes."""
     return _compiled(expression)(given, *step.facts)
+
+
+def with_members(expression: str, argument: str) -> str:
+    """In plain Python. `argument` spells a struct's bytes, with `{}` for its position."""
+
+    def read(query: re.Match[str]) -> str:
+        start, size, is_signed = int(query[3]), 4 if "int" in query[1] else 8, "u" not in query[1]
+        member = f"{argument.format(query[2])}[{start}:{start + size}]"
+        return f"int.from_bytes({member}, 'little', signed={is_signed})"
+
+    return MEMBER_QUERY.sub(read, expression)
 
 
 @lru_cache(4096)
 def _compiled(expression: str) -> Callable[..., int]:
-    body = VALUE_QUERY.sub(r"int(given[\1])", expression)
+    body = VALUE_QUERY.sub(r"int(given[\1])", with_members(expression, "given[{}]"))
     function: Callable[..., int] = eval(f"lambda given, {', '.join(FACTS)}: {body}")
     return function

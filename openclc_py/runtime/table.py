@@ -26,6 +26,8 @@ ARGUMENT_QUERY = re.compile(r"(apart|offset|before|after)\((\d+)(?:, (\d+))?\)")
 """What an expression asks about pointer arguments."""
 VALUE_QUERY = re.compile(r"argument\((\d+)\)")
 """An integer argument."""
+MEMBER_QUERY = re.compile(r"(u?(?:int|long))_argument\((\d+), (\d+)\)")
+"""An integer of that type in a struct argument, at that offset. Only demands ask this."""
 MAILBOX = "oclc_mailbox"
 """The implied parameter through which a kernel reports a fault. It comes last."""
 CHECK_VARIABLE = "OPENCLC_CHECK"
@@ -139,9 +141,15 @@ class Kernel(NamedTuple):
     """Where it first has each word that Vulkan may refuse. One with no text is at its name."""
 
     @property
+    def demand_queries(self) -> dict[str, int]:
+        """Each integer that its demands ask for, with the position of the argument that has it."""
+        text = " ".join(f"{demand.byte} {demand.condition}" for demand in self.demands)
+        members = {query[0]: int(query[2]) for query in MEMBER_QUERY.finditer(text)}
+        return {query[0]: int(query[1]) for query in VALUE_QUERY.finditer(text)} | members
+
+    @property
     def demand_inputs(self) -> list[int]:
-        """The positions of the integer arguments that its demands depend on."""
-        return arguments_in(f"{demand.byte} {demand.condition}" for demand in self.demands)
+        return sorted({*self.demand_queries.values()})
 
     @property
     def passed(self) -> tuple[Param, ...]:

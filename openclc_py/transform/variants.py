@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pycparser import c_ast
 
 from openclc_py.diagnostics import Refusal
-from openclc_py.model import Signature
+from openclc_py.model import Interface
 from openclc_py.options import ACCESSES, NO_VARIANT, UNTUNED, Options
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration, DeviceSide
@@ -19,7 +19,7 @@ from openclc_py.parser.typer import Typer
 from openclc_py.parser.types import Pointer
 from openclc_py.parser.vocabulary import FAILURES, GROUP_FUNCTION
 from openclc_py.runtime.cache import digest
-from openclc_py.runtime.table import Kernel, Param
+from openclc_py.runtime.table import Kernel, Param, Struct
 from openclc_py.transform.accesses import AccessAnalysis, Region, accesses_in
 from openclc_py.transform.constant_memory import move_constant_parameters
 from openclc_py.transform.contraction import fuse_multiply_adds
@@ -80,7 +80,7 @@ class _Draft:
 
 def plan_kernels(
     side: DeviceSide,
-    signatures: dict[str, Signature],
+    interface: Interface,
     options: Options,
     tuned: list[Choice],
     *,
@@ -92,9 +92,9 @@ def plan_kernels(
             typer.add(node)
     if options.fuses:
         _settle_contraction(side, typer)
-    planner = _Planner(side, typer, options, tuned, is_cuda)
+    planner = _Planner(side, typer, interface.structs, options, tuned, is_cuda)
     plans = [
-        planner.plan(declaration, signatures[declaration.chunk.declares[0]].kernel)
+        planner.plan(declaration, interface.signatures[declaration.chunk.declares[0]].kernel)
         for declaration in side.declarations
         if declaration.defines_kernel
     ]
@@ -119,8 +119,15 @@ def _settle_contraction(side: DeviceSide, typer: Typer) -> None:
 
 class _Planner:
     def __init__(
-        self, side: DeviceSide, typer: Typer, options: Options, tuned: list[Choice], is_cuda: bool
+        self,
+        side: DeviceSide,
+        typer: Typer,
+        structs: dict[str, Struct],
+        options: Options,
+        tuned: list[Choice],
+        is_cuda: bool,
     ) -> None:
+        self.structs = structs
         self.tuned = tuned
         self.is_cuda = is_cuda
         self.side = side
@@ -149,7 +156,7 @@ class _Planner:
         if not (is_checked or self.options.tests_its_indices):
             from openclc_py.transform.faults.demands import demands_of
 
-            kernel = kernel._replace(demands=demands_of(function, params, self.typer))
+            kernel = kernel._replace(demands=demands_of(function, params, self.typer, self.structs))
         if asserts or is_checked:
             draft.params += (MAILBOX_PARAM,)
         portable = self.settle_assertions(draft, sites) if asserts else self.lockstep(draft)

@@ -125,6 +125,45 @@ def test_slices_numpy_arrays_structs_and_two_axes():
     assert x.tolist() == [1] * 4 + [0] * 16
 
 
+GRID = """
+typedef struct { float dt; int nx; struct { ulong skip; } more; union { int n; int all[1]; } u; } Grid;
+int at(Grid g, int x, int y) { return y * g.nx + x; }
+int narrow(Grid g) { g.nx = 0; return g.nx; }
+void clear(Grid *g) { g->nx = 0; }
+kernel void fill(global int *a, Grid g)
+{ Grid own = g; a[at(own, get_global_id(0), get_global_id(1)) + g.more.skip] = 1; }
+kernel void changed(global int *a, Grid g)
+{
+    Grid first = g, second = g, third = g;
+    first.nx = 0; clear(&second); third.u.all[0] = 0;
+    a[first.nx] = a[second.nx] + a[narrow(g)] + a[third.u.n];
+}
+"""
+
+
+def test_the_integers_in_a_struct_count_from_python():
+    module, a = oc.compile(GRID), oc.zeros(13, np.int32)
+    module.fill.over(4, 3)(a, (0.5, 4, (1,), {"n": 0}))
+    for nx, skip, index in (4, 2, 13), (5, 0, 13), (4, 7, 18):
+        with pytest.raises(oc.LaunchError, match=re.escape(f"a[{index}], and a has 13")):
+            module.fill.over(4, 3)(a, (0.5, nx, (skip,), {"n": 0}))
+    module.changed.over(1)(a, (0.5, 99, (0,), {"n": 99}))
+    assert a.get().tolist() == [0] + [1] * 12
+
+
+def test_the_integers_in_a_struct_count_from_c():
+    host = """
+    #include <openclc_rt.h>
+    int main(void)
+    {
+        int *a = (int *)oclcMalloc(13 * sizeof *a);
+        for (Grid g = { 0.5f, 4, { 0 }, { 0 } };; g.more.skip++) fill<<<(dim3){ 4, 3, 1 }>>>(a, g);
+    }
+    """
+    errors = openclc("run", write("app.cl", GRID + host), status=1).stderr
+    assert "app.cl:7 would access a[13], and a has 13 elements" in errors
+
+
 def test_a_native_host_is_bound_by_the_allocation():
     write(
         "app.cu",

@@ -62,6 +62,7 @@ def test_tracebacks_show_the_users_line(start):
     report = run(sys.executable, *start, status=1).stderr
     assert 'app.pycl", line 8, in go\n    add<<<1>>>(np.ones(1), None, None)\n' in report
     assert "cli.py" not in report and "TypeError: argument 'a' of add" in report
+    assert "run" not in start or "openclc_py" not in report
 
 
 def test_a_script_is_main_and_can_spawn():

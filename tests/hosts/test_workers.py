@@ -210,7 +210,7 @@ def test_ranks_spread_over_the_best_devices(mpi):
     }
     for command in ["./number"], [sys.executable, "-c", script]:
         printed = run(mpi / "mpirun", "-n", 3, *command, env=pocl).stdout
-        assert sorted(printed.split()) == ["0", "0", "1"]
+        assert sorted(printed.replace("\n", "")) == ["0", "0", "1"]
         for ranks, wanted in [
             ({"SLURM_LOCALID": "1"}, "1\n"),
             ({"SLURM_LOCALID": "1", "OMPI_COMM_WORLD_LOCAL_RANK": "2"}, "0\n"),

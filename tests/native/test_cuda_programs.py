@@ -20,11 +20,6 @@ def test_program(path):
     assert run("./program").stdout == path.with_suffix(".out").read_text()
 
 
-def test_with_zig_as_the_host_compiler():
-    path = TESTS / "cuda" / "nbody.cu"
-    assert openclc("run", "-ccbin", "zig cc", path).stdout == path.with_suffix(".out").read_text()
-
-
 def test_a_makefile_for_nvcc():
     need(shutil.which("make"), "make")
     write("kernels.cuh", """

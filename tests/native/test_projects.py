@@ -261,7 +261,7 @@ def test_the_runtime_wheel_asks_for_no_part_of_the_compiler():
         (name,) = (each for each in wheel.namelist() if each.endswith("/METADATA"))
         needs = email.message_from_bytes(wheel.read(name)).get_all("Requires-Dist")
     plain = {each.partition(">")[0] for each in needs if "extra" not in each}
-    assert plain == {"mako", "numpy", "pyopencl"}
+    assert plain == {"cloudpickle", "mako", "numpy", "pyopencl"}
     assert Path(openclc("--runtime-wheel", "dist").stdout.strip()).read_bytes() == first
 
 

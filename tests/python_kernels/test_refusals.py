@@ -53,6 +53,9 @@ with x: pass                               | move it to the host
 for v in n: pass                           | use range
 y = x.dtype(3)                             | cannot be called
 y = x[2**70]                               | have 64 bits
+y = np.uint64(n) * 3 % 2**64               | leave out the % 2
+y = np.uint64(2**64)                       | out of range for uint64
+y = oc.grid(1)                             | is oc.global_id.0.
 print(x)                                   | print its elements
 """
 
@@ -72,6 +75,12 @@ def test_an_error_in_a_helper_shows_its_call():
     first, *_, note, quote, _ = str(caught.value).splitlines()
     assert ":3:22: error: again() is recursive" in first
     assert (note.endswith(":9:5: note: again() is called here"), quote) == (True, "    again(n)")
+
+
+def test_the_compilers_frames_do_not_bury_the_message():
+    with pytest.raises(oc.CompileError) as caught:
+        module_of(f"{HEAD}    y = [1]\n").k.over(1)(np.ones(1), 1)
+    assert not any("parser" in str(entry.path) for entry in caught.traceback)
 
 
 def test_a_function_without_source():

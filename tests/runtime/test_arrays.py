@@ -195,3 +195,10 @@ def test_small_uploads_each_keep_their_own_values(length):
             host[:] = row
             array[row].set(host)
         assert all((array[row].get() == row).all() for row in range(len(array)))
+
+
+def test_comparing_and_printing_read_the_values():
+    x = oc.array([0, 3], np.int32)
+    assert x[0] == 0 and x[1] != 0 and x[1] > x[0] and 2 < x[1] <= 3 and 3 in x
+    assert (x >= 1).tolist() == [False, True] == (np.ones(2) < x).tolist()
+    assert (str(x), f"{x[1]:03}") == ("[0 3]", "003")

@@ -95,7 +95,8 @@ typedef enum {
 typedef enum {
     OCLC_NUMBER, OCLC_VALUE, OCLC_OFFSET, OCLC_ARGUMENT, OCLC_APART, OCLC_BEFORE, OCLC_AFTER, OCLC_ADD,
     OCLC_SUBTRACT, OCLC_MULTIPLY, OCLC_DIVIDE, OCLC_REMAINDER, OCLC_LESS, OCLC_AT_MOST, OCLC_EQUAL,
-    OCLC_AND, OCLC_OR, OCLC_MIN, OCLC_MAX, OCLC_RESULT,
+    OCLC_AND, OCLC_OR, OCLC_MIN, OCLC_MAX, OCLC_INT_ARGUMENT, OCLC_UINT_ARGUMENT,
+    OCLC_LONG_ARGUMENT, OCLC_ULONG_ARGUMENT, OCLC_RESULT,
     OCLC_REQUIRE /* A false operand is the result. */
 } oclc_step;
 
@@ -153,7 +154,7 @@ typedef struct {
 } oclc_demand;
 
 typedef struct {
-    int position; /* -1 after the last. */
+    long long step[3]; /* OCLC_RESULT after the last. */
     long long last_value;
 } oclc_input;
 

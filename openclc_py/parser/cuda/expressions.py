@@ -58,7 +58,9 @@ def at(cursor: Cursor) -> Iterator[None]:
         yield
     except Unsupported as error:
         if location := location_of(cursor):
-            raise refuse(f"{error} is not supported in device code", location) from None
+            construct, *advice = error.args
+            message = "; ".join([f"{construct} is not supported in device code", *advice])
+            raise refuse(message, location) from None
         raise
     except Conflict as error:
         if not location_of(cursor):

@@ -16,7 +16,7 @@ from openclc_py.parser.cuda.functions import lower_function
 from openclc_py.parser.cuda.model import Call, Function
 from openclc_py.parser.cuda.names import identifier, member_name, unused
 from openclc_py.parser.cuda.spaces import Inference, Space, filled
-from openclc_py.parser.cuda.types import BOOL, Types, Unsupported, class_name
+from openclc_py.parser.cuda.types import BOOL, ONE_FILE, Types, Unsupported, class_name
 from openclc_py.parser.cuda.variables import Variables
 from openclc_py.parser.cursors import Cursor, has_attribute, identity, users_location
 from openclc_py.parser.tokens import resume_at
@@ -59,7 +59,7 @@ class Program:
         if has_attribute(declaration, CursorKind.CUDAGLOBAL_ATTR):
             raise Unsupported("launching a kernel")
         if (definition := declaration.get_definition()) is None:
-            raise Unsupported(f"a function whose body is in no included file ('{name}')")
+            raise Unsupported(f"a function whose body is in no included file ('{name}')", ONE_FILE)
         if definition.kind != CursorKind.FUNCTION_DECL:
             own = "new" if definition.kind == CursorKind.CONSTRUCTOR else identifier(name)
             name = f"{class_name(definition.semantic_parent)}_{own}"

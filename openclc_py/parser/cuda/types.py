@@ -31,7 +31,10 @@ _SUFFIXES = {"uint": "u", "long": "L", "ulong": "UL", "float": "f"}
 
 
 class Unsupported(Exception):
-    """The argument names a construct that device code cannot have."""
+    """The first argument names what device code cannot have, and any second says what to do."""
+
+
+ONE_FILE = "files are not linked on the device, so #include the .cu files in one, and build that"
 
 
 class _Record(NamedTuple):

@@ -16,6 +16,7 @@ from openclc_py.parser.cuda import initialisers
 from openclc_py.parser.cuda.names import member_name, unused
 from openclc_py.parser.cuda.spaces import Space, Spaces, set_by_host
 from openclc_py.parser.cuda.types import (
+    ONE_FILE,
     Types,
     Unsupported,
     canonical,
@@ -89,7 +90,7 @@ class Variables:
         definition = declaration.get_definition() or declaration
         declared, value = canonical(definition.type), initialiser_of(definition)
         if not definition.is_definition() and value is None:
-            raise Unsupported(f"a variable from another file ('{definition.spelling}')")
+            raise Unsupported(f"a variable from another file ('{definition.spelling}')", ONE_FILE)
         is_constant = has_attribute(definition, CursorKind.CUDACONSTANT_ATTR)
         block = self.constants if is_constant else self.others
         spaces, alignment = self.types.new_spaces(declared, "global"), declared.get_align()

@@ -172,6 +172,16 @@ class Arithmetic:
             constant := self.folded(OPERATIONS[name], left, right)
         ):
             return self.real(constant)
+        if (
+            name == "%"
+            and result.is_integer
+            and isinstance(right, Const)
+            and right.value == 1 << 64
+        ):
+            raise self.builder.refuse(
+                "2**64 fits no integer; keep the value as np.uint64, which wraps there by itself,"
+                " and leave out the % 2**64"
+            )
         if name == "**" and result == INT and count < 0:
             result = self.result_type("/", operator.truediv, left, right)
         left, right = self.converted(left, result), self.converted(right, result)

@@ -179,6 +179,13 @@ class Calls:
         number = self.arithmetic.number(value)
         if scalar == INT:
             return self._whole("", int, self.arithmetic.real(number))
+        if (
+            isinstance(number, Const)
+            and number.type == INT
+            and scalar.is_integer
+            and not INT.limits[0] <= number.value < 1 << 64
+        ):
+            raise self.builder.refuse(f"{number.value} is out of range for {scalar}")
         return self.arithmetic.as_type(number, scalar, wraps=True)
 
     def _complex(self, real: Value = code.ZERO, imag: Value | None = None) -> Value:

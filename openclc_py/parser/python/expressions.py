@@ -390,6 +390,7 @@ class Expressions:
                 return owner if name == "real" else self.arithmetic.cast(code.ZERO, owner.type)
         what = getattr(owner.object, "__name__", None) if isinstance(owner, Known) else None
         advice = "; loop over its elements" * isinstance(owner, View)
+        advice += "; numba's grid(1) is oc.global_id(0)" * (name == "grid")
         raise self.builder.refuse(f"{what or described(owner)} has no '{name}' in a kernel{advice}")
 
     def _Subscript(self, node: ast.Subscript) -> Value:

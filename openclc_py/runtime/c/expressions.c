@@ -23,18 +23,21 @@ static int are_apart(long long a, long long b, oclc_launch_facts *facts)
            && find_reach(b, facts, second) && (first[1] <= second[0] || second[1] <= first[0]);
 }
 
-long long oclc_argument(long long position, oclc_launch_facts *facts)
+long long oclc_argument(const long long step[3], oclc_launch_facts *facts)
 {
-    const oclc_param *param = &facts->params[position];
-    int is_unsigned = param->type[0] == 'u';
+    const oclc_param *param = &facts->params[step[1]];
+    const char *bytes = (const char *)facts->arguments[step[1]] + step[2];
+    int is_whole = *step == OCLC_ARGUMENT;
+    int is_unsigned = is_whole ? param->type[0] == 'u'
+                               : *step == OCLC_UINT_ARGUMENT || *step == OCLC_ULONG_ARGUMENT;
     int32_t narrow;
     long long wide;
     facts->saw_arguments = 1;
-    if (param->size == sizeof narrow) {
-        memcpy(&narrow, facts->arguments[position], sizeof narrow);
+    if (is_whole ? param->size == sizeof narrow : *step < OCLC_LONG_ARGUMENT) {
+        memcpy(&narrow, bytes, sizeof narrow);
         return is_unsigned ? (long long)(uint32_t)narrow : narrow;
     }
-    memcpy(&wide, facts->arguments[position], sizeof wide);
+    memcpy(&wide, bytes, sizeof wide);
     facts->overflowed |= is_unsigned && wide < 0;
     return wide;
 }
@@ -69,7 +72,11 @@ long long oclc_evaluate(const long long **steps, oclc_launch_facts *facts)
         case OCLC_OFFSET:
         case OCLC_BEFORE: *value = offset_of(step[1], facts); break;
         case OCLC_AFTER: *value = oclc_bytes_after(step[1], facts); break;
-        case OCLC_ARGUMENT: *value = oclc_argument(step[1], facts); break;
+        case OCLC_INT_ARGUMENT:
+        case OCLC_UINT_ARGUMENT:
+        case OCLC_LONG_ARGUMENT:
+        case OCLC_ULONG_ARGUMENT:
+        case OCLC_ARGUMENT: *value = oclc_argument(step, facts); break;
         case OCLC_APART: *value = are_apart(step[1], step[2], facts); break;
         case OCLC_ADD: facts->overflowed |= __builtin_add_overflow(A, B, value); break;
         case OCLC_SUBTRACT: facts->overflowed |= __builtin_sub_overflow(A, B, value); break;

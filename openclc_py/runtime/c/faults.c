@@ -44,8 +44,8 @@ static int refuse(const oclc_demand *demand, long long byte, oclc_launch_facts *
 static int has_new_inputs(const oclc_kernel *kernel, oclc_launch_facts *facts)
 {
     int is_new = 0;
-    for (oclc_input *each = kernel->demand_inputs; each->position >= 0; each++) {
-        long long value = oclc_argument(each->position, facts);
+    for (oclc_input *each = kernel->demand_inputs; *each->step != OCLC_RESULT; each++) {
+        long long value = oclc_argument(each->step, facts);
         is_new |= value != each->last_value;
         each->last_value = value;
     }

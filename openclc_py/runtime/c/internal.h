@@ -121,8 +121,8 @@ typedef struct {
 
 /* Evaluates the expression at `*steps`, and moves on to the next. */
 long long oclc_evaluate(const long long **steps, oclc_launch_facts *facts);
-/* It is an int, a uint, a long or a ulong. */
-long long oclc_argument(long long position, oclc_launch_facts *facts);
+/* Takes a step that reads an integer argument, or an integer in a struct argument. */
+long long oclc_argument(const long long step[3], oclc_launch_facts *facts);
 /* From a pointer argument to the end of its allocation, or those of a `local` one. */
 long long oclc_bytes_after(long long position, oclc_launch_facts *facts);
 

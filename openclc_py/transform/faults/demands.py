@@ -1,18 +1,16 @@
 """The bytes of its arguments that a launch is sure to touch, as the kernel table has them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Iterator, Mapping
 
 from openclc_py.parser.nodes import Node, parameters_of
 from openclc_py.parser.typer import Typer
 from openclc_py.parser.types import BUILT_IN, Number, Type
-from openclc_py.runtime.table import Demand, Param
-from openclc_py.transform.faults.exits import Exits
+from openclc_py.runtime.table import Demand, Param, Struct
 from openclc_py.transform.faults.sites import place_of
 from openclc_py.transform.faults.sure_paths import Walker
 from openclc_py.transform.faults.sure_values import Arguments, SureAccess
-from openclc_py.transform.faults.symbolic import Address, Integer, Value, is_never_negative
+from openclc_py.transform.faults.symbolic import Address, Integer, Members, Value, is_never_negative
 from openclc_py.transform.faults.witness import furthest, is_range_of_type
 from openclc_py.transform.optimizer.facts import WORDS
 from openclc_py.transform.optimizer.polynomials import Poly
@@ -20,14 +18,15 @@ from openclc_py.transform.optimizer.polynomials import Poly
 _MOST_PER_END = 2
 """Every launch tests each of them."""
 _LONGEST_CONDITION = 6000
-_DEEPEST = 9
-"""In brackets. The C library evaluates on a small stack."""
 
 
-def demands_of(kernel: Node, params: tuple[Param, ...], typer: Typer) -> tuple[Demand, ...]:
-    walker = Walker(typer, Arguments.of(kernel, params, typer), Exits(typer))
+def demands_of(
+    kernel: Node, params: tuple[Param, ...], typer: Typer, structs: Mapping[str, Struct]
+) -> tuple[Demand, ...]:
+    walker = Walker(typer, Arguments.of(kernel, params, typer), structs)
     declared = (typer.symbols[each].typed.type for each in parameters_of(kernel))
-    walker.enter(kernel, [*map(_value, range(len(params)), params, declared)])
+    described = zip(range(len(params)), params, declared, strict=False)
+    walker.enter(kernel, [_value(*each, structs) for each in described])
     by_param: dict[int, list[SureAccess]] = defaultdict(list)
     for access in walker.found:
         by_param[access.address.position].append(access)
@@ -41,7 +40,9 @@ def demands_of(kernel: Node, params: tuple[Param, ...], typer: Typer) -> tuple[D
     )
 
 
-def _value(position: int, param: Param, declared: Type) -> Value:
+def _value(position: int, param: Param, declared: Type, structs: Mapping[str, Struct]) -> Value:
+    if param.kind == "value" and param.type in structs:
+        return Members(position, 0, structs[param.type])
     if param.kind in ("global", "constant") and not param.is_implied:
         return Address(position)
     if isinstance(declared, Number) and declared in WORDS and BUILT_IN.get(param.type) == declared:
@@ -56,18 +57,11 @@ def _demands(accesses: list[SureAccess], *, is_upper: bool) -> Iterator[Demand]:
         if not witness or (not is_upper and is_never_negative(witness.byte)):
             continue
         condition = " and ".join(f"0 <= {need}" for need in witness.needs) or "1"
-        if (
-            len(condition) <= _LONGEST_CONDITION
-            and _depth(f"{witness.byte}{condition}") <= _DEEPEST
-        ):
+        if len(condition) <= _LONGEST_CONDITION:
             position = access.address.position
             yield Demand(position, str(witness.byte), condition, *place_of(access.node))
             if (count := count + 1) == _MOST_PER_END:
                 return
-
-
-def _depth(expression: str) -> int:
-    return max(accumulate((each == "(") - (each == ")") for each in expression))
 
 
 def _outermost(accesses: list[SureAccess], *, is_upper: bool) -> list[SureAccess]:

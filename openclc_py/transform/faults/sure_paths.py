@@ -5,15 +5,17 @@ keeps one condition that is enough to reach a statement, and gives up on whateve
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pycparser import c_ast
 
 from openclc_py.parser.nodes import LOOPS, STEPS, Node, parameters_of
 from openclc_py.parser.typer import Symbol, Typer
+from openclc_py.parser.types import Record
+from openclc_py.runtime.table import Struct
 from openclc_py.transform.faults.exits import Exit, Exits
 from openclc_py.transform.faults.sure_values import Arguments, Evaluator, addressed_in, changed_in
-from openclc_py.transform.faults.symbolic import Integer, Needs, Truth, Value
+from openclc_py.transform.faults.symbolic import Integer, Members, Needs, Truth, Value
 from openclc_py.transform.optimizer.polynomials import ZERO, Poly
 
 _MOST_STATEMENTS = 2000
@@ -22,9 +24,9 @@ _BEFORE = "$before"
 
 
 class Walker(Evaluator):
-    def __init__(self, typer: Typer, arguments: Arguments, exits: Exits) -> None:
-        super().__init__(typer, arguments)
-        self.exits = exits
+    def __init__(self, typer: Typer, arguments: Arguments, structs: Mapping[str, Struct]) -> None:
+        super().__init__(typer, arguments, structs)
+        self.exits = Exits(typer)
         self.budget = _MOST_STATEMENTS
         self.loop_numbers = itertools.count()
         self.functions: list[Node] = []
@@ -36,6 +38,8 @@ class Walker(Evaluator):
             self.path = None
             return None
         self.untracked.update(addressed_in(function.body, self.typer))
+        changed = changed_in(function.body, self.typer)
+        self.untracked.update(each for each in changed if isinstance(each.typed.type, Record))
         for parameter, argument in zip(parameters_of(function), arguments, strict=False):
             self.assign(self.typer.symbols[parameter], argument)
         before, outer, self.returned = self.path, self.returned, None
@@ -48,7 +52,7 @@ class Walker(Evaluator):
             self.path = before
         elif self.path is None:
             self.path = way_out
-        if result is None or way_out is None or isinstance(result, Truth):
+        if result is None or way_out is None or isinstance(result, Truth | Members):
             return result if way_out == before else None
         return result._replace(needs=result.needs | way_out)
 

@@ -10,11 +10,19 @@ from openclc_py.parser.built_in_types import integer_value
 from openclc_py.parser.nodes import STEPS, Node, arguments_of, called_name, parameters_of, walk
 from openclc_py.parser.typer import Symbol, Typer
 from openclc_py.parser.types import Number, Pointer, Record, Type
-from openclc_py.runtime.table import Param
+from openclc_py.runtime.table import Param, Struct
 from openclc_py.transform.faults import symbolic
 from openclc_py.transform.faults.built_in_accesses import accesses_of_call
 from openclc_py.transform.faults.sites import is_in_library
-from openclc_py.transform.faults.symbolic import ALWAYS, Address, Integer, Needs, Truth, Value
+from openclc_py.transform.faults.symbolic import (
+    ALWAYS,
+    Address,
+    Integer,
+    Members,
+    Needs,
+    Truth,
+    Value,
+)
 from openclc_py.transform.optimizer.effects import axis_of, is_lvalue
 from openclc_py.transform.optimizer.facts import WORDS, text_of
 from openclc_py.transform.optimizer.polynomials import ONE, Poly
@@ -84,12 +92,13 @@ def _variables_of(lvalues: list[Node], typer: Typer) -> Iterator[Symbol]:
 class Evaluator:
     """A subclass follows statements, and what an expression evaluates only on some condition."""
 
-    def __init__(self, typer: Typer, arguments: Arguments) -> None:
+    def __init__(self, typer: Typer, arguments: Arguments, structs: Mapping[str, Struct]) -> None:
+        self.structs = structs
         self.typer = typer
         self.arguments = arguments
         self.variables: dict[Symbol, Value] = {}
         self.untracked: set[Symbol] = set()
-        """Those whose address is taken."""
+        """Those whose address is taken, and structs that are changed."""
         self.path: Needs | None = ALWAYS
         """What is enough for a work-item to get here, if anything is known to be."""
         self.found: list[SureAccess] = []
@@ -121,6 +130,8 @@ class Evaluator:
                 position := self.arguments.inner_pointer(node, self.typer)
             ) is not None:
                 return Address(position)
+            case c_ast.StructRef() if member := self._member(node):
+                return member
             case c_ast.ArrayRef() | c_ast.StructRef() | c_ast.UnaryOp(op="*"):
                 self._access(node)
             case c_ast.UnaryOp():
@@ -162,6 +173,24 @@ class Evaluator:
             is_scalar = given and not isinstance(given, c_ast.InitList)
             return symbolic.converted(self.value(given), symbol.typed.type) if is_scalar else None
         return self.variables.get(symbol)
+
+    def _member(self, node: Node) -> Value:
+        """An integer or a struct, if it is part of an argument."""
+        if isinstance(node, c_ast.ID):
+            return self.variables.get(self.typer.symbols.get(node))  # type: ignore[arg-type]
+        owner = isinstance(node, c_ast.StructRef) and node.type == "." and self._member(node.name)
+        if not isinstance(owner, Members):
+            return None
+        own = self.typer.type_of(node)
+        for name, type_name, offset, shape in owner.layout.fields:
+            if name != node.field.name or shape:
+                continue
+            place = owner.position, owner.offset + offset
+            if type_name in self.structs:
+                return symbolic.converted(Members(*place, self.structs[type_name]), own)
+            if isinstance(own, Number) and own in WORDS and types.BUILT_IN.get(type_name) == own:
+                return Integer(Poly.of(f"{own.element}_argument{place}"), own, is_exact=True)
+        return None
 
     def _unary(self, node: Node) -> Value:
         if node.op == "&":

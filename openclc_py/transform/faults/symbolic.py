@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from openclc_py.parser import types
 from openclc_py.parser.types import Number, Type
+from openclc_py.runtime.table import Struct
 from openclc_py.transform.optimizer.facts import WORDS
 from openclc_py.transform.optimizer.item import AXES
 from openclc_py.transform.optimizer.polynomials import ONE, ZERO, Poly
@@ -44,7 +45,15 @@ class Truth(NamedTuple):
     if_false: Needs | None = None
 
 
-Value = Integer | Address | Truth | None
+class Members(NamedTuple):
+    """A struct that is an argument, or is in one."""
+
+    position: int
+    offset: int
+    layout: Struct
+
+
+Value = Integer | Address | Truth | Members | None
 
 
 def id_atom(kind: str, axis: int) -> Poly:
@@ -79,6 +88,8 @@ def exact(value: Integer) -> Integer:
 
 
 def converted(value: Value, to: Type) -> Value:
+    if isinstance(value, Members):
+        return value if isinstance(to, types.Record) and not to.is_union else None
     if isinstance(value, Truth) or to == Number("bool"):
         return truth_of(value) if isinstance(to, Number) and to.count == 1 else None
     if isinstance(value, Address):
