@@ -60,6 +60,9 @@ fresh "$openclc" run "$checkout/tests/cuda/nbody.cu" | diff - "$checkout/tests/c
 fresh "$openclc" examples/vec_add.cl -o vadd
 env -i OCL_ICD_VENDORS="$scratch/vendors" ./vadd | grep "Passed"
 has_only home 1 "home/.cache home/.openclc"
+# This is the system's Python, whose syntax can be newer than that of .python-version.
+"$environment/bin/python" -m pip install --quiet pytest
+fresh "$environment/bin/pytest" --quiet -p no:cacheprovider "$checkout"/tests/{python_kernels/test_deferred,compiler/test_pycl}.py
 [ -f "$("$openclc" --cmake-dir)/openclc-config.cmake" ]
 driver="OPENCLC_CPU_DRIVER=$environment/lib/libintelocl.so"
 

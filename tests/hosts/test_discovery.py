@@ -1,13 +1,14 @@
 """C, Python and `openclc devices` pick the same device."""
 
 import json
+import os
 
 import pytest
 from helpers import NO_DRIVERS, need, openclc, python, run, write
 
 import openclc_py as oc
 
-ANY = {"OPENCLC_DEVICE": ""}
+ANY = {"OPENCLC_DEVICE": "", "VK_DRIVER_FILES": os.devnull}
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +39,9 @@ def pick(program, tmp_path):
 
 @pytest.fixture
 def two_cpus():
-    need([device.kind for device in oc.devices()] == ["cpu", "cpu"], "two CPU drivers and no GPU")
-    return oc.devices()
+    devices = [device for device in oc.devices() if device.backend != "vulkan"]
+    need([device.kind for device in devices] == ["cpu", "cpu"], "two CPU drivers and no GPU")
+    return devices
 
 
 def test_wishes(pick, two_cpus):

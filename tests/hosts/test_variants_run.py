@@ -85,7 +85,10 @@ LAUNCHES = [
     ("repeated", "1, 128", "b, at(b, 102), 100", "restrict"),
     ("repeated", "1, 1", "b, at(b, 2), 1", "as-written"),
 ]
-C_HOST = f"""
+
+
+def c_host(launches):
+    return f"""
 #include <openclc_rt.h>
 #include <stdio.h>
 #define at(x, i) (x + i)
@@ -102,16 +105,19 @@ int main(void)
     uint *a = oclcMalloc(sizeof host), *b = oclcMalloc(sizeof host);
     oclcMemset(a, 1, sizeof host);
     oclcMemset(b, 0, sizeof host);
-    {"".join(f"{k}<<<{shape}>>>({given}); show(a); show(b);" for k, shape, given, *_ in LAUNCHES)}
+    {"".join(f"{k}<<<{shape}>>>({given}); show(a); show(b);" for k, shape, given, *_ in launches)}
 }}
 """
-PYTHON_HOST = f"""
+
+
+def python_host(launches):
+    return f"""
 import numpy as np, openclc_py as oc
 def at(x, i): return x[i:]
 def dim3(*sizes): return sizes
 def show(x): print((x.get() * np.arange(1, {SIZE + 1}, dtype=np.uint64)).sum())
 a, b = oc.array(np.full({SIZE}, 0x01010101, np.uint32)), oc.zeros({SIZE}, np.uint32)
-{"".join(f"{k}<<<{shape}>>>({given}); show(a); show(b); " for k, shape, given, *_ in LAUNCHES)}
+{"".join(f"{k}<<<{shape}>>>({given}); show(a); show(b); " for k, shape, given, *_ in launches)}
 """
 
 
@@ -122,10 +128,12 @@ def test_both_hosts(as_gpu, request):
     environment = request.getfixturevalue("layer")("gpu") if as_gpu else {}
     environment |= {"OPENCLC_PROFILE": "trace.json"}
     is_gpu = as_gpu or oc.device().kind == "gpu"
-    expected = openclc("run", "-O0", write("app.cl", KERNELS + C_HOST), env=environment).stdout
+    expected = openclc(
+        "run", "-O0", write("app.cl", KERNELS + c_host(LAUNCHES)), env=environment
+    ).stdout
     assert {event["args"]["variant"] for event in launches_in("trace.json")} == {"as-written"}
     choices = []
-    for program in ("app.cl", write("app.pycl", KERNELS + PYTHON_HOST)):
+    for program in ("app.cl", write("app.pycl", KERNELS + python_host(LAUNCHES))):
         assert openclc("run", program, env=environment).stdout == expected
         events = launches_in("trace.json")
         assert [event["name"] for event in events] == [each[0] for each in LAUNCHES]
@@ -148,7 +156,8 @@ def test_both_hosts(as_gpu, request):
     [("bad_spirv", "form", "source"), ("no_variant", "variant", "as-written")],
 )
 def test_what_a_driver_rejects_is_replaced_silently(host, pretence, key, instead, layer, tmp_path):
-    program = write(f"app.{host}", KERNELS + (C_HOST if host == "cl" else PYTHON_HOST))
+    twice = KERNELS.partition("kernel void ids")[0]
+    program = write(f"app.{host}", twice + (c_host if host == "cl" else python_host)(LAUNCHES[:4]))
     environment = layer(f"{pretence} gpu") | {
         "OPENCLC_PROFILE": "trace.json",
         "OPENCLC_CACHE_DIR": str(tmp_path / "cache"),

@@ -93,13 +93,16 @@ def test_a_failed_build_leaves_the_old_output():
     ],
     ids=" ".join,
 )
-def test_output_is_reproducible(arguments):
+def test_output_is_reproducible(arguments, tmp_path_factory):
     outputs = []
     for seed in "12":
         openclc(
             TESTS / "programs" / "launch_syntax.cl",
             *arguments,
-            env={"PYTHONHASHSEED": seed, "OPENCLC_CACHE_DIR": f"{os.getcwd()}/{seed}"},
+            env={
+                "PYTHONHASHSEED": seed,
+                "OPENCLC_CACHE_DIR": f"{tmp_path_factory.getbasetemp()}/{seed}",
+            },
         )
         outputs.append(Path(arguments[-1]).read_bytes())
     assert outputs[0] == outputs[1]
