@@ -75,6 +75,6 @@ int main(int argc, char **argv)
     endure("launches that outrun the device", launches_that_outrun_the_device, most);
     endure("launches that assert", launches_that_assert, most);
     endure("allocations", allocations, most / 10);
-    endure("streams and events", streams_and_events, most / 100);
+    endure("streams and events", streams_and_events, most / 10);
     oclcFree(x);
 }

@@ -91,6 +91,5 @@ for action in (
     launches_that_assert,
 ):
     endure(action, most)
-for action in (allocations, launches_of_new_shapes, numpy_arguments):
+for action in (allocations, launches_of_new_shapes, numpy_arguments, streams_and_events):
     endure(action, most // 10)
-endure(streams_and_events, most // 100)

@@ -66,3 +66,28 @@ def test_the_c_library_is_clean_under_asan_and_ubsan(name):
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
 def test_example(path):
     assert openclc("run", path).stdout.startswith("Passed")
+
+
+def test_streams_that_are_destroyed_unawaited_do_not_pile_up():
+    source = """
+    #include <openclc_rt.h>
+    #include <stdio.h>
+    #include <sys/resource.h>
+    kernel void slow(global volatile int *x) { for (int i = 0; i < 100000; i++) *x = i; }
+    int main(void)
+    {
+        int *x = oclcMalloc(sizeof *x);
+        for (int i = 1; i <= 20000; i++) {
+            oclcStream stream;
+            struct rusage usage;
+            oclcStreamCreate(&stream);
+            slow<<<1, 1, 0, stream>>>(x);
+            oclcStreamDestroy(stream);
+            if (i % 10000 == 0 && !getrusage(RUSAGE_SELF, &usage)) printf("%ld ", usage.ru_maxrss);
+        }
+    }
+    """
+    if oc.device().kind != "cpu":
+        pytest.skip("one work-item's loop would take minutes")
+    halfway, end = map(int, openclc("run", write("app.cl", source)).stdout.split())
+    assert end - halfway < 16 << 10, "KiB"

@@ -214,7 +214,8 @@ static int destroy_stream(oclcStream stream)
     if (oclc_check_stream(stream)) return 1;
     /* Its work goes on, and the default stream must still wait for that. */
     before = oclc_device->default_stream;
-    if (order_after(before->queue, stream->queue)) return 1;
+    before->into_lap += stream->into_lap;
+    if (order_after(before->queue, stream->queue) || count_command(before)) return 1;
     while (before->next != stream) before = before->next;
     before->next = stream->next;
     oclc_release_mailbox(stream);
