@@ -19,7 +19,7 @@ import openclc_py as oc
 from openclc_py.runtime.dtypes import dtype_of
 
 SUFFIXES = {".cl", ".cu", ".clpp", ".pycl"}
-SHAPES = (2, 256), ((2, 2), (32, 8)), ((2, 2), (16, 16)), ((2, 2, 2), (8, 4, 4))
+SHAPES = (2, 256), (2, 128), (2, 64), ((2, 2), (32, 8)), ((2, 2), (16, 16)), ((2, 2, 2), (8, 4, 4))
 SIZES = (32, 32), (32, 1), (3, 3)
 """The first integer argument, and the others."""
 ELEMENTS = 1 << 17
