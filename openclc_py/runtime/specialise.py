@@ -184,12 +184,12 @@ def _demands(kernel: Kernel, names: dict[int, str]) -> list[str]:
     """A step remembers the least size of each array, by the integers that it depends on."""
     if not kernel.demands:
         return []
-    key = ", ".join(f"_oc_v{position}" for position in kernel.demand_inputs)
     queries = kernel.demand_queries
     inputs = {
         p: f"_oc_int({names[p]})" if f"argument({p})" in queries else f"_oc_v{p}"
-        for p in kernel.demand_inputs
+        for p in sorted({*queries.values()})
     }
+    key = ", ".join(f"_oc_v{position}" for position in inputs)
     values = "".join(f", {each}" for each in inputs.values())
     positions = sorted({demand.position for demand in kernel.demands})
     least = f"_oc_step.least_bytes.get(({key})) or _oc_least(_oc_step, ({key}){values})"
