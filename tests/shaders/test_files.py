@@ -11,6 +11,8 @@ from helpers import TESTS, openclc, run, write
 
 import openclc_py as oc
 from openclc_py.builds.hostless import read_unit
+from openclc_py.emit.shaders.program import Target
+from openclc_py.emit.shaders.reading import to_slang
 from openclc_py.options import Options
 from openclc_py.parser.source import read_source
 from openclc_py.toolchain import clang
@@ -140,3 +142,20 @@ def test_metal_has_no_double(vulkan):
         r"k.cl:4:.*Metal cannot express double", openclc(path, "-o", "k.metal", status=1).stderr
     )
     assert not Path("k.metal").exists()
+
+
+@pytest.mark.parametrize(
+    ("hint", "end", "is_unrolled"),
+    [
+        ("#pragma unroll", "n", True),
+        ("#pragma unroll 8", "32", True),
+        ("__attribute__((opencl_unroll_hint(8)))", "32", True),
+        ("#pragma unroll 8", "n", False),
+        ("#pragma unroll 8", "100000", False),
+        ("#pragma unroll 1", "32", False),
+        ("#pragma nounroll", "32", False),
+    ],
+)
+def test_a_short_loop_with_a_hint_is_unrolled_whole(hint, end, is_unrolled):
+    source = f"kernel void k(global int *x, int n) {{\n{hint}\nfor (int i = 0; i < {end}; i++) x[i] = 1; }}"
+    assert ("[unroll]" in to_slang(source, "", ["k"], Target("vulkan")).source) == is_unrolled

@@ -23,7 +23,8 @@ from openclc_py.parser.tokens import outermost, tokens_of
 
 JUMP = "jump"
 _LABELS = (CursorKind.LABEL_STMT, CursorKind.CASE_STMT, CursorKind.DEFAULT_STMT)
-_WHOLE_UNROLL = re.compile(r"[^{;]*?(?:unroll\s*\n|unroll_hint\s*\))")
+_UNROLL = re.compile(r"[^{;]*?\b(?:opencl_)?unroll(?:_hint)?\b[ (]*(\w*)")
+_MOST_UNROLLED = 256
 Pending = frozenset[int]
 """The labels that control may be on its way to."""
 _NONE: Pending = frozenset()
@@ -226,7 +227,7 @@ class Statements(Expressions):
         loops = (
             i for i, line in enumerate(self.writer.lines) if i >= start and line.startswith("for (")
         )
-        if _WHOLE_UNROLL.match(node.text) and (index := next(loops, None)) is not None:
+        if _is_unrolled(node) and (index := next(loops, None)) is not None:
             self.writer.lines[index] = f"[unroll] {self.writer.lines[index]}"
         return pending
 
@@ -267,6 +268,15 @@ class Statements(Expressions):
                 self.writer.emit(f"if (!{self.test(after)}) break;")
         self._open, self._depth = outer, self._depth - 1
         return self._guarded([own.end], pending)
+
+
+def _is_unrolled(hinted: Node) -> bool:
+    """Drivers unroll a loop whole or not at all, and whole is the nearer if it is short."""
+    if not (hint := _UNROLL.match(hinted.text)) or not (factor := hint[1]):
+        return bool(hint)
+    parts = hinted.children[-1].children
+    bounds = [each.constant for each in parts[1].operands] if len(parts) == 4 else []
+    return factor != "1" and any(each and each <= _MOST_UNROLLED for each in bounds)
 
 
 def _targets_in(node: Node) -> Iterator[str]:
