@@ -10,7 +10,8 @@ def ptx_for(program: Program, kernels: dict[str, Kernel], architecture: int) -> 
     key = cache.digest(VERSION, program.sources, program.options, kernels, architecture)
     if ptx := cache.read("binaries", key):
         return ptx
-    from openclc_py.emit.ptx import Unsupported, compile_ptx, for_both_drivers
+    from openclc_py.emit.ptx import Unsupported, compile_ptx
+    from openclc_py.emit.ptx_entries import for_both_drivers
 
     try:
         whole = compile_ptx("".join(program.sources), program.options, kernels, architecture)

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from openclc_py.emit.ptx import Unsupported, compile_ptx, for_both_drivers
+from openclc_py.emit.ptx import Unsupported, compile_ptx
+from openclc_py.emit.ptx_entries import for_both_drivers
 from openclc_py.emit.spirv import spirv_of
 from openclc_py.options import Options
 from openclc_py.runtime.installation import has_cuda_extra

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from openclc_py.diagnostics import refuse
 from openclc_py.emit.opencl import emit_opencl
 from openclc_py.emit.programs import build_options
-from openclc_py.emit.ptx import Unsupported, compile_ptx, with_own_signatures
+from openclc_py.emit.ptx import Unsupported, compile_ptx
+from openclc_py.emit.ptx_entries import with_own_signatures
 from openclc_py.options import Options
 
 if TYPE_CHECKING:

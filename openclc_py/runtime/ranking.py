@@ -18,6 +18,8 @@ CUDA_PLATFORM = "NVIDIA CUDA driver"
 VULKAN_PLATFORM = "Vulkan"
 OLDEST_CUDA = 70
 """The PTX needs this compute capability. An older GPU is left to OpenCL."""
+OLDEST_OVERLAP = 90
+"""From this one, a launch can be set up while the one before it runs."""
 
 RANKS = (
     Rank(55, "gpu", CUDA_PLATFORM),

@@ -14,6 +14,8 @@ from typing import NamedTuple
 FORMAT = 1
 CUDA_ONLY = "//cuda:"
 """In PTX, what follows this on its line is for CUDA's driver, and a comment to OpenCL's."""
+OVERLAP_ONLY = "//overlap:"
+"""The same, on a GPU that is new enough. The kernel may then start before the last has ended."""
 NO_OPTIMIZATION_OPTION = "-cl-opt-disable"
 POCL_WITHOUT_ASM = ("4.", "5.", "6.")
 """These versions crash on the `asm` that `pocl_options` can bring in, and build unoptimized."""

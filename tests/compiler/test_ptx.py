@@ -8,6 +8,7 @@ import built_ins
 import pytest
 from helpers import ADD, TESTS, need, openclc, run, write
 
+import openclc_py as oc
 from openclc_py.emit.library import library
 from openclc_py.parser import vocabulary
 from openclc_py.runtime.installation import has_cuda_extra
@@ -113,3 +114,37 @@ def test_constant_memory_is_not_compared_with_null(test, is_constant):
     source = f"constant int t[2] = {{ 1, 2 }}; kernel void k(global int *p, int n) {{ *p = t[n] + ({test}); }}"
     ptx = ptx_of("k.cl", source)
     assert (".const" in ptx) == is_constant and not (is_constant and "setp.ne.b64" in ptx)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "product"),
+    [("int", "int", "wide.s32"), ("uint", "uint", "wide.u32"), ("int", "uint", "lo.s64")],
+)
+def test_a_product_of_extended_words_widens(left, right, product):
+    body = "long wide = a; if (wide < *p) p[1] = wide * b + p[2];"
+    ptx = ptx_of("k.cl", f"kernel void k(global long *p, {left} a, {right} b) {{ {body} }}")
+    assert re.findall(r"(?:mul|mad)\.(\S+)", ptx) == [product]
+
+
+def embedded_ptx(source):
+    kernel = oc.compile(source, language="cuda", optimize=False).k
+    return next(each.ptx for each in kernel._start().programs.table.programs if each.ptx).decode()
+
+
+def test_a_kernel_that_may_start_early_waits_before_all_else():
+    ptx = embedded_ptx("""__global__ void k(const int *__restrict__ x, int *__restrict__ y, int n) {
+        if (threadIdx.x < n) y[threadIdx.x] = *x;
+    }""")
+    assert re.search(r"\n\{\s+//overlap: griddepcontrol\.wait;", ptx) and ".nc." not in ptx
+    assert len(re.findall(r"mov\.b64 %rd\d+, 0;", ptx)) == 2, "CUDA's driver needs no offsets"
+    if assembler := shutil.which("ptxas"):
+        run(assembler, "-arch=sm_90", write("new.ptx", re.sub("//cuda:|//overlap:", "", ptx)))
+        run(assembler, "-arch=sm_80", write("old.ptx", ptx.replace("//cuda:", "")))
+
+
+@pytest.mark.parametrize(
+    "statement", ["*y = table[*y];", 'asm("shfl.up.b32 %0, %0, 1, 0;" : "+r"(*y));']
+)
+def test_some_kernels_must_not_start_early(statement):
+    source = f"__constant__ int table[4]; __global__ void k(int *y) {{ {statement} }}"
+    assert "overlap" not in embedded_ptx(source)

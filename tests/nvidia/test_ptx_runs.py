@@ -140,3 +140,42 @@ def test_cuda_programs_under_opencl(path):
         assert "has no memory that the host shares" in result.stderr
     else:
         assert result.stdout == path.with_suffix(".out").read_text()
+
+
+CHAIN = """__global__ void step(const unsigned *__restrict__ old, unsigned *__restrict__ next, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    next[i] = old[n - 1 - i] + old[0] - old[n - 1] + 1;
+}"""
+
+
+@pytest.mark.parametrize("blocks", [1, 40, 20_000])
+def test_a_launch_that_starts_early_sees_all_that_the_last_one_wrote(blocks):
+    host = f"""
+        int main() {{
+            int n = {blocks} * 128, wrong = 0;
+            unsigned *x, *y, *found = new unsigned[n];
+            cudaMalloc(&x, 4 * n), cudaMalloc(&y, 4 * n), cudaMemset(x, 0, 4 * n);
+            for (int i = 0; i < 2000; i++) step<<<n / 128, 128>>>(x, y, n), step<<<n / 128, 128>>>(y, x, n);
+            cudaMemcpy(found, x, 4 * n, cudaMemcpyDeviceToHost);
+            for (int i = 0; i < n; i++) wrong += found[i] != 4000;
+            return wrong != 0;
+        }}"""
+    openclc("run", write("app.cu", CHAIN + host))
+    step, n = oc.compile(CHAIN, language="cuda").step[blocks, 128], blocks * 128
+    x, y = oc.zeros(n, np.uint32), oc.zeros(n, np.uint32)
+    with oc.Graph() as graph:
+        for _ in range(100):
+            step(x, y, n), step(y, x, n)
+    for _ in range(20):
+        graph.replay(), step(x, y, n), step(y, x, n)
+    assert (x.get() == 4040).all()
+
+
+def test_products_of_extended_words():
+    source = """kernel void k(global long *p, int a, int b) {
+        long wide = a; ulong other = (uint)a;
+        if (*p) p[1] = wide * b + *p, p[2] = other * (uint)b, p[3] = wide * (uint)b;
+    }"""
+    oc.compile(source).k[1, 1](p := np.array([5, 0, 0, 0]), -(2**31), 2**31 - 1)
+    product = 2**31 * (2**31 - 1)
+    assert p.tolist() == [5, 5 - product, product, -product]

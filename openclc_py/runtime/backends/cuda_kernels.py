@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from openclc_py.errors import DeviceError
-from openclc_py.runtime import lifetime, table
+from openclc_py.runtime import lifetime, ranking, table
 from openclc_py.runtime.backends.cuda_devices import capability_of
 from openclc_py.runtime.backends.cuda_driver import Owned, Queue, cu, status_name
 from openclc_py.runtime.backends.interface import Enqueue, Refused, Signature, Span, defined
@@ -24,18 +24,22 @@ def bind(kernel, parts):
     def enqueue(queue, {names}):
         {first}
         for shape, tail in parts:
-            pack(buffer, 0, shape, local_bytes, queue.int_ptr, {values})
+            pack(buffer, 0, shape, local_bytes, queue.int_ptr, attributes, {values})
             if launch(config, handle, None, extra):
                 kernel.in_context(config, handle, None, extra)
     return enqueue
 """
-_CONFIG = "=24sI4xQ16x"
+_CONFIG = "=24sI4xQ16s"
 """A `CUlaunchConfig`, which the arguments follow in the same buffer."""
 _pack_shape = struct.Struct("=6I").pack
 # The bindings take twice as long to convert a launch's arguments.
 _launch = ctypes.CDLL("libcuda.so.1").cuLaunchKernelEx
 _address = ctypes.c_void_p.from_param
 _ATTRIBUTES = cu.CUfunction_attribute
+_MAY_OVERLAP = (ctypes.c_int64 * 9)(
+    cu.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 1
+)
+"""A `CUlaunchAttribute`."""
 
 
 class BuiltProgram:
@@ -45,14 +49,17 @@ class BuiltProgram:
         self, backend: "Backend", program: table.Program, kernels: dict[str, table.Kernel]
     ) -> None:
         self.backend = backend
-        ptx = program.ptx
+        ptx, capability = program.ptx, capability_of(backend.device)
         if not program.sources and not ptx:
             raise DeviceError(f"{backend.properties.name} cannot build it: it takes no SPIR-V")
         if not ptx:
             # The one use of the compiler, for a module that was built without the `cuda` extra.
             late = import_module("openclc_py.builds.late_ptx")
-            ptx = late.ptx_for(program, kernels, capability_of(backend.device))
+            ptx = late.ptx_for(program, kernels, capability)
         ptx = ptx.replace(table.CUDA_ONLY.encode(), b"")
+        mark = table.OVERLAP_ONLY.encode()
+        self.can_overlap = capability >= ranking.OLDEST_OVERLAP and mark in ptx
+        ptx = ptx.replace(mark, b"") if self.can_overlap else ptx
         log, option = bytearray(4096), cu.CUjit_option
         options = [option.CU_JIT_ERROR_LOG_BUFFER, option.CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES]
         status, handle = backend.context.attempt(
@@ -151,4 +158,7 @@ class BuiltKernel:
         scope = {"pack": whole.pack_into, "buffer": buffer, "launch": _launch}
         scope |= {"config": ctypes.byref(buffer), "extra": ctypes.byref(self._options)}
         scope["handle"] = _address(int(self.handle))
+        scope["attributes"] = struct.pack(
+            "QQ", ctypes.addressof(_MAY_OVERLAP), self.program.can_overlap
+        )
         return defined(source, "bind", scope)

@@ -42,6 +42,7 @@ struct oclc_built_program {
     /* CUDA's copy of the `__constant__` variables, and what it was last made of. */
     uint64_t constants_version;
     void *constants, *constants_queue;
+    int can_overlap; /* Its kernels wait by themselves for the one before them. */
 };
 
 struct oclc_built_variant {

@@ -163,17 +163,25 @@ static int cu_elapsed(void *from, void *to, float *milliseconds)
     return cu_status(cu.EventElapsedTime(milliseconds, from, to));
 }
 
+/* Makes code of the comments that start with `mark`, and tells whether there were any. */
+static int cu_uncomment(char *ptx, const char *mark)
+{
+    char *found = strstr(ptx, mark);
+    for (char *each = found; each; each = strstr(each, mark)) memset(each, ' ', strlen(mark));
+    return found != NULL;
+}
+
 static int cu_build(const oclc_program *program, const char *entry,
                     struct oclc_built_program *built)
 {
     cu_enter();
-    static const char cuda_only[] = "//cuda:";
     char log[2048] = "",
          *ptx = strcpy((char *)oclc_grow(NULL, 0, strlen(program->ptx) + 1), program->ptx);
     int options[] = { CU_JIT_ERROR_LOG, CU_JIT_ERROR_LOG_SIZE }, status;
     void *values[] = { log, (void *)sizeof log };
     (void)entry;
-    for (char *mark = ptx; (mark = strstr(mark, cuda_only));) memset(mark, ' ', strlen(cuda_only));
+    cu_uncomment(ptx, "//cuda:");
+    built->can_overlap = oclc_device->capability >= oclc_oldest_overlap && cu_uncomment(ptx, "//overlap:");
     status = cu.ModuleLoadDataEx(&built->handle, ptx, 2, options, values);
     if (!status && strstr(ptx, " oclc_constants["))
         status = cu.ModuleGetGlobal_v2(&built->constants, NULL, built->handle, "oclc_constants");
@@ -209,10 +217,10 @@ static int cu_update_constants(void *queue, struct oclc_built_program *program,
 }
 
 /* A grid that is too tall or deep runs in parts. emit/libraries/ptx.cl.in describes `grid`. */
-static int cu_launch_parts(void *queue, const oclc_call *call, const void **params, uint32_t *grid,
-                           unsigned local_bytes)
+static int cu_launch_parts(cu_launch_config *config, const oclc_call *call, const void **params,
+                           uint32_t *grid)
 {
-    unsigned block[3], *blocks = grid + 6;
+    unsigned *block = config->block, *blocks = grid + 6;
     for (unsigned axis = 0, room = 256; axis < 3; axis++) {
         block[axis] = call->block ? (unsigned)call->block[axis] : axis < 2 || room < 64 ? room : 64;
         while (call->size[axis] % block[axis]) block[axis]--;
@@ -221,21 +229,22 @@ static int cu_launch_parts(void *queue, const oclc_call *call, const void **para
     }
     for (grid[2] = 0; grid[2] < blocks[2]; grid[2] += CU_MOST_BLOCKS)
         for (grid[1] = 0; grid[1] < blocks[1]; grid[1] += CU_MOST_BLOCKS) {
-            unsigned height = blocks[1] - grid[1], depth = blocks[2] - grid[2];
-            grid[4] = grid[1] * block[1];
-            grid[5] = grid[2] * block[2];
-            if (cu_status(cu.LaunchKernel(call->built->kernel, blocks[0],
-                                          height < CU_MOST_BLOCKS ? height : CU_MOST_BLOCKS,
-                                          depth < CU_MOST_BLOCKS ? depth : CU_MOST_BLOCKS, block[0],
-                                          block[1], block[2], local_bytes, queue, params, NULL)))
-                return 1;
+            config->grid[0] = blocks[0];
+            for (unsigned axis = 1; axis < 3; axis++) {
+                unsigned left = blocks[axis] - grid[axis];
+                config->grid[axis] = left < CU_MOST_BLOCKS ? left : CU_MOST_BLOCKS;
+                grid[3 + axis] = grid[axis] * block[axis];
+            }
+            if (cu_status(cu.LaunchKernelEx(config, call->built->kernel, params, NULL))) return 1;
         }
     return 0;
 }
 
 static int cu_launch(void *queue, const oclc_call *call, oclc_span *span)
 {
+    static _Alignas(8) const cu_launch_attribute overlap = { CU_LAUNCH_MAY_OVERLAP, 0, { 1 } };
     struct oclc_built_variant *built = call->built;
+    cu_launch_config config = { .stream = queue, .attributes = &overlap };
     unsigned count = call->kernel->param_count;
     const void *params[count + 2];
     uint32_t grid[10] = { [9] = call->dimensions };
@@ -271,7 +280,9 @@ static int cu_launch(void *queue, const oclc_call *call, oclc_span *span)
     if (span
         && ((!*first_event && cu_mark(queue, first_event, 1)) || cu_mark(queue, &span->start, 1)))
         return 1;
-    return cu_launch_parts(queue, call, params, grid, (unsigned)local_bytes)
+    config.local_bytes = (unsigned)local_bytes;
+    config.attribute_count = (unsigned)built->program->can_overlap;
+    return cu_launch_parts(&config, call, params, grid)
            || (span && cu_mark(queue, &span->end, 1));
 }
 

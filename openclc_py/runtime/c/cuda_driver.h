@@ -32,6 +32,7 @@ enum {
     CU_EVENT_UNTIMED = 2,
     CU_JIT_ERROR_LOG = 5,
     CU_JIT_ERROR_LOG_SIZE = 6,
+    CU_LAUNCH_MAY_OVERLAP = 6, /* CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION */
     CU_MOST_BLOCKS = 65535 /* Along y and z. */
 };
 
@@ -46,6 +47,17 @@ typedef struct {
     cu_rows from, to;
     size_t width, height;
 } cu_rectangle;
+
+typedef struct {
+    int id, padding, value[16];
+} cu_launch_attribute;
+
+typedef struct {
+    unsigned grid[3], block[3], local_bytes;
+    void *stream;
+    const cu_launch_attribute *attributes;
+    unsigned attribute_count;
+} cu_launch_config;
 
 /* Each function's name less "cu", and its parameters. */
 #define OCLC_CUDA_FUNCTIONS(X)                                                                    \
@@ -83,8 +95,7 @@ typedef struct {
     X(ModuleGetGlobal_v2, void **, size_t *, void *, const char *)                                \
     X(FuncGetAttribute, int *, int, void *)                                                       \
     X(FuncSetAttribute, void *, int, int)                                                         \
-    X(LaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
-      void *, const void **, void **)
+    X(LaunchKernelEx, const cu_launch_config *, void *, const void **, void **)
 
 #define OCLC_CUDA_MEMBER(name, ...) int (*name)(__VA_ARGS__);
 typedef struct {

@@ -56,7 +56,8 @@ typedef struct {
 extern const oclc_rank oclc_ranks[];
 extern const char oclc_probe_source[], oclc_installed_loader[], oclc_installed_cpu_driver[];
 extern const char oclc_cuda_platform[], *const oclc_local_rank_variables[];
-extern const int oclc_probe_answer, oclc_lists_cuda, oclc_needs_opencl, oclc_oldest_cuda;
+extern const int oclc_probe_answer, oclc_lists_cuda, oclc_needs_opencl;
+extern const int oclc_oldest_cuda, oclc_oldest_overlap;
 
 /* devices.c */
 struct oclc_device_info {
