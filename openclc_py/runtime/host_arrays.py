@@ -51,6 +51,9 @@ class Loan:
         self.arrays: dict[int, Array] = {}
         self._copies: dict[int, NDArray[Any]] = {}
         self.spans = sorted(self._span(position) for position in arguments)
+        if self._copies and len(arguments) > 1:
+            # An array that one parameter needs copied is that copy for its others too.
+            self.spans = sorted(self._span(position) for position in arguments)
         self._refuse_unclear_overlap()
         group: list[_Span] = []
         for span in self.spans:
@@ -86,10 +89,10 @@ class Loan:
         start = values.ctypes.data
         # Only where an array is used in place, or with others, does its own address matter.
         is_misaligned = start % alignment and (self.is_in_place or len(self.arguments) > 1)
-        if not is_contiguous or not values.dtype.isnative or is_misaligned:
-            # One array that is passed twice gets one copy.
-            if id(values) not in self._copies:
-                self._copies[id(values)] = _aligned_copy(values)
+        needs_copy = not is_contiguous or not values.dtype.isnative or is_misaligned
+        if needs_copy and id(values) not in self._copies:
+            self._copies[id(values)] = _aligned_copy(values)
+        if id(values) in self._copies:
             values = self._copies[id(values)]
             start = values.ctypes.data
         return _Span(start, start + values.nbytes, position, values)

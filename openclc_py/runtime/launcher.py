@@ -77,6 +77,8 @@ class Launcher:
             "_oc_Unready": (AttributeError, TypeError, OverflowError, struct.error),
             "_oc_type": type,
             "_oc_int": int,
+            "_oc_min": min,
+            "_oc_max": max,
             "_oc_least": demands.least_sizes(kernel),
             "_oc_refuse": partial(demands.refuse, kernel),
             "_oc_open_mailbox": faults.open_mailbox,
@@ -178,20 +180,22 @@ class Launcher:
     def _build(self, plan: Plan, step: Step) -> None:
         lifetime.refuse_after_fork()
         try:
-            kernel = self.built_kernel(step.index, step.device)
-            self._check_local(step, 0, kernel)
+            step.kernel = self.built_kernel(step.index, step.device)
+            # A launch of another shape may have found that out since this plan was made.
+            if step.kernel is not _UNBUILDABLE:
+                self._check_local(step, 0)
         except (DeviceError, LaunchError):
             # Whatever stops an optimized variant, the kernel as written may still run.
             if not any(plan[step.index + 1 :]):
                 raise
-            kernel = step.device.made_for(self)[step.index] = _UNBUILDABLE
-        if kernel is _UNBUILDABLE:
+            step.kernel = step.device.made_for(self)[step.index] = _UNBUILDABLE
+        if step.kernel is _UNBUILDABLE:
             plan[step.index] = None
-            return
-        step.kernel, step.enqueue = kernel, kernel.bind(step.geometry, step.hidden)
+        else:
+            step.enqueue = step.kernel.bind(step.geometry, step.hidden)
 
-    def _check_local(self, step: Step, dynamic_bytes: int, kernel: Any = None) -> None:
-        needed, device = dynamic_bytes + (kernel or step.kernel).limits.local_bytes, step.device
+    def _check_local(self, step: Step, dynamic_bytes: int) -> None:
+        needed, device = dynamic_bytes + step.kernel.limits.local_bytes, step.device
         if needed > device.local_memory:
             limit = f"the limit on {device.name} is {device.local_memory}"
             raise LaunchError(

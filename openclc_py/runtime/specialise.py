@@ -31,6 +31,7 @@ from openclc_py.runtime.table import (
 
 _QUERIES = re.compile(
     rf"{ARGUMENT_QUERY.pattern}|argument\((?P<value>\d+)\)|\b(?P<fact>{'|'.join(FACTS)})\b"
+    r"|\b(?P<function>min|max)\b"
 )
 
 
@@ -151,6 +152,9 @@ def _inlined(expression: str, kernel: Kernel, names: dict[int, str]) -> str:
     def inline(query: re.Match[str]) -> str:
         if query["fact"]:
             return f"_oc_step.facts[{FACTS.index(query['fact'])}]"
+        if query["function"]:
+            # A parameter may have that name.
+            return f"_oc_{query['function']}"
         if query["value"]:
             return f"_oc_int({names[int(query['value'])]})"
         if query[1] == "before":

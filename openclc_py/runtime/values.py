@@ -3,6 +3,7 @@
 import operator
 import struct
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -38,7 +39,13 @@ def make_packer(type_name: str, size: int, structs: Mapping[str, Struct], label:
         signed, unsigned = (
             make_packer(name, size, structs, label) for name in type_name.split(" or ")
         )
-        return lambda value: (signed if np.any(np.less(value, 0)) else unsigned)(value)
+
+        def pack_either(value: Any) -> bytes:
+            with suppress(OverflowError):
+                return signed(value)
+            return unsigned(value)
+
+        return pack_either
     if type_name in dtypes.SCALARS:
         return _scalar_packer(type_name, label)
     return lambda value: pack(value, type_name, size, structs, label, {})
@@ -78,7 +85,8 @@ def _scalar_packer(type_name: str, label: str) -> Packer:
         try:
             return to_bytes(value)
         except (struct.error, OverflowError):
-            shown = value if is_real or value.bit_length() < 200 else "a huge integer"
+            is_huge = isinstance(value, int) and value.bit_length() >= 200
+            shown = "a huge integer" if is_huge else value
             raise OverflowError(f"{label}: {shown} is out of range for {type_name}") from None
 
     return pack_scalar

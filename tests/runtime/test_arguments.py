@@ -8,6 +8,8 @@ import pyopencl.cltypes
 import pytest
 
 import openclc_py as oc
+from openclc_py.runtime.launcher import Launcher
+from openclc_py.runtime.shapes import Config
 
 pytestmark = pytest.mark.device
 
@@ -35,6 +37,7 @@ kernel void copy(global float *from, global float *to) { to[get_global_id(0)] = 
 kernel void optional(global const int *maybe, global int *out) { *out = maybe ? *maybe : -1; }
 kernel void job(Job j) { int i = get_global_id(0); j.to[0][i] = j.from[i] + j.n; j.to[1][i] += j.to[0][i]; }
 kernel void lambda(global int *in, int grid, int self, int _oc_stream) { *in = grid + 10 * self + 100 * _oc_stream; }
+kernel void mixed(global float *a, global float4 *b) { a[0] = 5; b[1].x = a[0] + 1; }
 kernel void globals(global int *np) { *np = 1; }
 """
 
@@ -71,7 +74,7 @@ def test_numbers_go_to_the_declared_type(mod):
         ("c", np.uint32(2**31), OverflowError),
         ("d", 10**5000, OverflowError),
         ("e", 1e39, OverflowError),
-        ("f", 10**400, OverflowError),
+        ("f", 10**5000, OverflowError),
         ("c", 1.0, TypeError),
         ("c", np.float32(1), TypeError),
         ("c", np.ones(1, np.int32), TypeError),
@@ -215,6 +218,12 @@ def test_overlapping_arrays_overlap_on_the_device(mod, place):
     assert np.asarray(x).tolist() == [4, 16, 12, 16, 5]
 
 
+def test_an_array_that_is_misaligned_for_one_of_its_two_parameters(mod):
+    x = np.zeros(9, np.float32)[1:].reshape(2, 4)
+    mod.mixed.over(1)(x, x)
+    assert x[:, 0].tolist() == [5, 6]
+
+
 def test_strided_arrays_that_overlap(mod):
     x = floats(1, 2, 3, 4)
     mod.copy.over(2)(x[::2], x[1::2])
@@ -272,3 +281,13 @@ def test_names_that_python_has_other_uses_for(mod):
     assert out[0] == 321 and getattr(mod, "lambda") is mod.lambda_
     mod.globals[1, 1](out)
     assert out[0] == 1
+
+
+def test_parameters_named_like_the_functions_in_a_guard():
+    source = "kernel void k(global int *x, int min, int max) { *x = min + max; }"
+    compiled = oc.compile(source, optimize=False).k._start()
+    last = compiled.kernel.variants[-1]
+    guarded = last._replace(guards=("min(argument(1), 5) < max(argument(2), 1)",))
+    launcher = Launcher(compiled.kernel._replace(variants=(guarded, last)), {}, compiled.programs)
+    launcher.bind(Config(launcher.kernel, 1))(x := np.zeros(1, np.int32), 20, 3)
+    assert x[0] == 23

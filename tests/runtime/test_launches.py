@@ -1,12 +1,12 @@
 """Launch shapes, local memory, images, and what a launch refuses."""
 
-import itertools
-
 import numpy as np
 import pytest
 from helpers import python
 
 import openclc_py as oc
+from openclc_py.runtime.launcher import Launcher
+from openclc_py.runtime.shapes import Config
 
 pytestmark = pytest.mark.device
 
@@ -124,9 +124,28 @@ def test_images(mod):
         oc.Image(np.zeros((2, 2, 3), np.uint8))
 
 
+def test_a_variant_that_cannot_be_built_is_passed_over_by_every_shape(mod, monkeypatch):
+    compiled = mod.where._start()
+    last, built = compiled.kernel.variants[-1], compiled.programs.built
+    broken = last._replace(name="broken", guards=("offset(0) == 0",))
+
+    def refuse_broken(variant, device):
+        if variant is broken:
+            raise oc.DeviceError("it does not build")
+        return built(variant, device)
+
+    monkeypatch.setattr(compiled.programs, "built", refuse_broken)
+    launcher = Launcher(compiled.kernel._replace(variants=(broken, last)), {}, compiled.programs)
+    two, three = (launcher.bind(Config(launcher.kernel, size)) for size in (2, 3))
+    two(oc.zeros(3, np.int64)[1:])
+    three(oc.zeros(3, np.int64))
+    two(out := oc.zeros(2, np.int64))
+    assert out.get().tolist() == [0, 1000]
+
+
 def test_many_shapes_take_no_more_memory(mod):
     total = oc.zeros(1, np.int32)
-    for size in itertools.islice(itertools.count(1), 3000):
+    for size in range(1, 3001):
         mod.count[0, size](total)
     assert len(mod.count._with_block) <= 1024
 
