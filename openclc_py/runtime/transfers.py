@@ -40,8 +40,9 @@ def download(stream: Stream, memory: Allocation, offset: int, host: NDArray[Any]
     _transfer(stream, memory, offset, host, is_upload=False)
 
 
-def as_bytes(host: NDArray[Any]) -> NDArray[np.uint8]:
-    return host.reshape(-1).view(np.uint8)
+def _as_bytes(host: NDArray[Any]) -> NDArray[np.uint8]:
+    """An `np.matrix` would keep its two dimensions."""
+    return np.asarray(host).reshape(-1).view(np.uint8)
 
 
 def _transfer(
@@ -52,11 +53,11 @@ def _transfer(
         made = device.made_for(_Staging)
         staging = made.get(_Staging) or made.setdefault(_Staging, _Staging(device))
         command: Any = partial(staging.copy, is_upload=is_upload)
-        host = as_bytes(host)
+        host = _as_bytes(host)
     elif size:
         command = device.driver_api.write if is_upload else device.driver_api.read
         # A struct's dtype, with its padding or its unions, cannot always be exported as a buffer.
-        host = as_bytes(host) if host.dtype.kind in "VMm" else host
+        host = _as_bytes(host) if host.dtype.kind in "VMm" else host
     else:
         return
     if profile.HAS_COPIES:

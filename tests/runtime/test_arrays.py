@@ -109,8 +109,9 @@ def test_large_copies_to_a_gpu_are_staged(layer):
         x = oc.zeros(host.size + 5, np.uint8)
         x[3:-2].set(host)
         print(x[3:-2].get().tobytes() == host.tobytes(), x[-3:].get()[1:], threading.active_count() > 1)
+        print(x[3:-2].reshape(1, -1).get(np.asmatrix(np.zeros_like(host))).tobytes() == host.tobytes())
     """
-    assert python(script, env=layer("gpu")).stdout == "True [0 0] True\n"
+    assert python(script, env=layer("gpu")).stdout == "True [0 0] True\nTrue\n"
 
 
 def test_a_large_copy_works_at_exit(layer):
