@@ -46,8 +46,8 @@ class Device(Properties):
         self.is_adopted = False
         """Whether its context is one that pyopencl code made."""
         self.is_open = False
-        self.was_interrupted = False
-        """Whether the latest wait was given up."""
+        self.awaited: Any = None
+        """The event of a long wait, which stays here if that wait is given up."""
 
     def __repr__(self) -> str:
         context = " in a pyopencl context of its own" * self.is_adopted

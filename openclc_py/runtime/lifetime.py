@@ -73,8 +73,8 @@ def _at_exit() -> None:
     """Kernels in flight have output to print, and would crash a driver that is shutting down."""
     from openclc_py.runtime import profile
 
-    was_interrupted = any(device.was_interrupted for device in opened_devices())
-    if _is_forked or was_interrupted or getattr(sys, "last_type", None) is KeyboardInterrupt:
+    was_interrupted = getattr(sys, "last_type", None) is KeyboardInterrupt
+    if _is_forked or was_interrupted or any(map(_has_given_up_work, opened_devices())):
         _abandon_drivers()
         return
     try:
@@ -89,6 +89,14 @@ def _at_exit() -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         signal.raise_signal(signal.SIGINT)
     profile.write()
+
+
+def _has_given_up_work(device: "Device") -> bool:
+    """Whether it still runs what Ctrl-C has ended the wait for."""
+    try:
+        return (event := device.awaited) is not None and not device.driver_api.is_done(event)
+    except DeviceError:
+        return True
 
 
 def _finish(device: "Device") -> None:

@@ -24,9 +24,9 @@ def wait_for(device: "Device", event: Any) -> None:
     api, deadline = device.driver_api, time.perf_counter() + SPINNING_SECONDS[device.kind]
     while not api.is_done(event):
         if time.perf_counter() > deadline:
-            device.was_interrupted = True
+            device.awaited = event
             _block_interruptibly(lambda: api.block_until(event))
-            device.was_interrupted = False
+            device.awaited = None
 
 
 def _block_interruptibly(block: Callable[[], None]) -> None:

@@ -17,6 +17,7 @@ from helpers import python
 from stalling import stalling
 
 import openclc_py as oc
+from openclc_py.runtime import lifetime
 from openclc_py.runtime.devices import under_opencl
 
 pytestmark = pytest.mark.device
@@ -276,6 +277,21 @@ def test_ctrl_c_during_the_wait_at_exit():
             assert process.wait(10) == -signal.SIGINT
         finally:
             process.kill()
+
+
+def test_the_exit_waits_again_once_interrupted_work_is_done(mod, stalled, monkeypatch):
+    def interrupt(block):
+        raise KeyboardInterrupt
+
+    stream, release = stalled
+    mod.append[1, 1, 0, stream](number(), 1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("openclc_py.runtime.waiting._block_interruptibly", interrupt)
+        stream.synchronize()
+    assert lifetime._has_given_up_work(stream.device)
+    release()
+    stream.device.driver_api.block_until(stream.end)
+    assert not lifetime._has_given_up_work(stream.device)
 
 
 def test_a_long_replay():
