@@ -12,6 +12,8 @@ from openclc_py.runtime.spirv_words import Instruction, text_of
 
 _LOCAL_SIZE = 17
 _WORKGROUP = 4
+_KERNEL_MODEL = 6
+_PACKED = 10
 _SPACES = {0: "constant", 4: "local", 5: "global"}
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
 _REALS = {16: "half", 32: "float", 64: "double"}
@@ -26,14 +28,15 @@ def kernels_in(path: str) -> dict[str, object]:
             raise ValueError("it does not start as SPIR-V does")
         code = spirv_words.decode(binary)[1]
         kernels, structs, aliases, pocl_options = _described(code) or _Reflection(code).described()
+        pocl_options = "" if _needs_inlining(code) else pocl_options
     except OSError as error:
         raise CompileError(f"cannot read '{path}': {error.strerror}") from None
-    except (ValueError, LookupError, SyntaxError) as error:
+    except (ValueError, LookupError, SyntaxError, TypeError, RecursionError) as error:
         raise CompileError(f"'{path}' is not a SPIR-V module of OpenCL kernels: {error}") from None
     kernels = [
         each._replace(variants=(table.Variant("as-written", each.name, 0),)) for each in kernels
     ]
-    program = table.Program((), "", "" if _needs_inlining(code) else pocl_options, binary)
+    program = table.Program((), "", pocl_options, binary)
     module = Module(table.FORMAT, lambda: table.Table(tuple(kernels), (program,)), *structs)
     found: dict[str, object] = {name: module.dtype(key) for name, key in aliases.items()}
     found |= {kernel.name: module.kernel_named(kernel.name) for kernel in kernels}
@@ -89,6 +92,8 @@ class _Reflection:
         self.names = {each[1]: text_of(each[2:]) for each in code if each[0] == op.NAME}
         self.types = {each[1]: each for each in code if op.TYPE_INT <= each[0] <= op.TYPE_POINTER}
         self.constants = {each[2]: each[3] for each in code if each[0] == op.CONSTANT}
+        self.packed = {each[1] for each in code if each[0] == op.DECORATE and each[2] == _PACKED}
+        self.starts = {each[2]: i for i, each in enumerate(code) if each[0] == op.FUNCTION}
         self.structs: dict[str, table.Struct] = {}
 
     def described(self) -> _Description:
@@ -102,18 +107,17 @@ class _Reflection:
                 text_of(each[3:]), tuple(self.params(each[2])), (), blocks.get(each[2], ())
             )
             for each in self.code
-            if each[0] == op.ENTRY_POINT and each[1] == 6
+            if each[0] == op.ENTRY_POINT and each[1] == _KERNEL_MODEL
         ]
         if not kernels:
             raise ValueError("it has no kernel")
         # Nothing tells whether PoCL would reorder this code's accesses.
-        return kernels, list(self.structs.values()), {}, "-cl-opt-disable"
+        return kernels, list(self.structs.values()), {}, table.NO_OPTIMIZATION_OPTION
 
     def params(self, function: int) -> Iterator[table.Param]:
-        start = next(
-            i for i, each in enumerate(self.code) if each[0] == op.FUNCTION and each[2] == function
-        )
-        for position, instruction in enumerate(self.code[start + 1 :], 1):
+        if function not in self.starts:
+            raise ValueError("a kernel's code is missing")
+        for position, instruction in enumerate(self.code[self.starts[function] + 1 :], 1):
             if instruction[0] != op.FUNCTION_PARAMETER:
                 return
             name, declared = self.names.get(instruction[2], ""), self.types[instruction[1]]
@@ -155,6 +159,7 @@ class _Reflection:
         fields, end, widest = [], 0, 1
         for index, member in enumerate(operands):
             element, size, alignment = self.layout(member)
+            alignment = 1 if type_id in self.packed else alignment
             offset = -(-end // alignment) * alignment
             fields.append(table.Field(f"m{index}", element, offset, self.shape(member)))
             end, widest = offset + size, max(widest, alignment)
