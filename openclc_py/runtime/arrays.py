@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from openclc_py.runtime import profile, transfers
 from openclc_py.runtime.dtypes import DType
-from openclc_py.runtime.memory import Allocation
+from openclc_py.runtime.memory import ALIGNMENT, Allocation
 from openclc_py.runtime.streams import current_stream, stream_for
 
 if TYPE_CHECKING:
@@ -57,7 +57,8 @@ class Array:
         self._bytes = math.prod(shape) * dtype.itemsize
         self._end = self._start + self._bytes
         # All that decides whether a parameter takes this array, for a launch to check at once.
-        traits = dtype, len(shape), min(shape[-1], 17) if shape else 0, min(offset & -offset, 128)
+        width = min(shape[-1], 17) if shape else 0
+        traits = dtype, len(shape), width, min(offset & -offset, ALIGNMENT)
         self._tag = _tags.get(traits) or _tags.setdefault(traits, object())
 
     def __class_getitem__(cls, kind: Any) -> Any:

@@ -13,11 +13,10 @@ from openclc_py.errors import DeviceError
 from openclc_py.runtime import devices
 from openclc_py.runtime.arrays import Array
 from openclc_py.runtime.backends.interface import LEGACY_STREAM
-from openclc_py.runtime.memory import Allocation
+from openclc_py.runtime.memory import ALIGNMENT, Allocation
 from openclc_py.runtime.streams import Stream, chosen_stream
 
 _DLPACK_KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
-_ALIGNMENT = 128
 _MOST_VIEWS = 256
 _views: dict[object, Array] = {}
 
@@ -78,7 +77,7 @@ def from_cuda(foreign: Any) -> tuple[Array, bool]:
     stream = described.get("stream")
     if (torch := sys.modules.get("torch")) and isinstance(foreign, torch.Tensor):
         stream = torch.cuda.current_stream(ordinal).cuda_stream
-    base = address - address % _ALIGNMENT
+    base = address - address % ALIGNMENT
     memory = Allocation(device, _Borrowed(base, owner), base)
     with device.lock:
         _stream_of(device, stream).share(memory)

@@ -4,6 +4,7 @@ Contiguous arrays that overlap become views of one allocation, so they overlap o
 Any other array is passed as its copy in C order. A CPU works in the host's memory directly.
 """
 
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +12,8 @@ from numpy.typing import NDArray
 
 from openclc_py.runtime import transfers
 from openclc_py.runtime.arrays import Array
-from openclc_py.runtime.memory import Allocation
+from openclc_py.runtime.memory import ALIGNMENT, Allocation
 from openclc_py.runtime.streams import Stream
-
-_ALIGNMENT = 128
 
 
 class HostArgument(NamedTuple):
@@ -118,7 +117,7 @@ class Loan:
         device, start, end = self.stream.device, group[0].start, max(span.end for span in group)
         # Arrays keep their alignment if the allocation starts on the boundary before them.
         is_shifted = self.is_in_place or group[-1].start > start
-        base = start - start % _ALIGNMENT if is_shifted else start
+        base = start - start % ALIGNMENT if is_shifted else start
         if self.is_in_place and end > start:
             api: Any = device.driver_api
             memory = Allocation(device, api.wrap_host(_bytes_at(base, end)), base)
@@ -132,25 +131,16 @@ class Loan:
 
 
 def _aligned_copy(values: NDArray[Any]) -> NDArray[Any]:
-    raw = np.empty(values.nbytes + _ALIGNMENT, np.uint8)
+    raw = np.empty(values.nbytes + ALIGNMENT, np.uint8)
     native = values.dtype.newbyteorder("=")
-    copy: NDArray[Any] = np.ndarray(values.shape, native, raw, -raw.ctypes.data % _ALIGNMENT)
+    copy: NDArray[Any] = np.ndarray(values.shape, native, raw, -raw.ctypes.data % ALIGNMENT)
     copy[...] = values
     return copy
 
 
 def _bytes_at(start: int, end: int) -> NDArray[np.uint8]:
-    return np.asarray(_Memory(start, end - start))
-
-
-class _Memory:
-    def __init__(self, address: int, size: int) -> None:
-        self.__array_interface__ = {
-            "version": 3,
-            "shape": (size,),
-            "typestr": "|u1",
-            "data": (address, False),
-        }
+    described = {"version": 3, "shape": (end - start,), "typestr": "|u1", "data": (start, False)}
+    return np.asarray(SimpleNamespace(__array_interface__=described))
 
 
 def _share_memory(first: NDArray[Any], second: NDArray[Any]) -> bool:

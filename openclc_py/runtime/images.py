@@ -40,10 +40,11 @@ class Image:
         host = np.asarray(pixels)
         self.shape, self.dtype = host.shape, host.dtype.newbyteorder("=")
         if channels is None:
-            channels = host.shape[-1] if host.ndim >= 3 and host.shape[-1] <= 4 else 1
-            extent = host.shape[:-1] if host.ndim >= 3 and host.shape[-1] <= 4 else host.shape
+            has_channel_axis = host.ndim >= 3 and host.shape[-1] <= 4
+            channels = host.shape[-1] if has_channel_axis else 1
         else:
-            extent = host.shape[:-1] if channels > 1 else host.shape
+            has_channel_axis = channels > 1
+        extent = host.shape[:-1] if has_channel_axis else host.shape
         channel_types = _NORMALIZED_TYPES if normalized else _CHANNEL_TYPES
         if self.dtype.name not in channel_types:
             raise TypeError(

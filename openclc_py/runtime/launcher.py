@@ -21,7 +21,7 @@ from openclc_py.runtime.streams import chosen_stream, current_stream, recorder_o
 from openclc_py.runtime.variables import make_storage
 
 Bound = Callable[..., None]
-_UNBUILDABLE = object()
+_UNBUILDABLE: Any = object()
 
 
 class Programs:
@@ -63,7 +63,7 @@ class Launcher:
         self.programs = programs
         faults.note_sender(kernel)
         self.parameters = [Parameter(param, kernel, structs) for param in kernel.params]
-        self.passed = [i for i, param in enumerate(kernel.params) if param in kernel.passed]
+        self.passed = kernel.passed_positions
         self.is_direct = is_direct(kernel)
         self.lone_local = next(
             (
@@ -115,9 +115,7 @@ class Launcher:
 
     def limits(self, device: Device) -> KernelLimits:
         """Of the last variant that the device can run, which has no guard on the launch."""
-        options = self._options(
-            1, 1, 1, 1, 1, 1, True, device.kind == "gpu", device.is_nvidia, 0, 1, False
-        )
+        options = self._options(*facts_of(Config(self.kernel, 1, 1), device))
         index = max((i for i, option in enumerate(options) if option), default=0)
         limits: KernelLimits = self.built_kernel(index, device).limits
         return limits._replace(max_block=min(limits.max_block, self.kernel.max_block or 1 << 31))

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from openclc_py.runtime.devices import Device
     from openclc_py.runtime.streams import Stream
 
+ALIGNMENT = 128
+"""That of the widest type, `long16`."""
 _SMALLEST = 512
 _MOST_SPARE = 4 << 30
 _Spare = tuple[Any, int, "Stream | None"]

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from openclc_py.errors import DeviceError, Error
@@ -104,19 +105,20 @@ def traced_copy(
 
     def copy(queue: Any, *arguments: Any) -> Any:
         before, result, after = marker(queue), command(queue, *arguments), marker(queue)
-
-        def span() -> tuple[int, int]:
-            api.block_until(after)
-            start = api.time_of(before)
-            return start, start + round(api.seconds_between(before, after) * 1e9)
-
         with device.lock:
-            trace.add(described, queue, span)
+            trace.add(described, queue, partial(times_between, api, before, after))
             if direction == "from":
                 write(queue)
         return result
 
     return copy
+
+
+def times_between(api: Any, before: Any, after: Any) -> tuple[int, int]:
+    """What a `Span` gives, from two timed events of the back end `api`."""
+    api.block_until(after)
+    start = api.time_of(before)
+    return start, start + round(api.seconds_between(before, after) * 1e9)
 
 
 def write(queue: Any = None) -> None:

@@ -43,7 +43,7 @@ def is_direct(kernel: Kernel) -> bool:
 
 def launcher_source(kernel: Kernel) -> str:
     """Defines `_oc_bind(config)`, which gives the function that takes the arguments."""
-    passed = [position for position, param in enumerate(kernel.params) if param in kernel.passed]
+    passed = kernel.passed_positions
     spellings = python_names([kernel.params[position].name for position in passed])
     names = {
         position: f"_oc_p{position}" for position, param in enumerate(kernel.params) if param.within
@@ -81,9 +81,7 @@ def launcher_source(kernel: Kernel) -> str:
         "else:",
         f"    _oc_stream = _oc_chosen() or {fallback}",
         "_oc_device = _oc_stream.device",
-    ]
-    lines += [
-        "_oc_plan = _oc_config.plans.get(_oc_device) or _oc_make_plan(_oc_config, _oc_device)"
+        "_oc_plan = _oc_config.plans.get(_oc_device) or _oc_make_plan(_oc_config, _oc_device)",
     ]
     stored = {
         p: f"_oc_p{p}"

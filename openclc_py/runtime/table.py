@@ -160,6 +160,11 @@ class Kernel(NamedTuple):
         others = tuple(param for param in declared if param.kind != "local")
         return others if len(declared) - len(others) == 1 else declared
 
+    @property
+    def passed_positions(self) -> list[int]:
+        passed = self.passed
+        return [position for position, param in enumerate(self.params) if param in passed]
+
 
 class Storage(NamedTuple):
     """A CUDA file's `__constant__` or `__device__` variables, as one struct on each device."""

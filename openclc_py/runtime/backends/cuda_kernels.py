@@ -3,11 +3,12 @@
 import ctypes
 import struct
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from openclc_py.errors import DeviceError
-from openclc_py.runtime import lifetime, ranking, table
+from openclc_py.runtime import lifetime, profile, ranking, table
 from openclc_py.runtime.backends.cuda_devices import capability_of
 from openclc_py.runtime.backends.cuda_driver import Owned, Queue, cu, status_name
 from openclc_py.runtime.backends.interface import Enqueue, Refused, Signature, Span, defined
@@ -53,7 +54,7 @@ class BuiltProgram:
         if not program.sources and not ptx:
             raise DeviceError(f"{backend.properties.name} cannot build it: it takes no SPIR-V")
         if not ptx:
-            # The one use of the compiler, for a module that was built without the `cuda` extra.
+            # A module that was built without the `cuda` extra needs the compiler now.
             late = import_module("openclc_py.builds.late_ptx")
             ptx = late.ptx_for(program, kernels, capability)
         ptx = ptx.replace(table.CUDA_ONLY.encode(), b"")
@@ -115,13 +116,7 @@ class BuiltKernel:
             before = backend.mark(queue, is_timed=True)
             enqueue(queue, *arguments)
             after = backend.mark(queue, is_timed=True)
-
-            def span() -> tuple[int, int]:
-                after.wait()
-                start = backend.time_of(before)
-                return start, start + round(backend.seconds_between(before, after) * 1e9)
-
-            return span
+            return partial(profile.times_between, backend, before, after)
 
         return timed
 

@@ -15,10 +15,9 @@ from openclc_py.runtime.backends import intel_cpu
 from openclc_py.runtime.backends.interface import Bytes, Command, enqueue_all
 from openclc_py.runtime.backends.opencl_calls import C_API, nanoseconds, status_name
 from openclc_py.runtime.backends.opencl_programs import BuiltProgram
-from openclc_py.runtime.memory import reserve_addresses
+from openclc_py.runtime.memory import ALIGNMENT, reserve_addresses
 from openclc_py.runtime.properties import Properties
 
-HOST_ALIGNMENT = 128
 _READ_WRITE = cl.mem_flags.READ_WRITE
 _STATUS = cl.event_info.COMMAND_EXECUTION_STATUS
 _CHANNELS = {1: cl.channel_order.R, 2: cl.channel_order.RG, 4: cl.channel_order.RGBA}
@@ -73,8 +72,8 @@ class Backend:
         """Whether a wrapped host array is used in place, which OpenCL does not promise."""
         if self.properties.kind != "cpu":
             return False
-        raw = np.zeros(8192 + HOST_ALIGNMENT, np.uint8)
-        memory = raw[-raw.ctypes.data % 4096 + HOST_ALIGNMENT :][:3]
+        raw = np.zeros(8192 + ALIGNMENT, np.uint8)
+        memory = raw[-raw.ctypes.data % 4096 + ALIGNMENT :][:3]
         self.fill(self._own_queue, self.wrap_host(memory), 0, 3, b"\x01").wait()
         return bool(memory.all())
 

@@ -32,9 +32,8 @@ class BuiltProgram:
     def __init__(self, backend: "Backend", program: Program, entry: str, use_cache: bool) -> None:
         self.backend = backend
         device = backend.properties
-        self.is_pocl = device.is_pocl
         # PoCL has a cache of its own, and asking it for a binary makes it compile a second time.
-        self.uses_cache = use_cache and not self.is_pocl
+        self.uses_cache = use_cache and not device.is_pocl
         if prefix := intel_cpu.source_prefix(device, program.sources):
             program = program._replace(sources=(prefix, *program.sources), spirv=b"")
         self.key = cache.digest(VERSION, device.name, device.version, device.driver, *program)
@@ -62,7 +61,7 @@ class BuiltProgram:
             yield "binary", partial(_cl._Program, context, [device], [binary]), ""
         if program.ptx and self.backend.properties.is_nvidia:
             yield "ptx", partial(_cl._Program, context, [device], [program.ptx]), ""
-        workaround = program.pocl_options if self.is_pocl else ""
+        workaround = program.pocl_options if self.backend.properties.is_pocl else ""
         if workaround and self.backend.properties.driver.startswith(POCL_WITHOUT_ASM):
             workaround = NO_OPTIMIZATION_OPTION
         version = f"{program.spirv[6]}.{program.spirv[5]}" if program.spirv else ""
