@@ -16,7 +16,7 @@ from openclc_py.parser.positions import placing
 from openclc_py.parser.source import Source
 from openclc_py.parser.tokens import Preprocessed
 from openclc_py.parser.tree import build_tree
-from openclc_py.runtime.table import Table
+from openclc_py.runtime.table import Kernel, Table
 from openclc_py.transform.variants import Plan, plan_kernels
 
 if TYPE_CHECKING:
@@ -36,6 +36,11 @@ class Unit(NamedTuple):
     warnings: list[Diagnostic]
     lowered: "Lowered | None" = None
     """Of a CUDA file."""
+
+    @property
+    def kernels(self) -> dict[str, Kernel]:
+        """The table's, which have the user's names, by their names in the OpenCL C."""
+        return dict(zip((plan.kernel.name for plan in self.plans), self.table.kernels, strict=True))
 
     @property
     def is_exact(self) -> bool:

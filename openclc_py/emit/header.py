@@ -12,9 +12,12 @@ from openclc_py.toolchain.clang import INCLUDE_FOLDER
 
 _RUNTIME = ("openclc_vectors.h", "openclc_launch.h", "openclc_rt.h", "openclc_callers.h")
 _CPP_WORDS = {
-    "and", "catch", "class", "concept", "delete", "explicit", "export", "friend", "mutable",
-    "namespace", "new", "not", "operator", "or", "protected", "public", "requires", "template",
-    "this", "throw", "try", "typename", "using", "virtual", "xor",
+    "alignas", "alignof", "and", "and_eq", "bitand", "bitor", "catch", "class", "co_await",
+    "co_return", "co_yield", "compl", "concept", "const_cast", "consteval", "constexpr",
+    "constinit", "decltype", "delete", "dynamic_cast", "explicit", "export", "friend", "mutable",
+    "namespace", "new", "noexcept", "not", "not_eq", "nullptr", "operator", "or", "or_eq",
+    "protected", "public", "reinterpret_cast", "requires", "static_cast", "template", "this",
+    "thread_local", "throw", "try", "typeid", "typename", "using", "virtual", "xor", "xor_eq",
 }  # fmt: skip
 
 

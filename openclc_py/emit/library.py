@@ -18,8 +18,8 @@ from typing import NamedTuple
 from openclc_py.parser import vocabulary
 from openclc_py.parser.vocabulary import VECTOR_SIZES
 
-_BITS = {"char": 8, "short": 16, "int": 32, "long": 64}
-_INTEGERS = [sign + name for name in _BITS for sign in ("", "u")]
+SIGNED_BITS = {"char": 8, "short": 16, "int": 32, "long": 64}
+_INTEGERS = [sign + name for name in SIGNED_BITS for sign in ("", "u")]
 _WIDTHS = [str(size) for size in VECTOR_SIZES]
 _LISTS = {
     "reals": ["float", "double"],
@@ -123,7 +123,7 @@ def _filled(text: str, variables: dict[str, str]) -> str:
 
 def _traits(element: str) -> dict[str, str]:
     signed = {"float": "int", "double": "long"}.get(element, element.removeprefix("u"))
-    bits, is_signed = _BITS[signed], not element.startswith("u")
+    bits, is_signed = SIGNED_BITS[signed], not element.startswith("u")
     return {
         "I": signed,
         "U": f"u{signed}",

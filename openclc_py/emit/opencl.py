@@ -18,21 +18,21 @@ _GENERIC_DEFINITION = """\
 
 def emit_opencl(side: DeviceSide, *, keeps_lines: bool = False) -> str:
     """With `keeps_lines`, a compiler reports the user's own."""
-    # A kernel named like a built-in was renamed, but whoever loads it asks for the user's name.
-    kernels = {each.chunk.declares[0] for each in side.declarations if each.defines_kernel}
     texts = []
     for declaration in side.declarations:
-        name = declaration.chunk.name
         text = spell_in_place(declaration.tokens) if keeps_lines else declaration.text
-        if name and name.text in kernels and name.text in side.new_names:
-            text = re.sub(rf"\b{side.new_names[name.text]}(?=\s*\()", name.text, text, count=1)
         if declaration.portable:
             text = (
                 f"#ifdef OCLC_NVIDIA\n{text}\n#else\n{_in_lockstep(declaration, keeps_lines)}#endif"
             )
         texts.append(text)
     source = "\n\n".join(texts) + "\n"
-    return "".join(cuda_preamble(source, side)) + source
+    preamble = "".join(cuda_preamble(source, side))
+    # A kernel named like a built-in was renamed, but whoever loads it asks for the user's name.
+    kernels = {each.chunk.declares[0] for each in side.declarations if each.defines_kernel}
+    for name in kernels & side.new_names.keys():
+        source = re.sub(rf"\b{side.new_names[name]}\b", name, source)
+    return preamble + source
 
 
 def cuda_preamble(source: str, side: DeviceSide) -> list[str]:

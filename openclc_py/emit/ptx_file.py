@@ -32,7 +32,6 @@ def emit_ptx(unit: "Unit", options: Options) -> str:
     except Unsupported as error:
         raise refuse(f"cannot make PTX of '{unit.source.path}': {error}") from None
     ptx = with_own_signatures(ptx, kernels, unit.table.storages)
-    for own, kernel in zip(kernels, unit.table.kernels, strict=False):
-        if unit.is_exact and own != kernel.name:
-            ptx = ptx.replace(f".entry {own}(", f".entry {kernel.name}(")
+    for own_name, kernel in unit.kernels.items():
+        ptx = ptx.replace(f".entry {own_name}(", f".entry {kernel.name}(")
     return ptx

@@ -9,14 +9,14 @@ saturates NaN to the greatest `uint`.
 import re
 from typing import NamedTuple
 
-from openclc_py.emit.library import library
+from openclc_py.emit.library import SIGNED_BITS, library
 from openclc_py.parser.vocabulary import VECTOR_SIZES
 
 _ONLY_FOR_CPU_DRIVERS = "#if defined(POCL_DEVICE_ADDRESS_BITS) || defined(cl_intel_vec_len_hint)\n"
 _OVERLOAD = "static inline __attribute__((overloadable))"
-_SIGNED = {"char": 8, "short": 16, "int": 32, "long": 64}
-_RANGES = {name: (-(1 << bits - 1), (1 << bits - 1) - 1) for name, bits in _SIGNED.items()} | {
-    f"u{name}": (0, (1 << bits) - 1) for name, bits in _SIGNED.items()
+_RANGES = {
+    **{name: (-(1 << bits - 1), (1 << bits - 1) - 1) for name, bits in SIGNED_BITS.items()},
+    **{f"u{name}": (0, (1 << bits) - 1) for name, bits in SIGNED_BITS.items()},
 }
 _CONVERSION = re.compile(rf"\b(convert_({'|'.join(_RANGES)})(\d*)(_sat)?(?:_rt[ezpn])?)\b")
 
@@ -39,8 +39,12 @@ def with_sound_built_ins(source: str) -> str:
     if not conversions and not called:
         return source
     folds = {name: operator for name, operator in (("any", "|"), ("all", "&")) if name in called}
-    values = {"conversions": conversions, "folds": folds, "signed": _SIGNED, "sizes": VECTOR_SIZES}
-    return _render("spirv_built_ins.cl.j2", **values) + "\n" + source
+    types = {"signed": SIGNED_BITS, "sizes": VECTOR_SIZES}
+    return (
+        _render("spirv_built_ins.cl.j2", conversions=conversions, folds=folds, **types)
+        + "\n"
+        + source
+    )
 
 
 def conversions_from_source(source: str) -> str:

@@ -11,7 +11,7 @@ from openclc_py.emit.spirv_slice import slices
 from openclc_py.options import Options
 from openclc_py.runtime import spirv_opcodes as op
 from openclc_py.runtime import spirv_words
-from openclc_py.runtime.spirv_words import NOTE
+from openclc_py.runtime.spirv_words import NOTE, Instruction
 from openclc_py.runtime.table import FORMAT, NO_OPTIMIZATION_OPTION
 from openclc_py.toolchain import clang, validator
 
@@ -44,11 +44,7 @@ def emit_spirv(unit: "Unit", options: Options, scratch: str) -> bytes:
     levels = _LEVELS[::-1] if _is_at_risk(unit) else _LEVELS
     source = emit_opencl(unit.side)
     binaries, problem = _compile(
-        source,
-        lambda binary: [_with_signatures(binary, unit)],
-        options,
-        scratch,
-        levels,
+        source, lambda binary: [_for_loading(binary, unit)], options, scratch, levels
     )
     if problem:
         raise refuse(
@@ -63,13 +59,35 @@ def _is_at_risk(unit: "Unit") -> bool:
     return any(programs[kernel.variants[-1].program].pocl_options for kernel in kernels)
 
 
-def _with_signatures(binary: bytes, unit: "Unit") -> bytes:
-    """For `oc.load`, in instructions that drivers pass over."""
+def _for_loading(binary: bytes, unit: "Unit") -> bytes:
+    """With the user's names for its entry points, and with notes that drivers pass over."""
+    header, code = spirv_words.decode(binary)
+    for own_name, kernel in unit.kernels.items():
+        if own_name != kernel.name:
+            _rename(code, own_name, kernel.name)
+    text = _description(unit)
+    parts = [text[start : start + _NOTE_LENGTH] for start in range(0, len(text), _NOTE_LENGTH)]
+    source = next(index for index, instruction in enumerate(code) if instruction[0] == op.SOURCE)
+    code[source:source] = [
+        [op.SOURCE_EXTENSION, *spirv_words.words_of(NOTE + part)] for part in parts
+    ]
+    return spirv_words.encode(header, code)
+
+
+def _rename(code: list[Instruction], old: str, new: str) -> None:
+    """Intel's driver finds a kernel by its function's name, and not by its entry point's."""
+    entry = next(e for e in code if e[0] == op.ENTRY_POINT and spirv_words.text_of(e[3:]) == old)
+    entry[3 : 3 + len(spirv_words.words_of(old))] = spirv_words.words_of(new)
+    for each in code:
+        if each[:2] == [op.NAME, entry[2]]:
+            each[2:] = spirv_words.words_of(new)
+
+
+def _description(unit: "Unit") -> str:
+    """For `oc.load`."""
     kernels = []
-    for kernel in unit.table.kernels:
-        pairs = zip(
-            kernel.params, unit.interface.signatures[kernel.name].kernel.params, strict=True
-        )
+    for own_name, kernel in unit.kernels.items():
+        pairs = zip(kernel.params, unit.interface.signatures[own_name].kernel.params, strict=True)
         params = [tuple(param._replace(kind=declared.kind)) for param, declared in pairs]
         plain = kernel[3 : kernel._fields.index("demands")]
         kernels.append((kernel.name, params, (), *plain, [*map(tuple, kernel.demands)]))
@@ -77,22 +95,8 @@ def _with_signatures(binary: bytes, unit: "Unit") -> bytes:
         (name, size, [*map(tuple, fields)])
         for name, size, fields in unit.interface.structs.values()
     ]
-    text = ascii(
-        (
-            FORMAT,
-            kernels,
-            structs,
-            unit.interface.aliases,
-            NO_OPTIMIZATION_OPTION * _is_at_risk(unit),
-        )
-    )
-    parts = [text[start : start + _NOTE_LENGTH] for start in range(0, len(text), _NOTE_LENGTH)]
-    header, code = spirv_words.decode(binary)
-    source = next(index for index, instruction in enumerate(code) if instruction[0] == op.SOURCE)
-    code[source:source] = [
-        [op.SOURCE_EXTENSION, *spirv_words.words_of(NOTE + part)] for part in parts
-    ]
-    return spirv_words.encode(header, code)
+    pocl_options = NO_OPTIMIZATION_OPTION * _is_at_risk(unit)
+    return ascii((FORMAT, kernels, structs, unit.interface.aliases, pocl_options))
 
 
 def _compile(

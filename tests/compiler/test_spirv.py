@@ -1,5 +1,6 @@
 """`-o k.spv` gives valid SPIR-V, also where LLVM's back end alone does not."""
 
+import re
 from pathlib import Path
 
 import built_ins
@@ -8,7 +9,10 @@ import pytest
 from helpers import need, openclc, write
 
 import openclc_py as oc
+from openclc_py.builds.hostless import build_hostless, read_unit
+from openclc_py.emit.opencl import emit_opencl
 from openclc_py.options import SPIRV_VERSIONS, Options
+from openclc_py.parser.source import source_of
 from openclc_py.toolchain import clang, validator
 
 TRAPS = {
@@ -120,3 +124,19 @@ def test_built_ins_give_the_same_as_spirv_and_as_source(t):
         with device:
             results.append(built_ins.results(kernel, t, ""))
     assert list(built_ins.differences(t, "", *results)) == []
+
+
+def test_a_kernel_keeps_a_name_that_opencl_c_has_taken():
+    takers = [device for device in oc.devices() if device.spirv_versions]
+    need(takers, "a driver that takes SPIR-V")
+    source = source_of("k.cu", "__global__ void half(int *x) { *x /= 2; }")
+    kernels = oc.load(write("k.spv", build_hostless(source, "spirv", Options()).data))
+    with takers[0]:
+        kernels.half[1, 1](x := np.array([6], np.int32))
+    assert x[0] == 3
+
+
+def test_a_kernel_named_like_a_built_in_keeps_its_name_among_line_markers():
+    unit = read_unit(source_of("k.cl", "kernel void step(void) {}"), Options())
+    words = re.sub(r"(?m)^#.*", "", emit_opencl(unit.side, keeps_lines=True))
+    assert re.findall(r"\w+", words) == ["kernel", "void", "step", "void"]
