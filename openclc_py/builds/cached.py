@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _ASKED_AFTER = re.compile(rb"""__has_include\s*\(\s*["<]([^">\0]+)""")
-_INSTALLED = ("/usr/", _PACKAGE + os.sep)
+# Not all of /usr, since containers often keep the user's own project in /usr/src.
+_INSTALLED = ("/usr/include/", "/usr/lib/", "/usr/lib64/", _PACKAGE + os.sep)
 
 
 def cached_build(
