@@ -52,10 +52,7 @@ def install_import_hook(
     cl_std: str = "CL1.2",
 ) -> None:
     """Calling it again only changes the options for later imports."""
-    install(make_options(defines, includes, optimize, check, cl_std))
-
-
-def install(options: Options) -> None:
+    options = make_options(defines, includes, optimize, check, cl_std)
     finders = [finder for finder in sys.meta_path if not isinstance(finder, _Importer)]
     finders.insert(finders.index(PathFinder), _Importer(options))
     sys.meta_path[:] = finders
