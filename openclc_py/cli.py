@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from openclc_py.commands.arguments import parse_build, parse_devices
 from openclc_py.dependencies import require_compiler
+from openclc_py.diagnostics import refuse
 from openclc_py.errors import CompileError, Error
 from openclc_py.options import ACCESSES
 from openclc_py.runtime.table import CHECK_VARIABLE, RACES, check_wish
@@ -41,11 +42,13 @@ def _dispatch(arguments: list[str]) -> int:
         return list_devices(as_json=parse_devices(arguments[1:]).json)
     to_run = arguments[:1] in (["run"], ["tune"])
     end = arguments.index("--") if to_run and "--" in arguments else len(arguments)
-    # To a build, nvcc's option of that name asks for gprof.
-    if arguments[:1] == ["run"] and "--profile" in arguments[:end]:
+    # To a build, nvcc's --profile asks for gprof.
+    own = [each for each in arguments[1:end] if each not in ("-profile", "--profile")]
+    if to_run and own != arguments[1:end]:
+        if arguments[0] == "tune":
+            raise refuse("tune times the program itself, so it takes no --profile")
         from openclc_py.commands.profile import profile_program
 
-        own = [each for each in arguments[1:end] if each != "--profile"]
         source = parse_build(own, to_run=True)[0].inputs[0]
         return profile_program(source, ["run", *own, *arguments[end:]])
     given, options = parse_build(arguments[to_run:end], to_run=to_run)

@@ -43,7 +43,8 @@ def compile_device_code(
         interface, warnings = _checked(side, options, macros if without_host else None, called)
         table, plans, notices = planned(source, side, interface, options, is_cuda=False)
     warnings = place(warnings, source, seen) + notices
-    return Unit(source, side, interface, table, plans, seen.files, warnings)
+    files, system = seen.files, system_files(seen)
+    return Unit(source, side, interface, table, plans, files, warnings, system_files=system)
 
 
 def compile_cuda_device_code(
@@ -67,7 +68,16 @@ def compile_cuda_device_code(
         describe_kernels(interface, lowered)
         table, plans, notices = planned(source, side, interface, options, is_cuda=True)
     table, warnings = with_users_names(table, lowered), host.warnings + notices
-    return Unit(source, side, interface, table, plans, host.seen.files, warnings, lowered)
+    files, system = host.seen.files, system_files(host.seen)
+    return Unit(source, side, interface, table, plans, files, warnings, lowered, system)
+
+
+def system_files(seen: Preprocessed) -> frozenset[str]:
+    return frozenset(
+        stretch.file
+        for stretch in seen.stretches
+        if stretch.is_system or stretch.file.startswith(clang.INCLUDE_FOLDER)
+    )
 
 
 def _checked(

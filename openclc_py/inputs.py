@@ -28,6 +28,12 @@ def suffix_of(path: str) -> str:
     return os.path.splitext(path)[1].lower()
 
 
+def has_device_code(path: str, *, all_cuda: bool) -> bool:
+    """Whether a file of its kind can."""
+    kind = kind_of(path)
+    return all_cuda if kind is InputKind.HOST else kind is not InputKind.OBJECT
+
+
 def kind_of(path: str) -> InputKind:
     suffix = suffix_of(re.sub(r"(?<=\.so)[.\d]+$", "", path))
     if suffix not in SUFFIXES:

@@ -107,3 +107,5 @@ class Product(NamedTuple):
     warnings: list[Diagnostic]
     layout: bytes = b""
     """Of a shader: the JSON that goes beside it."""
+    system_files: frozenset[str] = frozenset()
+    """The system's headers among `files`, and openclc's own."""

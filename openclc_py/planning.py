@@ -36,6 +36,7 @@ class Unit(NamedTuple):
     warnings: list[Diagnostic]
     lowered: "Lowered | None" = None
     """Of a CUDA file."""
+    system_files: frozenset[str] = frozenset()
 
     @property
     def kernels(self) -> dict[str, Kernel]:

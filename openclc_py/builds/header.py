@@ -3,7 +3,7 @@
 import os
 import tempfile
 
-from openclc_py.compiler import compile_device_code
+from openclc_py.compiler import compile_device_code, system_files
 from openclc_py.diagnostics import refuse
 from openclc_py.emit.header import emit_header
 from openclc_py.model import Product
@@ -34,4 +34,5 @@ def build_header(source: Source, options: Options) -> Product:
         header = make_header(seen, directives, unit.interface, names, is_cpp=source.is_cpp)
     text = emit_header(os.path.basename(source.path), header)
     files = dict.fromkeys([source.path, *unit.files, *seen.files])
-    return Product(text.encode(errors="surrogateescape"), list(files), unit.warnings)
+    data, system = text.encode(errors="surrogateescape"), unit.system_files | system_files(seen)
+    return Product(data, list(files), unit.warnings, system_files=system)

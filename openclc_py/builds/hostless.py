@@ -6,6 +6,7 @@ import marshal
 import os
 import re
 import tempfile
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from openclc_py.builds import DEVICE_ONLY
@@ -16,13 +17,13 @@ from openclc_py.emit.opencl import emit_opencl
 from openclc_py.emit.ptx_file import emit_ptx
 from openclc_py.emit.python import emit_python
 from openclc_py.emit.spirv import emit_spirv
-from openclc_py.inputs import suffix_of
+from openclc_py.inputs import has_device_code, suffix_of
 from openclc_py.model import Product
 from openclc_py.options import Options
 from openclc_py.parser.positions import placing
 from openclc_py.parser.preprocess import Input, make_input, preprocess_cuda, preprocess_for_device
 from openclc_py.parser.pycl import parse_python, refuse_syntax, split_pycl
-from openclc_py.parser.source import Source
+from openclc_py.parser.source import Source, read_source
 from openclc_py.planning import Unit
 from openclc_py.toolchain.host import find_host_compiler
 
@@ -70,10 +71,18 @@ def build_hostless(
                 if output == "code"
                 else _module(source, unit, python, output)
             )
-    files = [source.path] * source.on_disk + (unit.files if unit else [])
-    return Product(
-        data, list(dict.fromkeys(files)), unit.warnings + notices if unit else [], layout
-    )
+    files = [source.path] * source.on_disk
+    if unit is None:
+        return Product(data, files, [])
+    files = list(dict.fromkeys(files + unit.files))
+    return Product(data, files, unit.warnings + notices, layout, unit.system_files)
+
+
+def read_units(paths: list[str], options: Options) -> Iterator[Unit]:
+    """The device code of a program's files."""
+    for path in (each for each in paths if has_device_code(each, all_cuda=options.all_cuda)):
+        if unit := read_unit(read_source(path, as_cuda=options.all_cuda), options):
+            yield unit
 
 
 def read_unit(source: Source, options: Options) -> Unit | None:

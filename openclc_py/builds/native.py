@@ -13,11 +13,12 @@ from openclc_py.compiler import (
     compile_device_code,
     compile_host_code,
     extract_host_code,
+    system_files,
 )
 from openclc_py.diagnostics import Diagnostic, Refusal, has_errors, refuse
 from openclc_py.emit.binaries import add_binaries
 from openclc_py.emit.c import OPENCL_MARK, SYMBOL_PREFIX, symbol_of
-from openclc_py.inputs import InputKind, kind_of, suffix_of
+from openclc_py.inputs import InputKind, has_device_code, kind_of, suffix_of
 from openclc_py.model import Launch, Product, Signature
 from openclc_py.options import Options
 from openclc_py.parser.positions import place
@@ -59,7 +60,8 @@ def build_native(paths: list[str], output: str, options: Options) -> Product:
             data = Path(builder.runtime(objects, shared=False)).read_bytes()
         else:
             data = builder.link(objects, shared=output == "shared")
-        return Product(data, list(dict.fromkeys(builder.files)), builder.warnings)
+        files = list(dict.fromkeys(builder.files))
+        return Product(data, files, builder.warnings, system_files=builder.system_files)
 
 
 class _NativeBuilder:
@@ -67,14 +69,15 @@ class _NativeBuilder:
         self.options = options
         self.scratch = scratch
         self.files: list[str] = []
+        self.system_files = frozenset[str]()
         self.warnings: list[Diagnostic] = []
         self.is_cpp = False
         self.has_cuda = False
 
     def compile(self, paths: list[str]) -> list[_Object]:
         # All device code comes first, since any file may launch another's kernels.
-        kinds = (InputKind.MIXED, *[InputKind.HOST] * self.options.all_cuda)
-        mixed = {path: self.read_mixed(path) for path in paths if kind_of(path) in kinds}
+        own = [each for each in paths if has_device_code(each, all_cuda=self.options.all_cuda)]
+        mixed = {path: self.read_mixed(path) for path in own}
         defined = _defined_kernels([unit for unit, _ in mixed.values() if not unit.lowered])
         objects = []
         for index, path in enumerate(paths):
@@ -87,13 +90,20 @@ class _NativeBuilder:
                 objects.append(self.take_object(path))
         return objects
 
+    def note_files(self, unit: Unit | None, seen: Preprocessed) -> None:
+        if unit:
+            self.files += unit.files
+            self.system_files |= unit.system_files
+        self.files += seen.files
+        self.system_files |= system_files(seen)
+
     def read_mixed(self, path: str) -> tuple[Unit, Preprocessed]:
         given = make_input(read_source(path, as_cuda=self.options.all_cuda), self.scratch)
         compiler = find_host_compiler(self.options, is_cpp=given.source.is_cpp)
         if given.source.is_cuda:
             host = preprocess_cuda(given, compiler, without_host=False)
             unit = compile_cuda_device_code(given.source, host, self.options, without_host=False)
-            self.files += unit.files
+            self.note_files(unit, host.seen)
             self.warnings += unit.warnings
             self.has_cuda = True
             return unit, host.seen
@@ -104,7 +114,7 @@ class _NativeBuilder:
             finally:
                 # A missing header shows only here, and is the cause of whatever else went wrong.
                 seen, warnings = host_pass.result()
-        self.files += unit.files + seen.files
+        self.note_files(unit, seen)
         self.warnings += warnings + unit.warnings
         return unit, seen
 
@@ -130,7 +140,7 @@ class _NativeBuilder:
         diagnostics = place(compiler.compile(seen.text, output).diagnostics, given.source, seen)
         if has_errors(diagnostics):
             raise Refusal(*diagnostics)
-        self.files += seen.files
+        self.note_files(None, seen)
         self.warnings += warnings + diagnostics
         self.is_cpp |= given.source.is_cpp
         return _Object(output, seen.text)

@@ -58,6 +58,8 @@ def parse_build(arguments: list[str], *, to_run: bool) -> tuple[argparse.Namespa
         add("-M", dest="list_only", action="store_true", help="write only make's dependencies")
         add("--MT", dest="list_target", metavar="TARGET", help="the target of that rule")
         add("--MD", dest="list_files", action="store_true", help="also write make's dependencies")
+        add("--MM", dest="list_only_own", action="store_true", help="-M, less system headers")
+        add("--MMD", dest="list_own", action="store_true", help="-MD, less system headers")
         add("--MF", dest="list_to", metavar="FILE", help="where to write those")
         add("--cmake-dir", action="store_true", help="print the folder of the CMake package")
         add("--runtime-wheel", metavar="DIR", help="write a wheel that only runs generated modules")
@@ -142,28 +144,23 @@ def _one_spelling(arguments: list[str], *, to_run: bool) -> list[str]:
     long_options = (
         "emit explain shared MD MF ccbin std Xcompiler cl-std spv-version verbose version help arch"
         " use_fast_math fmad include isystem lib dlink odir run run-args MT check target"
-        " cmake-dir runtime-wheel"
+        " cmake-dir runtime-wheel MM MMD"
     )
-    spelled: list[str] = []
+    spelled = []
     for argument in arguments:
-        if argument.lstrip("-").startswith("check=") and not (
-            to_run and argument.endswith("=races")
-        ):
+        name = argument.lstrip("-") if argument.startswith("-") else ""
+        if name.startswith("check=") and not (to_run and name == "check=races"):
             raise refuse(
                 f"'{argument}' is no option; there are --check, and openclc run --check=races"
             )
-        if to_run and argument.lstrip("-") == "explain":
+        if to_run and name == "explain":
             raise refuse("--explain runs nothing; write it as openclc FILE --explain")
-        if spelled[-1:] in (["--Xcompiler"], ["--run-args"]):
-            spelled[-1] += f"={argument}"
-        elif argument[:1] == "-" and argument[1:].partition("=")[0] in long_options.split():
-            spelled.append(f"-{argument}")
+        if name.partition("=")[0] in long_options.split():
+            spelled.append(f"--{name}")
         elif argument.startswith("-MF"):
             spelled.append(f"--MF={argument[3:]}")
+        elif argument.startswith("--W"):
+            spelled.append(argument[1:])
         else:
-            spelled.append(
-                "-O2"
-                if argument == "-O"
-                else argument.replace("--W", "-W", argument.startswith("--W"))
-            )
+            spelled.append("-O2" if argument == "-O" else argument)
     return spelled

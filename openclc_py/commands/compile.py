@@ -38,7 +38,7 @@ _NEVER_EXECUTABLE = (".cuh", ".pycl")
 
 
 def compile_files(given: argparse.Namespace, options: Options) -> None:
-    if given.list_only:
+    if given.list_only or given.list_only_own:
         _list_dependencies(given, options)
         return
     kind = _kind_of_output(given)
@@ -50,7 +50,8 @@ def compile_files(given: argparse.Namespace, options: Options) -> None:
         output = given.output or _default_output(inputs[0], kind, given.odir)
         if not given.output and kind == "exe" and target_named(options.target).system == "windows":
             output = os.path.join(given.odir, "a.exe")
-        listing = given.list_to or (given.list_files and os.path.splitext(output)[0] + ".d")
+        wants_list = given.list_files or given.list_own
+        listing = given.list_to or (os.path.splitext(output)[0] + ".d" if wants_list else None)
         _protect(given.inputs, output, listing)
         product = _build(inputs, kind, options)
         layout = f"{output}.json" if product.layout and output != "-" else None
@@ -59,11 +60,9 @@ def compile_files(given: argparse.Namespace, options: Options) -> None:
             print(render(product.warnings), file=sys.stderr)
         _write(output, product.data, 0o777 if kind in ("exe", "shared") else 0o666)
         if layout:
-            _write(layout, product.layout, 0o666)
+            _write(layout, product.layout)
         if listing:
-            _write(
-                listing, os.fsencode(_make_rule(given.list_target or output, product.files)), 0o666
-            )
+            _write(listing, _make_rule(output, product, given))
     if given.run:
         from openclc_py.commands.run import become
 
@@ -73,11 +72,10 @@ def compile_files(given: argparse.Namespace, options: Options) -> None:
 def _list_dependencies(given: argparse.Namespace, options: Options) -> None:
     output, rules = given.list_to or given.output or "-", []
     for path in given.inputs:
-        files = _build([path], "object", options).files
-        _protect(files, output)
-        target = given.list_target or _default_output(path, "object", given.odir)
-        rules.append(_make_rule(target, files))
-    _write(output, os.fsencode("".join(rules)), 0o666)
+        product = _build([path], "object", options)
+        _protect(product.files, output)
+        rules.append(_make_rule(_default_output(path, "object", given.odir), product, given))
+    _write(output, b"".join(rules))
 
 
 def _build(inputs: list[str], kind: str, options: Options) -> Product:
@@ -140,7 +138,7 @@ def _protect(inputs: list[str], *outputs: str | None) -> None:
                     raise refuse(f"the output '{output}' would overwrite the input '{path}'")
 
 
-def _write(path: str, data: bytes, mode: int) -> None:
+def _write(path: str, data: bytes, mode: int = 0o666) -> None:
     if path == "-":
         sys.stdout.buffer.write(data)
         return
@@ -150,11 +148,14 @@ def _write(path: str, data: bytes, mode: int) -> None:
         raise refuse(f"cannot write '{path}': {error.strerror}") from None
 
 
-def _make_rule(target: str, files: list[str]) -> str:
+def _make_rule(output: str, product: Product, given: argparse.Namespace) -> bytes:
     """Headers get empty rules of their own, so that make goes on when one is deleted."""
+    left_out = product.system_files if given.list_own or given.list_only_own else ()
+    # clang has `./` before a header where gcc has nothing.
+    listed = dict.fromkeys(p.removeprefix("./") for p in product.files if p not in left_out)
     target, *files = (
-        re.sub(r"([ #:])", r"\\\1", path).replace("$", "$$") for path in [target, *files]
+        re.sub(r"([ #:])", r"\\\1", path).replace("$", "$$")
+        for path in [given.list_target or output, *listed]
     )
-    return (
-        " \\\n  ".join([f"{target}:", *files]) + "\n" + "".join(f"{path}:\n" for path in files[1:])
-    )
+    rule = " \\\n  ".join([f"{target}:", *files])
+    return os.fsencode(f"{rule}\n" + "".join(f"{path}:\n" for path in files[1:]))

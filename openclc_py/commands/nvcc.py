@@ -13,10 +13,10 @@ _SAME = {
     "debug": "-g", "compiler-bindir": "-ccbin", "pre-include": "-include",
     "gpu-architecture": "-arch", "gencode": "-arch", "generate-code": "-arch", "ptx": "--emit=ptx",
     "use-fast-math": "-use_fast_math", "w": "-Xcompiler=-w", "disable-warnings": "-Xcompiler=-w",
-    "MMD": "-MD", "G": "-g", "device-debug": "-g", "dw": "-c", "device-w": "-c", "MM": "-M",
-    "generate-dependencies": "-M", "generate-nonsystem-dependencies": "-M",
+    "G": "-g", "device-debug": "-g", "dw": "-c", "device-w": "-c",
+    "generate-dependencies": "-M", "generate-nonsystem-dependencies": "-MM",
     "generate-dependencies-with-compile": "-MD", "dependency-output": "-MF",
-    "generate-nonsystem-dependencies-with-compile": "-MD", "dependency-target-name": "-MT",
+    "generate-nonsystem-dependencies-with-compile": "-MMD", "dependency-target-name": "-MT",
     "system-include": "-isystem", "output-directory": "-odir", "device-link": "-dlink", "x": "-x",
     "V": "--version",
 }  # fmt: skip
@@ -63,8 +63,10 @@ def architecture_of(text: str) -> int:
 def _translated(arguments: Iterator[str]) -> Iterator[str]:
     for argument in arguments:
         name, equals, value = argument.lstrip("-").partition("=")
-        if not argument.startswith("-") or _IGNORED.fullmatch(name):
-            yield from [argument] * (not argument.startswith("-"))
+        if not argument.startswith("-"):
+            yield argument
+        elif _IGNORED.fullmatch(name):
+            continue
         elif _IGNORED_WITH_VALUE.fullmatch(name):
             if not equals:
                 next(arguments, "")
@@ -86,6 +88,9 @@ def _translated(arguments: Iterator[str]) -> Iterator[str]:
             standard = value if equals else next(arguments, "")
             newer = re.sub(r"\+\+(?:98|03)$", "++11", standard)
             yield from (f"-std={newer}", *["-Xcompiler=-Wno-narrowing"] * (newer != standard))
+        elif name == "run-args":
+            # They are the program's, whatever they look like.
+            yield f"-run-args={value if equals else next(arguments, '')}"
         elif name == "optimize":
             yield f"-O{value if equals else next(arguments, '')}"
         elif re.fullmatch(r"-l[\w+-]+(?:,[\w+-]+)+", argument):

@@ -3,41 +3,30 @@
 import json
 import os
 import platform
-import subprocess
 import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from openclc_py.commands.children import Event, events_in, own_command, run_child, tracing_into
 from openclc_py.runtime.profile import COPIES_VARIABLE, VARIABLE, own_path
 from openclc_py.runtime.ranking import LOCAL_RANK_VARIABLES, local_rank
 
 
 def profile_program(source: str, arguments: list[str]) -> int:
     """`arguments` are those of this `openclc run`, less the option."""
-    command = [sys.executable, "-m", "openclc_py", *arguments]
     with tempfile.TemporaryDirectory(prefix="openclc-") as folder:
-        # The program may start workers, and each process needs a file of its own.
-        settings = {VARIABLE: os.path.join(folder, "%p"), COPIES_VARIABLE: "1"}
-        status = subprocess.run(command, env=os.environ | settings, check=False).returncode
-        events = [event for path in Path(folder).iterdir() for event in _events_in(path)]
+        variables = tracing_into(folder) | {COPIES_VARIABLE: "1"}
+        status = run_child([*own_command(), *arguments], variables)
+        events = list(events_in(folder))
     if events:
         print(*_table(events), sep="\n", file=sys.stderr)
         Path(trace := _trace_for(source)).write_text(json.dumps({"traceEvents": events}))
         print(f"Open {trace} at ui.perfetto.dev", file=sys.stderr)
     elif not status:
         print("openclc: the program launched and copied nothing", file=sys.stderr)
-    return status if status >= 0 else 128 - status
-
-
-def _events_in(path: Path) -> Iterator[dict[str, Any]]:
-    """Each has a line. A process that was killed may have left half of one."""
-    for line in path.read_bytes().splitlines()[1:]:
-        with suppress(ValueError):
-            yield json.loads(line.rstrip(b","))
+    return status
 
 
 def _trace_for(source: str) -> str:
@@ -46,7 +35,7 @@ def _trace_for(source: str) -> str:
     return own_path(os.environ.get(VARIABLE, "")) or f"{Path(source).stem}{rank}.trace.json"
 
 
-def _table(events: list[dict[str, Any]]) -> Iterator[str]:
+def _table(events: list[Event]) -> Iterator[str]:
     groups = defaultdict(list)
     for event in events:
         groups[event["name"], event["args"].get("variant")].append(event)

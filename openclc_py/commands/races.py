@@ -3,11 +3,11 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 
+from openclc_py.commands.children import own_command, run_child
 from openclc_py.diagnostics import Diagnostic, Location, refuse, render
 from openclc_py.parser.source import read_text
 from openclc_py.runtime.table import CHECK_VARIABLE, RACES
@@ -31,9 +31,8 @@ def look_for_races(arguments: list[str]) -> int:
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         log = os.path.join(scratch, "log")
         limits = f"--max-errors {_MOST_REPORTS} --local-mem-size {_LOCAL_BYTES}".split()
-        command = [simulator, "--data-races", *limits, "--log", log]
-        command += [sys.executable, "-m", "openclc_py", *arguments]
-        status = subprocess.run(command, env=os.environ | settings, check=False).returncode
+        command = [simulator, "--data-races", *limits, "--log", log, *own_command(), *arguments]
+        status = run_child(command, settings)
         text = read_text(log) if os.path.exists(log) else ""
     # Many work-items report the same lines.
     found: dict[tuple[object, ...], str] = {}
@@ -42,7 +41,7 @@ def look_for_races(arguments: list[str]) -> int:
         found.setdefault((*places, report.split(maxsplit=1)[0] * (not places)), report)
     for report in found.values():
         print(render(_diagnostics(report)), file=sys.stderr)
-    return 1 if found else status if status >= 0 else 128 - status
+    return 1 if found else status
 
 
 def _diagnostics(report: str) -> Iterator[Diagnostic]:

@@ -52,17 +52,17 @@ def become(path: str, command: list[str]) -> NoReturn:
     # Python ignores these, and a program that it becomes would go on ignoring them.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    sys.stdout.flush()
     os.execv(path, command)
 
 
 def _run_uncached(executable: bytes, command: list[str]) -> int:
-    import subprocess
     import tempfile
 
+    from openclc_py.commands.children import run_child
     from openclc_py.files import write_whole
 
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
         path = os.path.join(scratch, "program")
         write_whole(path, executable, 0o700)
-        status = subprocess.run(command, executable=path, check=False).returncode
-    return status if status >= 0 else 128 - status
+        return run_child(command, {}, path)

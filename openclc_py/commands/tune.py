@@ -1,6 +1,5 @@
 """`openclc tune FILE`: runs the program under each candidate, and saves the fastest."""
 
-import json
 import math
 import os
 import pickle
@@ -8,17 +7,18 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tqdm import tqdm
 
 from openclc_py import tuning
-from openclc_py.builds.hostless import read_unit
+from openclc_py.builds.hostless import read_units
+from openclc_py.commands.children import Event, events_in, own_command, tracing_into
 from openclc_py.commands.run import built_program
 from openclc_py.diagnostics import refuse
 from openclc_py.files import write_whole
@@ -31,7 +31,6 @@ from openclc_py.options import (
     UNTUNED,
     Options,
 )
-from openclc_py.parser.source import read_source
 from openclc_py.planning import Unit, compile_python_kernels
 from openclc_py.runtime.devices import Device, device
 from openclc_py.transform.entry import ON_CPU, ON_GPU
@@ -62,15 +61,17 @@ def tune_program(
     scripts = [path for path in inputs if suffix_of(path) == ".py"]
     if len(scripts) > 1:
         raise refuse("give one script, and any files that it loads its kernels from")
-    launcher = scripts or ["-m", "openclc_py", "run", *spelled, "--"]
-    command = [sys.executable, *launcher, *arguments]
+    launcher = [sys.executable, *scripts] if scripts else [*own_command(), "run", *spelled, "--"]
+    command = [*launcher, *arguments]
+    if options.check:
+        raise refuse("there is nothing to tune while kernels are checked")
     if options.level == "0":
         raise refuse("there is nothing to tune at -O0")
     target = device()
     kind = ON_GPU if target.kind == "gpu" else ON_CPU
     has_python = InputKind.PYTHON in map(kind_of, inputs)
     thorough = options._replace(trial=EVERY_VARIANT)
-    units = [*_units_in([path for path in inputs if path not in scripts], thorough)]
+    units = [*read_units([path for path in inputs if path not in scripts], thorough)]
     units += _python_units(command, thorough) if has_python else ()
     kernels = {
         kernel.name: _Kernel(
@@ -94,16 +95,15 @@ def tune_program(
         if name in runs[NO_VARIANT]:
             timings = {trial: run[name] for trial, run in runs.items() if name in run}
             choices[kernel.source] += _best(name, kernel, timings, target)
+
+    def is_replaced(old: tuning.Choice) -> bool:
+        """What was measured on other devices stays, and so for kernels that did not run."""
+        is_stale = old.kernel in kernels and old.fingerprint != kernels[old.kernel].fingerprint
+        return old.device == target.name and (is_stale or old.kernel in runs[NO_VARIANT])
+
     for source, new in choices.items():
-        _save(tuning.path_for(source), new, target)
+        _save(tuning.path_for(source), new, is_replaced)
     return 0
-
-
-def _units_in(inputs: list[str], options: Options) -> Iterator[Unit]:
-    holds_kernels = (InputKind.MIXED, InputKind.PYTHON, *[InputKind.HOST] * options.all_cuda)
-    for path in (each for each in inputs if kind_of(each) in holds_kernels):
-        if unit := read_unit(read_source(path, as_cuda=options.all_cuda), options):
-            yield unit
 
 
 def _python_units(command: list[str], options: Options) -> list[Unit]:
@@ -127,10 +127,9 @@ def _build_ahead(inputs: list[str], builds: list[Options]) -> None:
 
 def _timed(command: list[str], trial: str, **variables: str) -> dict[str, _Timing]:
     with tempfile.TemporaryDirectory(prefix="openclc-") as scratch:
-        trace = Path(scratch, "trace.json")
         result = subprocess.run(
             command,
-            env=os.environ | {"OPENCLC_PROFILE": str(trace), TRIAL_VARIABLE: trial} | variables,
+            env=os.environ | tracing_into(scratch) | {TRIAL_VARIABLE: trial} | variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
@@ -139,14 +138,14 @@ def _timed(command: list[str], trial: str, **variables: str) -> dict[str, _Timin
         if result.returncode:
             printed = result.stderr.decode(errors="replace").rstrip()
             raise refuse(f"the program ended with status {result.returncode}\n{printed}".rstrip())
-        events = json.loads(trace.read_bytes())["traceEvents"] if trace.exists() else []
+        events = [event for event in events_in(scratch) if event["cat"] == "kernel"]
     launches = defaultdict(list)
     for event in events:
         launches[event["name"]].append(event)
     return {name: _summed(own) for name, own in launches.items()}
 
 
-def _summed(events: list[dict[str, Any]]) -> _Timing:
+def _summed(events: list[Event]) -> _Timing:
     """A variant's first launch may include its compilation, so another stands in for it."""
     times = [event["dur"] for event in events]
     first, *later = events
@@ -176,11 +175,12 @@ def _best(
     return [tuning.Choice(name, kernel.fingerprint, min(best), *where, *sizes)] * gains
 
 
-def _save(path: str, new: list[tuning.Choice], target: Device) -> None:
-    """What was measured on other devices stays."""
+def _save(
+    path: str, new: list[tuning.Choice], is_replaced: Callable[[tuning.Choice], bool]
+) -> None:
     old, problems = tuning.read_choices(path)
     if problems:
         raise refuse(f"'{path}' is not a tuning file that this openclc can read; remove it first")
-    kept = [each for each in old if each.device != target.name]
-    write_whole(path, tuning.encoded(new + kept), 0o666)
+    kept = [each for each in old if not is_replaced(each)]
+    write_whole(path, tuning.encoded(new + kept))
     print(f"Saved {len(new)} choice{'s' * (len(new) != 1)} in {path}")

@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from openclc_py.commands.arguments import parse_build
 from openclc_py.commands.nvcc import without_nvcc_options
 from openclc_py.errors import CompileError
 
@@ -15,6 +16,7 @@ from openclc_py.errors import CompileError
         ("-Werror a.cu", "-Werror a.cu"),
         ("--std c++03 -std=gnu++14", "-std=c++11 -Xcompiler=-Wno-narrowing -std=gnu++14"),
         ("-lto -lib --output-directory=out", "-lib -odir out"),
+        ("-run-args -t a.cu", "-run-args=-t a.cu"),
         ("--optimize 3 --optimize=1", "-O3 -O1"),
         ("-lm,cudart,z -link --keep-dir here", "-lm -lz"),
         ("""-Xcompiler '"-O2 -Wall"' -pg""", "-Xcompiler=-O2 -Xcompiler=-Wall -Xcompiler=-pg"),
@@ -27,3 +29,8 @@ def test_translation(given, expected):
 def test_machine_code_is_refused():
     with pytest.raises(CompileError, match="only NVIDIA's own tools make -cubin output"):
         without_nvcc_options(["-cubin", "a.cu"])
+
+
+def test_a_value_is_not_taken_for_an_option():
+    _, options = parse_build(["-D", "check=1", "-I", "explain", "a.cl"], to_run=True)
+    assert (options.defines, options.includes) == (("check=1",), ("explain",))

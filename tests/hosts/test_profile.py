@@ -1,10 +1,11 @@
 """`openclc run --profile`."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
-from helpers import HELLO, launches_in, openclc, write
+from helpers import HELLO, launches_in, openclc, run, write
 
 IN_C = """
     #include <openclc_rt.h>
@@ -81,3 +82,9 @@ def test_a_program_that_does_not_compile_or_does_nothing():
     assert "bad.cl:1:" in result.stderr and "Open" not in result.stderr
     assert "copied nothing" in openclc("run", "--profile", write("idle.pycl", "pass")).stderr
     assert not [*Path().glob("*.json")]
+
+
+def test_a_file_named_like_one_of_pythons_modules_is_not_imported():
+    write("argparse.py", "raise SystemExit(5)")
+    command = [sys.executable, "-P", "-m", "openclc_py", "run", "--profile"]
+    assert "copied nothing" in run(*command, write("idle.pycl", "pass")).stderr

@@ -54,6 +54,7 @@ def test_warnings(unused):
         (["app.cl", "-o", "no/folder/app"], "cannot write 'no/folder/app'"),
         (["app.cl", "-o", "."], "cannot write '.'"),
         (["app.cl", "-o", "other.cl"], "cannot make a '.cl' file"),
+        (["tune", "--profile", "app.cl"], "takes no --profile"),
         (["app.cl", "-lnothing"], "nothing"),
         (["app.cl", "app.cl", "-o", "k.py"], "one source file"),
     ],
@@ -206,6 +207,13 @@ def test_make_rebuilds_when_a_header_changes():
     run("make", "-q", status=1)
     openclc("app.cl", "-c", "-MD")
     assert Path("app.d").read_text().startswith("app.o: \\\n  app.cl")
+    assert "stdio.h" in Path("app.d").read_text()
+
+
+def test_mmd_leaves_out_system_headers():
+    write("own.h", "#include <stdlib.h>\n")
+    openclc(write("app.cl", '#include "own.h"\n' + HELLO), "-c", "-MMD")
+    assert Path("app.d").read_text().split() == ["app.o:", "\\", "app.cl", "\\", "own.h", "own.h:"]
 
 
 def test_run_is_cached_until_any_input_changes():

@@ -9,6 +9,9 @@ import pytest
 from helpers import launches_in, openclc, run, write
 
 import openclc_py as oc
+from openclc_py.commands.conditions import conditions_of
+from openclc_py.runtime.table import Param
+from openclc_py.transform.entry import Entry
 
 KERNEL = """\
 kernel void rows(global const float *a, global float *sums, int n)
@@ -65,8 +68,12 @@ def test_tuning_prints_a_table_and_saves_a_file():
 
 def test_a_python_script_can_be_the_program():
     write("app.cl", KERNEL)
-    assert "rows " in openclc("tune", write("app.py", SCRIPT), "app.cl", timeout=300).stdout
-    assert Path("app.cl.tune").exists()
+    save_choice()
+    earlier = Path("app.cl.tune").read_text().replace('"rows"', '"not_run"')
+    write("app.cl.tune", earlier.replace('"any"', json.dumps(oc.device().name)))
+    command, copies = ["tune", write("app.py", SCRIPT), "app.cl"], {"OPENCLC_PROFILE_COPIES": "1"}
+    assert "rows " in openclc(*command, env=copies, timeout=300).stdout
+    assert json.loads(Path("app.cl.tune").read_text())["choices"][-1]["kernel"] == "not_run"
 
 
 def test_a_program_that_fails_is_not_tuned():
@@ -101,14 +108,30 @@ def test_a_file_that_cannot_be_read_is_ignored_with_a_notice(text):
 
 def test_explanations_point_at_the_users_lines():
     waits = "kernel void waits(global int *x)\n{\n    x[0] =\n        atomic_inc(x + 1);\n}\n"
-    printed = openclc(write("k.cl", KERNEL + waits), "--explain").stdout
+    printed = openclc(write("k.cl", KERNEL + waits), write("host.c", ""), "--explain").stdout
     for expected in (
         "k.cl:1: kernel rows",
         "on a GPU, if size_x <= units * 48; n >= 64; a is apart from sums",
+        "reblocked, on any device, if block size <= 64; a larger block should pay\n",
         "k.cl:5: sums[i] is kept in a register for the whole loop",
         "k.cl:5: a[i * n + k] goes through local memory",
         "no spreading of a loop: k.cl:5: sums[i] may be one element on two trips",
         "no merging of work-items: k.cl:10: it uses the result of an atomic",
     ):
         assert expected in printed
-    assert [path.name for path in Path().iterdir()] == ["k.cl"]
+    assert sorted(path.name for path in Path().iterdir()) == ["host.c", "k.cl"]
+
+
+def test_guards_are_put_into_words():
+    params = tuple(Param(name, "global", "float") for name in ("in", "by", "out", "n"))
+    guards = (
+        *("pocl == 0", "size_x >= 64", "size_x >= 32 and size_x * size_y * size_z >= 2 * 512"),
+        *("0 <= argument(3)", "max(1, argument(3)) >= 16", "size_y < 2146435072", "8 >= 4"),
+        *("offset(0) % 16 == 0", "offset(2) % 16 == 0"),
+    )
+    entry = Entry(None, [], [], guards=guards, apart={(0, 2), (1, 2)})
+    assert conditions_of(entry, params) == [
+        *("the driver is not PoCL", "size_x >= 64", "work-items >= 1024", "n >= 16"),
+        *("in and out are aligned to 16 bytes", "out is apart from in and by"),
+    ]
+    assert conditions_of(entry._replace(guards=("48 >= 64",)), params) is None
