@@ -35,7 +35,8 @@ if TYPE_CHECKING:
     from openclc_py.python_kernels import kernel
     from openclc_py.runtime.arrays import Array, array, asarray, empty, zeros
     from openclc_py.runtime.clcall import clcall
-    from openclc_py.runtime.devices import Device, device, devices
+    from openclc_py.runtime.devices import Device
+    from openclc_py.runtime.discovery import device, devices
     from openclc_py.runtime.graphs import Graph
     from openclc_py.runtime.images import Image, Sampler
     from openclc_py.runtime.kernels import Kernel
@@ -50,7 +51,8 @@ else:
         "python_kernels": ("kernel",),
         "runtime.arrays": ("Array", "array", "asarray", "empty", "zeros"),
         "runtime.clcall": ("clcall",),
-        "runtime.devices": ("Device", "device", "devices"),
+        "runtime.devices": ("Device",),
+        "runtime.discovery": ("device", "devices"),
         "runtime.graphs": ("Graph",),
         "runtime.images": ("Image", "Sampler"),
         "runtime.kernels": ("Kernel",),

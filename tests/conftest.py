@@ -27,10 +27,10 @@ def on_opencl_if_marked(request, monkeypatch):
             if marker := request.node.get_closest_marker(name):
                 pytest.skip(*marker.args or ["needs OpenCL"])
     if request.node.get_closest_marker("opencl"):
-        from openclc_py.runtime import devices, streams
+        from openclc_py.runtime import discovery, streams
 
-        twin = devices.under_opencl(devices.device())
-        monkeypatch.setattr(devices, "_default", lambda: twin)
+        twin = discovery.under_opencl(discovery.device())
+        monkeypatch.setattr(discovery, "_default", lambda: twin)
         monkeypatch.setattr(streams, "_default_stream", lambda: twin.default_stream)
 
 

@@ -6,15 +6,16 @@ import textwrap
 from dataclasses import fields
 
 from openclc_py.runtime.backends.opencl_devices import driver_problems
-from openclc_py.runtime.devices import devices, matching
+from openclc_py.runtime.discovery import devices, matching
 from openclc_py.runtime.installation import cpu_driver
+from openclc_py.runtime.probe import problem_of
 from openclc_py.runtime.properties import Properties
 
 
 def list_devices(*, as_json: bool) -> int:
     """Fails if a program would find no device."""
     wish = os.environ.get("OPENCLC_DEVICE", "")
-    problems = {device: device.problem(trust_record=False) for device in devices()}
+    problems = {device: problem_of(device, trust_record=False) for device in devices()}
     picked = next((device for device in matching(wish) if not problems[device]), None)
     drivers = list(driver_problems())
     if as_json:

@@ -32,7 +32,8 @@ from openclc_py.options import (
     Options,
 )
 from openclc_py.planning import Unit, compile_python_kernels
-from openclc_py.runtime.devices import Device, device
+from openclc_py.runtime.devices import Device
+from openclc_py.runtime.discovery import device
 from openclc_py.transform.entry import ON_CPU, ON_GPU
 
 _CLEAR_GAIN = 1.04

@@ -9,7 +9,7 @@ from openclc_py.model import CudaBody, HostCode, HostPart, Interface, LayoutChec
 from openclc_py.parser import vocabulary
 from openclc_py.parser.launches import STUB_PREFIX
 from openclc_py.parser.tokens import c_string, resume_at
-from openclc_py.runtime import installation, ranking
+from openclc_py.runtime import installation, probe_kernel, ranking
 from openclc_py.runtime.table import FORMAT, Struct, Table, Variant
 from openclc_py.transform.entry import ELSEWHERE, ON_CPU
 
@@ -55,6 +55,7 @@ def emit_ranking(*, needs_opencl: bool, runs_here: bool) -> str:
     return render(
         "ranking.c.j2",
         ranking=ranking,
+        probe=probe_kernel,
         installation=installation,
         loader=installation.loader() * runs_here,
         cpu_driver=installation.cpu_driver() * runs_here,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from typing import TYPE_CHECKING
 
 from openclc_py.emit.library import library
 from openclc_py.emit.opencl import cuda_preamble
@@ -17,6 +18,9 @@ from openclc_py.runtime.table import EXACT_OPTION, MAILBOX, RACES, Program, Tabl
 from openclc_py.transform import access_order
 from openclc_py.transform.entry import ELSEWHERE, bytes_definition
 from openclc_py.transform.variants import CONTRACTION_PRAGMA, Plan
+
+if TYPE_CHECKING:
+    from openclc_py.planning import Unit
 
 _NO_CONTRACTION = "#pragma OPENCL FP_CONTRACT OFF\n"
 _DEFINED = re.compile(r"\b(?!__attribute__)(\w+)\((?!\()")
@@ -85,6 +89,12 @@ def build_options(options: Options, *, is_cuda: bool) -> str:
     """CUDA divides and takes roots exactly, unless it is asked for fast maths."""
     accuracy = "-cl-denorms-are-zero" if options.fast_math else EXACT_OPTION * is_cuda
     return f"-w -cl-std={options.driver_cl_std} {accuracy}".strip()
+
+
+def options_as_written(unit: "Unit", options: Options) -> str:
+    """For the user's own signatures. OpenCL C 1.2 lets no kernel take a struct with pointers."""
+    has_pointers = any(param.within for kernel in unit.table.kernels for param in kernel.params)
+    return build_options(options, is_cuda=unit.is_exact) + " -cl-std=CL2.0" * has_pointers
 
 
 def _without_inlined(texts: list[str], own: list[str], helpers: set[str]) -> list[str]:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from openclc_py.diagnostics import refuse
 from openclc_py.emit.opencl import emit_opencl
-from openclc_py.emit.programs import build_options
+from openclc_py.emit.programs import options_as_written
 from openclc_py.emit.ptx import Unsupported, compile_ptx
 from openclc_py.emit.ptx_entries import with_own_signatures
 from openclc_py.options import Options
@@ -22,11 +22,8 @@ def emit_ptx(unit: "Unit", options: Options) -> str:
         for name, signature in unit.interface.signatures.items()
     }
     source = emit_opencl(unit.side)
-    flags = build_options(options, is_cuda=unit.is_exact) + " -DOCLC_WHOLE_GRID"
+    flags = options_as_written(unit, options) + " -DOCLC_WHOLE_GRID"
     flags += "" if options.fuses else " -ffp-contract=off"
-    if any(param.within for kernel in unit.table.kernels for param in kernel.params):
-        # OpenCL C 1.2 lets no kernel take a struct with pointers.
-        flags += " -cl-std=CL2.0"
     try:
         ptx = compile_ptx(source, flags, kernels, options.architecture)
     except Unsupported as error:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from openclc_py.errors import DeviceError
-from openclc_py.runtime import devices
+from openclc_py.runtime import discovery
 from openclc_py.runtime.arrays import Array
 from openclc_py.runtime.backends.interface import LEGACY_STREAM
 from openclc_py.runtime.memory import ALIGNMENT, Allocation
@@ -56,7 +56,7 @@ class _BorrowedStream(Stream):
 
 def from_cuda(foreign: Any) -> tuple[Array, bool]:
     """The array, and whether it is read-only."""
-    if not devices.cuda_devices():
+    if not discovery.cuda_devices():
         raise DeviceError("an array in CUDA's memory needs the [cuda] extra of openclc-py")
     from openclc_py.runtime.backends.cuda import device_of_address
 
@@ -72,8 +72,8 @@ def from_cuda(foreign: Any) -> tuple[Array, bool]:
         shape, described.get("strides"), dtype.itemsize
     ):
         raise ValueError("a CUDA array must be contiguous, in C order, to be shared")
-    ordinal = device_of_address(address) if address else devices.cuda_devices()[0].handle
-    device = next(each for each in devices.cuda_devices() if each.handle == ordinal).open()
+    ordinal = device_of_address(address) if address else discovery.cuda_devices()[0].handle
+    device = next(each for each in discovery.cuda_devices() if each.handle == ordinal).open()
     stream = described.get("stream")
     if (torch := sys.modules.get("torch")) and isinstance(foreign, torch.Tensor):
         stream = torch.cuda.current_stream(ordinal).cuda_stream

@@ -4,7 +4,6 @@ Contiguous arrays that overlap become views of one allocation, so they overlap o
 Any other array is passed as its copy in C order. A CPU works in the host's memory directly.
 """
 
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from openclc_py.runtime import transfers
 from openclc_py.runtime.arrays import Array
+from openclc_py.runtime.backends.interface import bytes_at
 from openclc_py.runtime.memory import ALIGNMENT, Allocation
 from openclc_py.runtime.streams import Stream
 
@@ -120,10 +120,10 @@ class Loan:
         base = start - start % ALIGNMENT if is_shifted else start
         if self.is_in_place and end > start:
             api: Any = device.driver_api
-            memory = Allocation(device, api.wrap_host(_bytes_at(base, end)), base)
+            memory = Allocation(device, api.wrap_host(bytes_at(base, end - base)), base)
         else:
             memory = device.pool.allocate(end - base)
-            transfers.upload(self.stream, memory, start - base, _bytes_at(start, end))
+            transfers.upload(self.stream, memory, start - base, bytes_at(start, end - start))
         for span in group:
             self.arrays[span.position] = Array(
                 memory, span.start - base, span.values.shape, span.values.dtype
@@ -136,11 +136,6 @@ def _aligned_copy(values: NDArray[Any]) -> NDArray[Any]:
     copy: NDArray[Any] = np.ndarray(values.shape, native, raw, -raw.ctypes.data % ALIGNMENT)
     copy[...] = values
     return copy
-
-
-def _bytes_at(start: int, end: int) -> NDArray[np.uint8]:
-    described = {"version": 3, "shape": (end - start,), "typestr": "|u1", "data": (start, False)}
-    return np.asarray(SimpleNamespace(__array_interface__=described))
 
 
 def _share_memory(first: NDArray[Any], second: NDArray[Any]) -> bool:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from openclc_py.errors import DeviceError
-from openclc_py.runtime.devices import Device, under_opencl
+from openclc_py.runtime.devices import Device
+from openclc_py.runtime.discovery import under_opencl
 from openclc_py.runtime.memory import Allocation
 from openclc_py.runtime.streams import current_stream, stream_for
 

@@ -13,7 +13,7 @@ import pyopencl as cl
 import pyopencl.array
 
 from openclc_py.runtime.arrays import Array
-from openclc_py.runtime.devices import device_of_queue
+from openclc_py.runtime.discovery import device_of_queue
 from openclc_py.runtime.memory import Allocation, reserve_addresses
 from openclc_py.runtime.streams import Stream, stream_for
 

@@ -16,7 +16,8 @@ from typing import (
 )
 
 from openclc_py.runtime import table
-from openclc_py.runtime.devices import Device, device
+from openclc_py.runtime.devices import Device
+from openclc_py.runtime.discovery import device
 from openclc_py.runtime.properties import KernelLimits
 from openclc_py.runtime.shapes import Config
 from openclc_py.runtime.streams import Stream

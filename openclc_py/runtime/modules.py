@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from openclc_py.errors import Error
 from openclc_py.runtime import dtypes, table
 from openclc_py.runtime.arrays import Array
-from openclc_py.runtime.devices import Device, device
+from openclc_py.runtime.devices import Device
+from openclc_py.runtime.discovery import device
 from openclc_py.runtime.helpers import Helper
 from openclc_py.runtime.kernels import Kernel, first_use
 from openclc_py.runtime.names import RESERVED

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from openclc_py.errors import DeviceError, Error
-from openclc_py.runtime.properties import Geometry
+from openclc_py.runtime.geometry import Geometry
 
 if TYPE_CHECKING:
     from openclc_py.runtime.backends.interface import Span

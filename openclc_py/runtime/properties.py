@@ -1,8 +1,6 @@
 """What a back end tells of a device, and of a kernel on it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from struct import Struct
 from typing import NamedTuple
 
 
@@ -43,20 +41,3 @@ class KernelLimits(NamedTuple):
     local_bytes: int
     """Of the `local` variables that it declares."""
     private_bytes: int
-
-
-class _WordPackers(dict[int, Callable[..., bytes]]):
-    def __missing__(self, count: int) -> Callable[..., bytes]:
-        return self.setdefault(count, Struct(f"={count}Q").pack)
-
-
-pack_words = _WordPackers()
-"""By their count, the function that packs 64-bit words."""
-
-
-class Geometry(NamedTuple):
-    """A launch as the driver gets it."""
-
-    size: tuple[int, ...]
-    block: tuple[int, ...] | None
-    offset: tuple[int, ...] | None

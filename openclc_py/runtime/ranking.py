@@ -1,4 +1,4 @@
-"""Which device is best, and what shows that it works. The C library gets the same data."""
+"""Which device is best. The C library gets the same data."""
 
 import os
 from typing import NamedTuple
@@ -40,22 +40,6 @@ LOCAL_RANK_VARIABLES = (
     *("PALS_LOCAL_RANKID", "SLURM_LOCALID"),
 )
 """Slurm's comes last, since an `mpirun` inside a job passes it on unchanged."""
-
-PROBE_SOURCE = "kernel void probe(global int *answer) { *answer = 42 + get_global_id(0); }"
-VULKAN_PROBE_SOURCE = """kernel void probe(global int *answer)
-{
-    // Mesa's CPU driver of 2022 ends any loop after 65,535 trips.
-    uint hash = get_global_id(0), trips = 0;
-    for (; trips < 70000 + get_global_id(0) && hash != 7; trips++) hash = hash * 6 + 2;
-    *answer = trips - 70000 + 42;
-}"""
-PROBE_PTX = b""".version 6.3
-.target sm_70
-.address_size 64
-.visible .entry probe(.param .u64 answer, .param .align 8 .b8 grid[40])
-{ .reg .u64 address; ld.param.u64 address, [answer]; st.global.u32 [address], 42; ret; }
-"""
-PROBE_ANSWER = 42
 
 
 def local_rank() -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 from openclc_py.runtime.backends.interface import Enqueue
 from openclc_py.runtime.devices import Device
-from openclc_py.runtime.properties import Geometry
+from openclc_py.runtime.geometry import Geometry
 from openclc_py.runtime.shapes import Config
 from openclc_py.runtime.table import FACTS, MEMBER_QUERY, VALUE_QUERY, Kernel
 

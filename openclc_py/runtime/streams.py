@@ -42,12 +42,12 @@ class Stream:
     _lap_end: Any = None
 
     def __init__(self, queue: Any = None, *, device: "Device | int | str | None" = None) -> None:
-        from openclc_py.runtime import devices
+        from openclc_py.runtime import discovery
 
         if queue is not None and not hasattr(queue, "finish"):
             raise TypeError(f"expected a pyopencl queue or device=..., not {queue!r}")
         self._start(
-            devices.device(device) if queue is None else devices.device_of_queue(queue), queue
+            discovery.device(device) if queue is None else discovery.device_of_queue(queue), queue
         )
 
     @classmethod
@@ -313,7 +313,7 @@ def current_stream() -> Stream:
 
 @cache
 def _default_stream() -> Stream:
-    from openclc_py.runtime.devices import device
+    from openclc_py.runtime.discovery import device
 
     return device().default_stream
 

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from openclc_py.runtime import transfers
 from openclc_py.runtime.arrays import Array, allocate
-from openclc_py.runtime.devices import Device, device
+from openclc_py.runtime.devices import Device
+from openclc_py.runtime.discovery import device
 from openclc_py.runtime.dtypes import DType
 from openclc_py.runtime.table import Storage
 

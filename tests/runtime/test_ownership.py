@@ -18,7 +18,7 @@ from stalling import stalling
 
 import openclc_py as oc
 from openclc_py.runtime import lifetime
-from openclc_py.runtime.devices import under_opencl
+from openclc_py.runtime.discovery import under_opencl
 
 pytestmark = pytest.mark.device
 

@@ -114,8 +114,8 @@ def test_it_is_listed_and_is_taken_when_there_is_no_other_way(vulkan):
     )
     script = """
         import openclc_py as oc
-        from openclc_py.runtime import devices
-        (gpu, *_) = devices._vulkan_devices()
+        from openclc_py.runtime import discovery
+        (gpu, *_) = discovery._vulkan_devices()
         gpu.kind, others = "gpu", [each for each in oc.devices() if each.backend != "vulkan"]
         print(oc.device() is next((each for each in others if each.kind == "gpu"), gpu))
     """

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from openclc_py.diagnostics import refuse
 from openclc_py.emit.opencl import emit_opencl
-from openclc_py.emit.programs import build_options
+from openclc_py.emit.programs import options_as_written
 from openclc_py.emit.shaders.metal import compile_for_metal, metal_name
 from openclc_py.emit.shaders.program import EntryPoint, Shader, Target
 from openclc_py.emit.shaders.reading import to_slang
@@ -63,11 +63,7 @@ def emit_shader(unit: "Unit", target: str, options: Options, scratch: str) -> tu
 
 
 def shader_of(unit: "Unit", target: Target, options: Options) -> Shader:
-    flags = build_options(options, is_cuda=unit.is_exact)
-    if any(param.within for kernel in unit.table.kernels for param in kernel.params):
-        # OpenCL C 1.2 lets no kernel take a struct with pointers.
-        flags += " -cl-std=CL2.0"
-    names = [plan.kernel.name for plan in unit.plans]
+    flags, names = options_as_written(unit, options), [*unit.kernels]
     shader = to_slang(emit_opencl(unit.side, keeps_lines=True), flags, names, target)
     entries = [
         entry._replace(name=kernel.name)

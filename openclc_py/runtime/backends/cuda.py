@@ -1,11 +1,8 @@
 """The CUDA back end: memory, streams, events and graphs."""
 
-import ctypes
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
-
-import numpy as np
 
 from openclc_py.errors import DeviceError
 from openclc_py.runtime import lifetime, table
@@ -20,7 +17,13 @@ from openclc_py.runtime.backends.cuda_driver import (
 )
 from openclc_py.runtime.backends.cuda_kernels import BuiltProgram
 from openclc_py.runtime.backends.cuda_small_copies import PINNED_BYTES, SMALL_BYTES, SmallCopies
-from openclc_py.runtime.backends.interface import LEGACY_STREAM, Bytes, Command, enqueue_all
+from openclc_py.runtime.backends.interface import (
+    LEGACY_STREAM,
+    Bytes,
+    Command,
+    bytes_at,
+    enqueue_all,
+)
 from openclc_py.runtime.properties import Properties
 
 _NOT_READY = cu.CUresult.CUDA_ERROR_NOT_READY
@@ -111,9 +114,7 @@ class Backend:
 
     def pinned(self, queue: Queue, size: int) -> Bytes:
         block = self._own(self.call(cu.cuMemHostAlloc, size, _PORTABLE), cu.cuMemFreeHost)
-        memory: Any = (ctypes.c_uint8 * size).from_address(block.int_ptr)
-        memory.owner = block
-        return np.frombuffer(memory, np.uint8)
+        return bytes_at(block.int_ptr, size, block)
 
     def write(self, queue: Queue, buffer: Any, offset: int, host: Any, blocks: bool = True) -> Any:
         # The bindings would take an array with no dimensions for an address.

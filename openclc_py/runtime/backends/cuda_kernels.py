@@ -13,7 +13,8 @@ from openclc_py.runtime.backends.cuda_devices import capability_of
 from openclc_py.runtime.backends.cuda_driver import Owned, Queue, cu, status_name
 from openclc_py.runtime.backends.interface import Enqueue, Refused, Signature, Span, defined
 from openclc_py.runtime.backends.packing import in_parts, packing_for
-from openclc_py.runtime.properties import Geometry, KernelLimits, pack_words
+from openclc_py.runtime.geometry import Geometry, pack_words
+from openclc_py.runtime.properties import KernelLimits
 
 if TYPE_CHECKING:
     from openclc_py.runtime.backends.cuda import Backend

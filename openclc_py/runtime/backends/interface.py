@@ -5,6 +5,7 @@ a kernel gets. A method that enqueues takes the queue first.
 """
 
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 
 from openclc_py.errors import DeviceError
 from openclc_py.runtime import table
-from openclc_py.runtime.properties import Geometry, KernelLimits, Properties
+from openclc_py.runtime.geometry import Geometry
+from openclc_py.runtime.properties import KernelLimits, Properties
 
 LEGACY_STREAM = 1
 """CUDA's default stream, which PyTorch and CuPy use too."""
@@ -23,6 +25,12 @@ Enqueue = Callable[..., Any]
 """Takes a queue, and then what `Signature` lists. Callers hold the device's lock."""
 Span = Callable[[], tuple[int, int]]
 """Waits for a launch, and gives its start and end in nanoseconds."""
+
+
+def bytes_at(address: int, size: int, owner: object = None) -> Bytes:
+    """A view of the host's memory, which keeps `owner` alive."""
+    described = {"version": 3, "shape": (size,), "typestr": "|u1", "data": (address, False)}
+    return np.asarray(SimpleNamespace(__array_interface__=described, owner=owner))
 
 
 class Refused(DeviceError):

@@ -9,7 +9,8 @@ import pyopencl as cl
 from openclc_py.runtime import table
 from openclc_py.runtime.backends.interface import Enqueue, Refused, Signature, Span, defined
 from openclc_py.runtime.backends.opencl_calls import C_API, create_kernel, nanoseconds, status_name
-from openclc_py.runtime.properties import Geometry, KernelLimits, pack_words
+from openclc_py.runtime.geometry import Geometry, pack_words
+from openclc_py.runtime.properties import KernelLimits
 
 if TYPE_CHECKING:
     from openclc_py.runtime.backends.opencl_programs import BuiltProgram

@@ -4,7 +4,7 @@ import struct
 from typing import NamedTuple
 
 from openclc_py.runtime.backends.interface import Signature
-from openclc_py.runtime.properties import Geometry
+from openclc_py.runtime.geometry import Geometry
 
 Part = tuple[int, int, int, bytes]
 """Its groups along each axis, and the bytes that follow the arguments."""

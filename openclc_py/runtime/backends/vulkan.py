@@ -11,7 +11,7 @@ import numpy as np
 
 from openclc_py.errors import DeviceError
 from openclc_py.runtime import table
-from openclc_py.runtime.backends.interface import Bytes, Command, enqueue_all
+from openclc_py.runtime.backends.interface import Bytes, Command, bytes_at, enqueue_all
 from openclc_py.runtime.backends.vulkan_commands import Commands, Event
 from openclc_py.runtime.backends.vulkan_devices import features_of, properties_of
 from openclc_py.runtime.backends.vulkan_driver import ffi, lib, reporting, vk
@@ -112,9 +112,7 @@ class Backend:
 
     def pinned(self, queue: object, size: int) -> Bytes:
         self._pinned.add(buffer := Buffer(self.commands, self._kinds, size, ON_HOST))
-        memory: Any = (ctypes.c_uint8 * size).from_address(buffer.host_address)
-        memory.owner = buffer
-        return np.frombuffer(memory, np.uint8)
+        return bytes_at(buffer.host_address, size, buffer)
 
     def copy(
         self, queue: object, to: Buffer, to_offset: int, source: Buffer, offset: int, size: int

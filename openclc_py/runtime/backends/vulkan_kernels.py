@@ -13,7 +13,8 @@ from openclc_py.runtime.backends.interface import Enqueue, Refused, Signature, S
 from openclc_py.runtime.backends.packing import in_parts, packing_for
 from openclc_py.runtime.backends.vulkan_commands import Event
 from openclc_py.runtime.backends.vulkan_driver import ffi, lib, reporting, vk
-from openclc_py.runtime.properties import Geometry, KernelLimits, pack_words
+from openclc_py.runtime.geometry import Geometry, pack_words
+from openclc_py.runtime.properties import KernelLimits
 
 if TYPE_CHECKING:
     from openclc_py.runtime.backends.vulkan import Backend
@@ -107,7 +108,7 @@ class BuiltKernel:
         self.pipelines: dict[tuple[int, ...], Any] = {}
         self.program, self.backend, self._entry = program, program.backend, variant.entry
         backend, commands, bindings = self.backend, self.backend.commands, self.backend.bindings
-        # The one use of the compiler. Few programs ever run on Vulkan, so no module holds this.
+        # Few programs ever run on Vulkan, so no module holds this, and it needs the compiler.
         late = import_module("openclc_py.builds.late_shaders")
         target = bindings.push_bytes, backend.properties.kind == "cpu", backend.subnormal_widths
         self._code, local_bytes, size = late.shader_for(

@@ -1,4 +1,4 @@
-/* Lists the devices, best first, and takes the first that works. runtime/devices.py is its twin. */
+/* Lists the devices, best first, and takes the first that works, as runtime/discovery.py does. */
 #include "internal.h"
 
 #include <ctype.h>

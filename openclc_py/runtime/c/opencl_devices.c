@@ -73,7 +73,7 @@ size_t oclc_list_opencl(oclc_device_info *devices, size_t room)
     return count;
 }
 
-/* The same file as in runtime/devices.py. */
+/* The same file as in runtime/probe.py. */
 static void find_record(const oclc_device_info *device, oclc_path path)
 {
     char name[200];
