@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -59,6 +60,18 @@ def _function(name: str, result: Any) -> Any:
 def identity(declaration: Cursor) -> int:
     """Equal for all declarations of one thing."""
     return int(declaration.canonical.data[0])
+
+
+def qualified_name(declaration: Cursor) -> str:
+    """With `::` first, and without the scopes that a use need not name."""
+    parent = declaration.semantic_parent
+    if parent is None:
+        return ""
+    is_open = declaration.kind == CursorKind.LINKAGE_SPEC or (
+        declaration.kind == CursorKind.ENUM_DECL and not declaration.is_scoped_enum()
+    )
+    is_named = declaration.spelling.isidentifier() and not is_open
+    return qualified_name(parent) + (f"::{declaration.spelling}" if is_named else "")
 
 
 def location_of(cursor: Cursor) -> Location | None:
@@ -138,6 +151,17 @@ def evaluate(cursor: Cursor) -> int | float | None:
         value = _function("EvalResult_getAsLongLong", ctypes.c_longlong)(result)
     _function("EvalResult_dispose", None)(result)
     return value
+
+
+def enumerators_of(enum: Cursor) -> Iterator[tuple[Cursor, int]]:
+    """The bindings' `enum_value` takes a typedef, such as `uint8_t`, for a signed type."""
+    for member in enum.get_children():
+        if member.kind == CursorKind.ENUM_CONSTANT_DECL:
+            holder = member.type.get_canonical()
+            holder = enum.enum_type.get_canonical() if holder.kind == TypeKind.ENUM else holder
+            is_unsigned = SCALARS.get(holder.kind, "").startswith(("u", "bool"))
+            unsigned = _function("getEnumConstantDeclUnsignedValue", ctypes.c_ulonglong)
+            yield member, unsigned(member) if is_unsigned else member.enum_value
 
 
 def initialiser_of(declaration: Cursor) -> Cursor:

@@ -31,6 +31,11 @@ __global__ void i(int *x) { *x = elsewhere(1); }
 //                               ^ error: a function whose body is in no included file ('elsewhere')
 __global__ void j(long double *x) {}
 //                             ^ error: the type 'long double' is not supported
+__global__ void m(int *x) { switch (++*x; *x) {} }
+//                          ^ error: a first statement in a switch's parentheses is not supported
+struct Two { int a, b = a + 1; __device__ int next() { return Two{ b }.b; } };
+//                      ^ error: a default value that uses another member is not supported
+__global__ void n(Two *x) { x->next(); }
 template <class F> __global__ void l(F f) { f(); }
 //                                     ^ error: a lambda from host code is not supported
 int main() { l<<<1, 1>>>([] __device__ {}); }

@@ -73,6 +73,12 @@ def parameter_types(function: Cursor) -> list[ClangType]:
     return [passed_type(function, each) for each in canonical(function.type).argument_types()]
 
 
+def is_default_assignment(cursor: Cursor) -> bool:
+    """Whether it calls the `operator=` that C++ supplies."""
+    method = cursor.referenced if cursor.kind == CursorKind.CALL_EXPR else None
+    return bool(method and method.spelling == "operator=" and method.is_default_method())
+
+
 def _is_constant_number(reference: ClangType) -> bool:
     target = reference.get_pointee()
     return (
@@ -106,7 +112,24 @@ class Calls:
         if callee.kind == CursorKind.DESTRUCTOR:
             raise Unsupported("a destructor")
         if callee.kind in _METHODS and not callee.is_static_method():
-            return self._of_method(cursor, callee, arguments)
+            this, arguments = self._this_and_arguments(cursor)
+            if is_default_assignment(cursor):
+                return self._assignment(callee, this, arguments[0])
+            return self.of_function(callee, arguments, this)
+        value = self._of_plain_call(cursor, callee, arguments)
+        if callee.kind in _METHODS:
+            (access, *_) = operands_of(operands_of(cursor)[0]) or [cursor]
+            return self.expressions.after_owner(access, value, cursor.type)
+        return value
+
+    def assigned_address(self, cursor: Cursor) -> Value:
+        """Carries out a default assignment, and points to what it has changed."""
+        method, (this, arguments) = cursor.referenced, self._this_and_arguments(cursor)
+        pointer = self.scope.temporary_pointer(cursor.type, this.spaces)
+        assignment = self._assignment(method, pointer, arguments[0]).text
+        return Value(f"({pointer.text} = {this.text}, {assignment}, {pointer.text})", this.spaces)
+
+    def _of_plain_call(self, cursor: Cursor, callee: Cursor, arguments: list[Cursor]) -> Value:
         if scalar_name(cursor.type) and (number := evaluate(cursor)) is not None:
             return Value(types.literal(number, cursor.type))
         if name := self._built_in_name(callee):
@@ -154,29 +177,24 @@ class Calls:
             return self.expressions.address_of(self.expressions.converted(argument, target), target)
         return self.expressions.address(argument)
 
-    def _of_method(self, cursor: Cursor, method: Cursor, arguments: list[Cursor]) -> Value:
-        named = operands_of(cursor)[0]
-        if len(arguments) > len(list(method.get_arguments())) and method.spelling.startswith(
-            "operator"
-        ):
+    def _this_and_arguments(self, call: Cursor) -> tuple[Value, list[Cursor]]:
+        method, arguments = call.referenced, list(call.get_arguments())
+        is_operator = method.spelling.startswith("operator")
+        if is_operator and len(arguments) > len(list(method.get_arguments())):
             owner, *arguments = arguments
         else:
-            owner = next(iter(operands_of(named)), None)
-        if method.is_default_method() and method.spelling == "operator=":
-            refuse_own_copying(method.semantic_parent.type)
-            place = self._this(owner, named).dereferenced()
-            # An empty base shares its byte with a member.
-            operator = "," if is_empty(method.semantic_parent.type) else " ="
-            return Value(f"({place.text}{operator} {self.expressions.value(arguments[0]).text})")
-        return self.of_function(method, arguments, self._this(owner, named))
-
-    def _this(self, owner: Cursor, named: Cursor) -> Value:
+            owner = next(iter(operands_of(operands_of(call)[0])), None)
         if owner is None:
-            return self.expressions._cxx_this_expr(named)
-        return (
-            self.expressions.value(owner)
-            if is_pointer(type_of(owner))
-            else self.expressions.address(owner)
+            return self.expressions.implied_this(method), arguments
+        lower = self.expressions.value if is_pointer(type_of(owner)) else self.expressions.address
+        return lower(owner), arguments
+
+    def _assignment(self, method: Cursor, this: Value, source: Cursor) -> Value:
+        refuse_own_copying(method.semantic_parent.type)
+        # An empty base shares its byte with a member.
+        operator = "," if is_empty(method.semantic_parent.type) else " ="
+        return Value(
+            f"({this.dereferenced().text}{operator} {self.expressions.value(source).text})"
         )
 
     def _built_in_name(self, callee: Cursor) -> str:

@@ -1,5 +1,6 @@
 """Lowers expressions. Each conversion that C++ implies is written out."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -7,10 +8,10 @@ from clang.cindex import CursorKind, TypeKind
 
 from openclc_py.diagnostics import refuse
 from openclc_py.parser.cuda import types
-from openclc_py.parser.cuda.calls import Calls
+from openclc_py.parser.cuda.calls import Calls, is_default_assignment
 from openclc_py.parser.cuda.lambdas import closure
 from openclc_py.parser.cuda.members import is_base, is_empty, name_of, path_to_base
-from openclc_py.parser.cuda.model import Value
+from openclc_py.parser.cuda.model import This, Value
 from openclc_py.parser.cuda.objects import Objects
 from openclc_py.parser.cuda.scope import Scope
 from openclc_py.parser.cuda.spaces import Conflict, Space, Spaces, tested, unite
@@ -27,6 +28,7 @@ from openclc_py.parser.cursors import (
     unary_operator,
     users_location,
 )
+from openclc_py.parser.nodes import STEPS
 from openclc_py.parser.tokens import resume_at
 from openclc_py.parser.vocabulary import CUDA_IDS
 
@@ -38,6 +40,7 @@ _CONSTRUCTS = {
     "CXX_TYPEID_EXPR": "typeid",
 }
 _CUDA_SPACES = {"local": "shared", "private": "a thread's own"}
+_EFFECT = re.compile(r"\+\+|--|(?:(?<![=!<>])|<<|>>)= |\0c|\batomic\w+\(")
 _CASTS = (
     CursorKind.CSTYLE_CAST_EXPR,
     CursorKind.CXX_STATIC_CAST_EXPR,
@@ -173,21 +176,35 @@ class Expressions:
                 return Value(
                     f"({self.value(cursor).text}, {_repeatable(target.text)})", target.spaces
                 )
-            return self.address_of(self.value(cursor), type_of(cursor))
+            elif _is_comma(cursor):
+                first, last = self.value(operands[0]), self.address(operands[1])
+                return Value(f"({first.text}, {last.text})", last.spaces)
+            elif is_default_assignment(cursor):
+                return self.calls.assigned_address(cursor)
+            value = (
+                self.object(cursor) if kind == CursorKind.MEMBER_REF_EXPR else self.value(cursor)
+            )
+            return self.address_of(value, type_of(cursor))
 
     def object(self, cursor: Cursor) -> Value:
         """What is to be changed. C++ has more kinds of such expression than C."""
         inner = _unwrapped(cursor)
-        owner = operands_of(inner) if inner.kind == CursorKind.MEMBER_REF_EXPR else []
-        if owner and types.is_record(owner[0].type) and self._is_indirect(owner[0]):
-            return self.member(self.object(owner[0]), inner.referenced)
-        return (
-            self.address(inner).dereferenced() if self._is_indirect(inner) else self.value(cursor)
-        )
+        if not _is_only_a_value_in_c(inner):
+            return self.value(cursor)
+        if inner.kind == CursorKind.MEMBER_REF_EXPR:
+            return self.member(self.object(operands_of(inner)[0]), inner.referenced)
+        return self.address(inner).dereferenced()
 
-    def _is_indirect(self, cursor: Cursor) -> bool:
-        inner = _unwrapped(cursor)
-        return inner.kind == CursorKind.CONDITIONAL_OPERATOR or _changes_its_first_operand(inner)
+    def after_owner(self, access: Cursor, value: Value, declared: ClangType) -> Value:
+        """In `next().limit`, the member is static and the call still takes place."""
+        owners = operands_of(access) if access.kind == CursorKind.MEMBER_REF_EXPR else []
+        if not owners or not any(map(_has_effect, owners[0].walk_preorder())):
+            return value
+        effect = self.value(owners[0]).text
+        if value.home is None:
+            return Value(f"({effect}, {value.text})", value.spaces)
+        pointer = self.address_of(value, declared)
+        return Value(f"({effect}, {pointer.text})", pointer.spaces).dereferenced()
 
     def address_of(self, value: Value, clang_type: ClangType) -> Value:
         if value.home is not None:
@@ -203,7 +220,9 @@ class Expressions:
         raise Unsupported(_CONSTRUCTS.get(cursor.kind.name, "this kind of expression"))
 
     def _string_literal(self, cursor: Cursor) -> Value:
-        return Value(cursor.spelling, (), self.scope.program.inference.new("constant"))
+        return Value(
+            cursor.spelling.removeprefix("u8"), (), self.scope.program.inference.new("constant")
+        )
 
     def _cxx_null_ptr_literal_expr(self, cursor: Cursor) -> Value:
         return Value("0")
@@ -211,9 +230,23 @@ class Expressions:
     _gnu_null_expr = _cxx_null_ptr_literal_expr
 
     def _cxx_this_expr(self, cursor: Cursor) -> Value:
+        return self._this().pointer
+
+    def _this(self) -> This:
         if self.scope.this is None:
             raise Unsupported("a default value that uses another member")
         return self.scope.this
+
+    def implied_this(self, member: Cursor) -> Value:
+        """libclang hides it, and with it any conversion to the base that has the member."""
+        (pointer, record), owner = self._this(), member.semantic_parent
+        # The members of a struct or union with no name count as those of the one around it.
+        while (path := path_to_base(record, owner.type)) is None:
+            owner = owner.semantic_parent
+        part = pointer.dereferenced()
+        for base, _ in path:
+            part = self.member(part, base)
+        return self.address_of(part, owner.type) if path else pointer
 
     def _paren_expr(self, cursor: Cursor) -> Value:
         inner = self.value(operands_of(cursor)[0])
@@ -253,7 +286,7 @@ class Expressions:
 
     def _named(self, cursor: Cursor, declaration: Cursor) -> Value:
         if declaration.kind == CursorKind.ENUM_CONSTANT_DECL:
-            return Value(types.literal(declaration.enum_value, cursor.type))
+            return self._constant(cursor)
         if declaration.kind not in (CursorKind.VAR_DECL, CursorKind.PARM_DECL):
             is_function = canonical(declaration.type).kind == TypeKind.FUNCTIONPROTO
             raise Unsupported("a pointer to a function" if is_function else "a structured binding")
@@ -268,11 +301,13 @@ class Expressions:
     def _member_ref_expr(self, cursor: Cursor) -> Value:
         member, operands = cursor.referenced, operands_of(cursor)
         if member.kind != CursorKind.FIELD_DECL:
-            return self._named(cursor, member)
+            return self.after_owner(cursor, self._named(cursor, member), type_of(cursor))
         is_named = operands and operands[0].kind == CursorKind.DECL_REF_EXPR
         if is_named and operands[0].spelling and (ids := _id_function(operands[0].referenced)):
             return Value(f"(uint){ids}({'xyz'.index(member.spelling)})", is_primary=False)
-        owner = self.value(operands[0]) if operands else self._cxx_this_expr(cursor)
+        if canonical(member.type).kind in ARRAYS and _is_only_a_value_in_c(cursor):
+            return self.object(cursor)
+        owner = self.value(operands[0]) if operands else self.implied_this(member)
         if not operands or is_pointer(type_of(operands[0])):
             owner = owner.dereferenced()
         value = self.member(owner, member)
@@ -309,7 +344,7 @@ class Expressions:
         operator, (operand,) = unary_operator(cursor), operands_of(cursor)
         if operator == "&":
             return self.address(operand)
-        value = self.object(operand) if operator[-2:] in ("++", "--") else self.value(operand)
+        value = self.object(operand) if operator in STEPS else self.value(operand)
         if operator == "*":
             return value.dereferenced()
         if operator.startswith("p"):
@@ -417,12 +452,45 @@ def _is_object(cursor: Cursor) -> bool:
     if inner.kind == CursorKind.UNEXPOSED_EXPR:
         # An object can gain `const`, which a number that is read never has.
         return bool(inner.type.is_const_qualified())
+    if _is_comma(inner):
+        return _is_object(operands_of(inner)[1])
     kinds = (CursorKind.DECL_REF_EXPR, CursorKind.ARRAY_SUBSCRIPT_EXPR, CursorKind.MEMBER_REF_EXPR)
     is_dereference = inner.kind == CursorKind.UNARY_OPERATOR and unary_operator(inner) == "*"
     return (
         inner.kind in (*kinds, CursorKind.CALL_EXPR, CursorKind.CONDITIONAL_OPERATOR)
         or is_dereference
+        or _changes_its_first_operand(inner)
     )
+
+
+def _is_only_a_value_in_c(cursor: Cursor) -> bool:
+    """Whether C++ may take it for an object, which C can reach only through its address."""
+    inner = _unwrapped(cursor)
+    if inner.kind == CursorKind.MEMBER_REF_EXPR:
+        member = inner.referenced
+        is_part = member.kind == CursorKind.FIELD_DECL and (
+            canonical(member.type).kind not in types.REFERENCES
+        )
+        owners = operands_of(inner) if is_part else []
+        return any(types.is_record(each.type) and _is_only_a_value_in_c(each) for each in owners)
+    return (
+        inner.kind == CursorKind.CONDITIONAL_OPERATOR
+        or _changes_its_first_operand(inner)
+        or _is_comma(inner)
+        or is_default_assignment(inner)
+    )
+
+
+def _is_comma(cursor: Cursor) -> bool:
+    return bool(cursor.kind == CursorKind.BINARY_OPERATOR and cursor.spelling == ",")
+
+
+def _has_effect(cursor: Cursor) -> bool:
+    """Apart from its operands. CUDA's own calls, such as `this_thread_block()`, have none."""
+    if cursor.kind == CursorKind.CALL_EXPR:
+        return cursor.referenced is None or not cursor.referenced.location.is_in_system_header
+    is_step = cursor.kind == CursorKind.UNARY_OPERATOR and unary_operator(cursor) in STEPS
+    return is_step or _changes_its_first_operand(cursor)
 
 
 def _is_null(cursor: Cursor) -> bool:
@@ -444,6 +512,6 @@ def _changes_its_first_operand(cursor: Cursor) -> bool:
 
 
 def _repeatable(text: str) -> str:
-    if any(effect in text for effect in ("++", "--", "= ", "\0c", "atomic")):
+    if _EFFECT.search(text):
         raise Unsupported("a second effect within this assignment")
     return text

@@ -11,7 +11,7 @@ from openclc_py.parser.cuda.calls import parameter_types, passed_type
 from openclc_py.parser.cuda.expressions import at
 from openclc_py.parser.cuda.lambdas import bind_captures, holds_lambda
 from openclc_py.parser.cuda.members import is_base, is_lambda, members_of, name_of
-from openclc_py.parser.cuda.model import Function, Value
+from openclc_py.parser.cuda.model import Function, This, Value
 from openclc_py.parser.cuda.names import variable_name
 from openclc_py.parser.cuda.scope import Scope
 from openclc_py.parser.cuda.spaces import placeholder, set_by_host
@@ -34,13 +34,13 @@ def lower_function(
     statements, declared = Statements(scope, definition), []
     first: list[str] = []
     if definition.kind in _WITH_OBJECT and not definition.is_static_method():
-        scope.this = Value("oclc_this", (program.inference.new(),))
-        function.parameters.append(scope.this.spaces)
-        declared.append(
-            program.types.pointer_to(
-                definition.semantic_parent.type, "oclc_this", scope.this.spaces
-            )
+        this, record = (
+            Value("oclc_this", (program.inference.new(),)),
+            definition.semantic_parent.type,
         )
+        scope.this = This(this, record)
+        function.parameters.append(this.spaces)
+        declared.append(program.types.pointer_to(record, this.text, this.spaces))
         if is_lambda(definition.semantic_parent):
             bind_captures(statements.expressions, definition.semantic_parent)
     result = passed_type(definition, definition.result_type)
@@ -55,6 +55,7 @@ def lower_function(
             name = variable_name(parameter.spelling) if is_unique else f"argument{position + 1}"
             values.append(value := scope.add(parameter, passed, name, "global" * is_kernel))
             function.parameters.append(value.spaces)
+            # A type that device code cannot have is refused here, at its parameter.
             program.types.declare(passed, name, value.spaces)
             if is_kernel:
                 _settle_argument(scope, passed)
@@ -115,7 +116,7 @@ def _member_steps(
 ) -> Iterator[str]:
     expressions, record = statements.expressions, constructor.semantic_parent.type
     assert statements.scope.this
-    this = statements.scope.this.dereferenced()
+    this = statements.scope.this.pointer.dereferenced()
     siblings = constructor.semantic_parent.get_children()
     if any(
         e.kind == CursorKind.USING_DECLARATION and e.location == constructor.location

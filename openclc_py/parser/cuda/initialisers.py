@@ -3,10 +3,12 @@
 libclang shows a list as it was written, without the braces and conversions that C++ implies.
 """
 
+import ast
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from clang import cindex
 from clang.cindex import CursorKind, TypeKind
 
 from openclc_py.parser.cuda.members import members_of, offset_of
@@ -16,6 +18,7 @@ from openclc_py.parser.cuda.types import (
     element_of,
     is_record,
     is_same_record,
+    scalar_name,
 )
 from openclc_py.parser.cursors import ARRAYS, ClangType, Cursor, initialiser_of, operands_of
 
@@ -61,6 +64,19 @@ def is_aggregate(clang_type: ClangType) -> bool:
     return is_record(clang_type) and not constructors_of(clang_type)
 
 
+def is_text(value: "Cursor | list[Part] | None", element: ClangType) -> bool:
+    """Whether it is a string that fills an array of `element`."""
+    is_string = isinstance(value, cindex.Cursor) and value.kind == CursorKind.STRING_LITERAL
+    return is_string and scalar_name(element) not in ("", "bool")
+
+
+def bytes_in(string: Cursor) -> bytes:
+    literal = string.spelling.removeprefix("u8")
+    if not literal.startswith('"'):
+        raise Unsupported("a wide string as this initial value")
+    return bytes(ast.literal_eval(f"b{literal}"))
+
+
 def _match(aggregate: ClangType, items: deque[Cursor]) -> Iterator[Part]:
     if aggregate.kind in ARRAYS:
         element = canonical(aggregate.element_type)
@@ -100,9 +116,7 @@ def _take(wanted: ClangType, items: deque[Cursor]) -> "Cursor | list[Part] | Non
     if is_aggregate(wanted):
         if item.kind == CursorKind.INIT_LIST_EXPR:
             return parts_of(wanted, items.popleft())
-        is_text = item.kind == CursorKind.STRING_LITERAL and wanted.kind in ARRAYS
-        if not is_same_record(wanted, item.type) and not (
-            is_text and wanted.element_type.get_size() == 1
-        ):
+        is_whole = wanted.kind in ARRAYS and is_text(item, wanted.element_type)
+        if not is_whole and not is_same_record(wanted, item.type):
             return list(_match(wanted, items))
     return items.popleft()

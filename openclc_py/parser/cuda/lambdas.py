@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from clang.cindex import CursorKind
 
 from openclc_py.parser.cuda.members import is_lambda, members_of
-from openclc_py.parser.cuda.model import Value
+from openclc_py.parser.cuda.model import This, Value
 from openclc_py.parser.cuda.objects import refuse_own_copying
 from openclc_py.parser.cuda.spaces import unite
 from openclc_py.parser.cuda.types import (
@@ -41,7 +41,7 @@ def _captured(expressions: "Expressions", member: Cursor, variable: Cursor) -> s
     if variable is None:
         if scope.this is None or not is_pointer(declared):
             raise Unsupported("this kind of capture")
-        value = scope.this
+        value = scope.this.pointer
     elif identity(variable) not in scope.variables:
         # It is declared among the captures.
         return expressions.objects.initial(initialiser_of(variable), declared, spaces)
@@ -59,11 +59,11 @@ def bind_captures(expressions: "Expressions", declaration: Cursor) -> None:
     """Within the body, the names of the outer function are the struct's members."""
     scope = expressions.scope
     assert scope.this
-    own, scope.this = scope.this.dereferenced(), None
+    own, scope.this = scope.this.pointer.dereferenced(), None
     for member, variable in scope.program.lambdas.get(identity(declaration), ()):
         value = expressions.member(own, member)
         if variable is None:
-            scope.this = value
+            scope.this = This(value, canonical(member.type).get_pointee())
         else:
             is_reference = canonical(member.type).kind in REFERENCES
             scope.variables[identity(variable)] = value.dereferenced() if is_reference else value

@@ -1,22 +1,21 @@
 """From a CUDA file to its device code as OpenCL C, and to what its host code must know of that."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import takewhile
 from typing import NamedTuple
 
-from clang.cindex import CursorKind, TemplateArgumentKind
+from clang.cindex import CursorKind
 
 from openclc_py.diagnostics import Diagnostic, Location, Refusal, refuse
 from openclc_py.options import Options
 from openclc_py.parser import cursors
+from openclc_py.parser.cuda.constants import Constants
 from openclc_py.parser.cuda.expressions import MixedSpaces, at
 from openclc_py.parser.cuda.names import identifier, member_name, unused, variable_name
 from openclc_py.parser.cuda.program import Program
 from openclc_py.parser.cuda.reading import read_cuda
+from openclc_py.parser.cuda.templates import key_of, template_arguments
 from openclc_py.parser.cuda.types import REFERENCES, Unsupported, canonical, is_pointer, scalar_name
 from openclc_py.parser.cursors import Cursor, has_attribute, location_of
 from openclc_py.parser.source import Source
@@ -25,11 +24,6 @@ from openclc_py.runtime.table import Storage
 MANAGED_SUFFIX = "_oclc_managed"
 """For the host's own declaration of such a variable, whose name goes to a reference."""
 _MOST_FRAMES = 20_000
-_TEMPLATE_PARAMETERS = {
-    CursorKind.TEMPLATE_TYPE_PARAMETER: "oclc_type<{}>",
-    CursorKind.TEMPLATE_NON_TYPE_PARAMETER: "oclc_number<(long long)({})>",
-}
-_ADDRESS = "oclc_address<decltype({0}), {0}>"
 
 
 class Instance(NamedTuple):
@@ -95,7 +89,7 @@ def lower_cuda(source: Source, options: Options, system_folders: Sequence[str]) 
     if reading.errors:
         raise Refusal(*reading.errors)
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _MOST_FRAMES))
-    constants = _constants(reading.declarations)
+    constants = Constants(reading.declarations)
     without_return = {
         (os.path.basename(each.location.file.name), each.location.line, each.spelling)
         for each in reading.without_return
@@ -114,7 +108,13 @@ def lower_cuda(source: Source, options: Options, system_folders: Sequence[str]) 
         storages = tuple(block.storage for block in program.variables.blocks)
         text = program.text(source.path)
         return Lowered(
-            text, definitions, storages, symbols, constants, reading.host_errors, without_return
+            text,
+            definitions,
+            storages,
+            symbols,
+            constants.exported,
+            reading.host_errors,
+            without_return,
         )
     raise refusal
 
@@ -128,23 +128,15 @@ def _symbols(program: Program, declarations: list[Cursor]) -> list[Symbol]:
             if has_attribute(each, CursorKind.CUDASHARED_ATTR):
                 continue
             with at(each):
-                variable, name = program.variables.of(each), _qualified(each)
+                variable, name = program.variables.of(each), cursors.qualified_name(each)
             is_managed = any(note.spelling == "managed" for note in cursors.annotations_of(each))
             place = variable.block.name, variable.name, variable.offset, variable.size
             symbols[name] = Symbol(name, *place, is_managed)
     return list(symbols.values())
 
 
-def _qualified(declaration: Cursor) -> str:
-    parent = declaration.semantic_parent
-    if parent is None:
-        return ""
-    is_named = declaration.spelling.isidentifier() and declaration.kind != CursorKind.LINKAGE_SPEC
-    return _qualified(parent) + (f"::{declaration.spelling}" if is_named else "")
-
-
 def _kernels(
-    program: Program, declarations: list[Cursor], constants: dict[str, int | float]
+    program: Program, declarations: list[Cursor], constants: Constants
 ) -> list[Definition]:
     found = [
         each
@@ -162,14 +154,14 @@ def _kernels(
     compiled = {cursors.identity(e): e for e in found if e.kind == CursorKind.FUNCTION_DECL}
     for each in compiled.values():
         template = templates.get(each.location.int_data)
-        arguments = _template_arguments(each)
+        arguments = template_arguments(each)
         is_overloaded = not arguments and sum(w.spelling == each.spelling for w in written) > 1
         details = [p.type.spelling for p in each.get_arguments()] if is_overloaded else arguments
         name = unused(identifier(" ".join([each.spelling, *details])), taken)
         try:
             with at(each):
                 kernel = program.add_kernel(each, member_name(name))
-                key = _key(template, arguments) if template else ()
+                key = key_of(template, arguments) if template else ()
         except Refusal as refusal:
             problems += refusal.diagnostics
             continue
@@ -177,7 +169,7 @@ def _kernels(
             name,
             kernel.name,
             key,
-            _launch_bounds(each, constants),
+            constants.launch_bounds(each),
             kernel.follows_pointers,
             sum(kernel.shared_sizes.values()),
             _bool_pointers(each),
@@ -194,7 +186,7 @@ def _definition(function: Cursor) -> Definition:
         if "..." in function.type.spelling:
             raise Unsupported("a kernel with a parameter pack")
         is_template = function.kind == CursorKind.FUNCTION_TEMPLATE
-        key = _key(function, None) if is_template else ()
+        key = key_of(function, None) if is_template else ()
     names = tuple(parameter.spelling for parameter in parameters)
     references = tuple(
         each.spelling
@@ -204,70 +196,6 @@ def _definition(function: Cursor) -> Definition:
     return Definition(function.spelling, location_of(function), names, references, key, [])
 
 
-def _key(template: Cursor, arguments: list[str] | None) -> tuple[str, ...]:
-    """A parameter with no name cannot be used, and so makes no other kernel."""
-    parameters = _template_parameters(template)
-    key = []
-    for parameter, argument in zip(
-        parameters, arguments or [p.spelling for p in parameters], strict=False
-    ):
-        if parameter.spelling and (parameter.kind not in _TEMPLATE_PARAMETERS or not argument):
-            raise Unsupported("a kernel's template argument that is no type, integer or function")
-        if "(lambda at " in argument:
-            raise Unsupported("a lambda from host code")
-        if parameter.spelling:
-            is_address = parameter.kind == CursorKind.TEMPLATE_NON_TYPE_PARAMETER and is_pointer(
-                parameter.type
-            )
-            key.append(
-                (_ADDRESS if is_address else _TEMPLATE_PARAMETERS[parameter.kind]).format(argument)
-            )
-    return tuple(key)
-
-
-def _template_parameters(template: Cursor) -> list[Cursor]:
-    children = template.get_children() if template else ()
-    return [child for child in children if child.kind.name.endswith("_PARAMETER")]
-
-
-def _template_arguments(function: Cursor) -> list[str]:
-    arguments = []
-    for index in range(function.get_num_template_arguments()):
-        kind, spelling = None, ""
-        with suppress(ValueError):
-            kind = function.get_template_argument_kind(index)
-        if kind == TemplateArgumentKind.TYPE:
-            spelling = function.get_template_argument_type(index).get_canonical().spelling
-        elif kind == TemplateArgumentKind.INTEGRAL:
-            spelling = _integer_argument(function, index)
-        elif kind == TemplateArgumentKind.DECLARATION:
-            spelling = "&" + _printed_argument(function, index).lstrip("&")
-        arguments.append(spelling.replace("(anonymous namespace)::", ""))
-    return arguments
-
-
-def _printed_argument(function: Cursor, index: int) -> str:
-    """libclang gives an argument that names a function in no other way."""
-    arguments, depth = [""], 0
-    for character in cursors.printed(function).partition(f"{function.spelling}<")[2]:
-        depth += (character in "<(") - (character in ">)")
-        if depth < 0:
-            break
-        if character == "," and not depth:
-            arguments.append("")
-        else:
-            arguments[-1] += character
-    return arguments[index].strip()
-
-
-def _integer_argument(function: Cursor, index: int) -> str:
-    """libclang extends the sign of any value, so that `true` is -1."""
-    name = scalar_name(_template_parameters(function.specialized_template)[index].type)
-    if name == "bool" or (name.startswith("u") and name != "ulong"):
-        return str(function.get_template_argument_unsigned_value(index))
-    return str(function.get_template_argument_value(index))
-
-
 def _bool_pointers(kernel: Cursor) -> set[str]:
     pointers = (each for each in kernel.get_arguments() if is_pointer(each.type))
     return {
@@ -275,39 +203,3 @@ def _bool_pointers(kernel: Cursor) -> set[str]:
         for each in pointers
         if scalar_name(each.type.get_canonical().get_pointee()) == "bool"
     }
-
-
-def _launch_bounds(kernel: Cursor, constants: dict[str, int | float]) -> tuple[int, ...]:
-    """libclang has them only as text. They are a hint, so what is more than arithmetic is left."""
-    notes = (note.spelling for note in cursors.annotations_of(kernel))
-    text = next((note.removeprefix("bounds ") for note in notes if note.startswith("bounds ")), "")
-    names = (each.spelling for each in _template_parameters(kernel.specialized_template))
-    arguments = dict(zip(names, _template_arguments(kernel), strict=False))
-
-    def value(name: re.Match[str]) -> str:
-        first, *others = name[0].split("::")
-        return arguments.get(first) or str(constants.get([first, *others][-1]))
-
-    text = re.sub(r"[A-Za-z_][\w:]*", value, re.sub(r"\b(\d+)[uUlL]+\b", r"\1", text))
-    if not re.fullmatch(r"(?:[\d ()+*/,-]|<<|>>)+", text):
-        return ()
-    # What is octal in C is no number in Python.
-    with suppress(SyntaxError):
-        return tuple(takewhile(bool, eval(f"[{text.replace('/', '//')}]", {})[:2]))
-    return ()
-
-
-def _constants(declarations: list[Cursor]) -> dict[str, int | float]:
-    constants = {}
-    for each in declarations:
-        if each.kind == CursorKind.ENUM_DECL:
-            members = (m for m in each.get_children() if m.kind == CursorKind.ENUM_CONSTANT_DECL)
-            constants.update({member.spelling: member.enum_value for member in members})
-        elif each.kind == CursorKind.VAR_DECL and each.type.is_const_qualified():
-            value = cursors.evaluate(each) if scalar_name(each.type) else None
-            if value is not None and each.semantic_parent.kind not in (
-                CursorKind.STRUCT_DECL,
-                CursorKind.CLASS_DECL,
-            ):
-                constants[each.spelling] = value
-    return constants

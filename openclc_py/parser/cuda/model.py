@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from openclc_py.diagnostics import Location
 from openclc_py.parser.cuda.spaces import Space, Spaces
+from openclc_py.parser.cursors import ClangType
 
 
 class Value(NamedTuple):
@@ -22,6 +23,12 @@ class Value(NamedTuple):
 
     def dereferenced(self) -> "Value":
         return Value(f"(*{self.tight})", self.spaces[1:], self.spaces[0])
+
+
+class This(NamedTuple):
+    pointer: Value
+    record: ClangType
+    """What it points to."""
 
 
 class Capture(NamedTuple):

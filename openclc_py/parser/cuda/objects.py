@@ -8,7 +8,7 @@ from clang.cindex import CursorKind
 from openclc_py.parser.cuda import initialisers
 from openclc_py.parser.cuda.initialisers import Part, constructors_of, needs_construction
 from openclc_py.parser.cuda.members import is_base, is_empty, members_of, name_of
-from openclc_py.parser.cuda.model import Value
+from openclc_py.parser.cuda.model import This, Value
 from openclc_py.parser.cuda.spaces import Spaces, unite
 from openclc_py.parser.cuda.types import (
     REFERENCES,
@@ -17,6 +17,7 @@ from openclc_py.parser.cuda.types import (
     element_of,
     is_record,
     is_same_record,
+    scalar_name,
 )
 from openclc_py.parser.cursors import ARRAYS, ClangType, Cursor, initialiser_of, operands_of
 
@@ -55,6 +56,7 @@ class Objects:
         if self._is_filled(declared, braced):
             spaces = self.types.new_spaces(declared)
             text = self._braced(initialisers.parts_of(declared, braced), spaces)
+            text = text if text[0] == "{" else f"{{ {text} }}"
             return Value(f"(({self.types.declare(declared, '', spaces)}){text})", spaces)
         if is_record(declared) and not (
             len(items) == 1 and is_same_record(declared, items[0].type)
@@ -98,8 +100,8 @@ class Objects:
             yield self.expressions.calls.of_function(callee, arguments, this).text
         elif declared.kind in ARRAYS:
             is_list = value.kind == CursorKind.INIT_LIST_EXPR
-            parts = initialisers.parts_of(declared, value if is_list else None)
-            yield from self._element_steps(place, declared, parts)
+            given = initialisers.parts_of(declared, value) if is_list else value
+            yield from self._element_steps(place, declared, given)
         else:
             yield f"{place.text} = {self._as_expression(value, declared, place.spaces)}"
 
@@ -122,17 +124,24 @@ class Objects:
             this = self.expressions.address_of(place, declared)
             yield self.expressions.calls.of_function(own[0], [], this).text
         else:
-            outer, self.scope.this = self.scope.this, self.expressions.address_of(place, declared)
-            for member in members_of(declared):
-                yield from self.member_steps(place, member, initialiser_of(member))
-            self.scope.this = outer
+            with self.scope.within(This(self.expressions.address_of(place, declared), declared)):
+                for member in members_of(declared):
+                    yield from self.member_steps(place, member, initialiser_of(member))
 
-    def _element_steps(self, place: Value, array: ClangType, parts: list[Part]) -> Iterator[str]:
+    def _element_steps(
+        self, place: Value, array: ClangType, given: "Cursor | list[Part] | None"
+    ) -> Iterator[str]:
         element_type = canonical(array.element_type)
+        parts = given if isinstance(given, list) else []
+        if initialisers.is_text(first := parts[0].value if parts else given, element_type):
+            codes = initialisers.bytes_in(first).ljust(array.element_count, b"\0")
+            for element, code in zip(_elements(place, array), codes, strict=True):
+                yield f"{element.text} = ({scalar_name(element_type)}){code}"
+            return
         for index, element in enumerate(_elements(place, array)):
             value = parts[index].value if index < len(parts) else None
             if element_type.kind in ARRAYS:
-                yield from self._element_steps(element, element_type, value or [])
+                yield from self._element_steps(element, element_type, value)
             elif value is None:
                 yield f"{element.text} = {self.zero(element_type).text}"
             else:
@@ -151,14 +160,22 @@ class Objects:
         return initialisers.is_aggregate(declared) and not is_copy
 
     def _braced(self, parts: list[Part], spaces: Spaces) -> str:
+        if (
+            parts
+            and parts[0].member is None
+            and initialisers.is_text(parts[0].value, parts[0].type)
+        ):
+            # As in `char s[] = { "ab" }`.
+            return self.expressions.value(parts[0].value).text
         items = []
         for part in parts:
-            value, label, own = part.value, "", spaces
+            value, label, own, this = part.value, "", spaces, self.scope.this
             if part.member is not None and is_base(part.member) and is_empty(part.type):
                 continue
             if part.member is not None:
                 own = self.types.member_spaces(part.member)
-                value = initialiser_of(part.member) if value is None else value
+                if value is None:
+                    value, this = initialiser_of(part.member), None
                 # The struct may have padding as a member, and a union takes any one.
                 label = f".{name} = " if (name := name_of(part.member)) else ""
             if value is None and initialisers.is_aggregate(part.type):
@@ -166,7 +183,8 @@ class Objects:
             if value is None:
                 items.append(label + (self.zero(part.type).text if is_record(part.type) else "0"))
             else:
-                items.append(label + self.initial(value, part.type, own))
+                with self.scope.within(this):
+                    items.append(label + self.initial(value, part.type, own))
         return f"{{ {', '.join(items) or 0} }}"
 
     def _constructed_from(self, items: list[Cursor], declared: ClangType) -> Value:
@@ -176,7 +194,7 @@ class Objects:
         candidates = [
             each
             for each in constructors_of(declared)
-            if len(list(each.get_arguments())) == len(items) and not each.is_copy_constructor()
+            if _takes(each, len(items)) and not each.is_copy_constructor()
         ]
         if len(candidates) != 1:
             raise Unsupported("a choice of constructor inside braces, without the type's name,")
@@ -216,6 +234,11 @@ def refuse_own_copying(declared: ClangType) -> None:
                         f"a member that defines its own copying ('{member.spelling}')"
                     )
             refuse_own_copying(record)
+
+
+def _takes(function: Cursor, count: int) -> bool:
+    parameters = list(function.get_arguments())
+    return count <= len(parameters) and all(map(initialiser_of, parameters[count:]))
 
 
 def _elements(place: Value, array: ClangType) -> Iterator[Value]:

@@ -1,10 +1,12 @@
 """The names and temporaries of the function that is being lowered."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from clang.cindex import CursorKind, StorageClass
 
-from openclc_py.parser.cuda.model import Capture, Function, Value
+from openclc_py.parser.cuda.model import Capture, Function, This, Value
 from openclc_py.parser.cuda.names import variable_name
 from openclc_py.parser.cuda.spaces import Spaces
 from openclc_py.parser.cuda.types import REFERENCES, canonical, element_of
@@ -24,14 +26,28 @@ class Scope:
         self.is_kernel = is_kernel
         self.private = program.inference.new("private")
         self.local = program.inference.new("local")
-        self.this: Value | None = None
+        self.this: This | None = None
         self.temporaries: list[str] = []
         self.variables: dict[int, Value] = {}
+
+    @contextmanager
+    def within(self, this: This | None) -> Iterator[None]:
+        """A member's default value sees its own object, and not that of the function."""
+        outer, self.this = self.this, this
+        try:
+            yield
+        finally:
+            self.this = outer
 
     def temporary(self, clang_type: ClangType, spaces: Spaces = ()) -> Value:
         name = f"oclc_temporary{len(self.temporaries)}"
         spaces = spaces or self.types.new_spaces(clang_type)
         self.temporaries.append(f"{self.types.declare(clang_type, name, spaces)};")
+        return Value(name, spaces, self.private)
+
+    def temporary_pointer(self, target: ClangType, spaces: Spaces) -> Value:
+        name = f"oclc_temporary{len(self.temporaries)}"
+        self.temporaries.append(f"{self.types.pointer_to(target, name, spaces)};")
         return Value(name, spaces, self.private)
 
     def add(

@@ -23,9 +23,17 @@ from openclc_py.parser.tokens import c_string, closing, outermost, resume_at, to
 _CONSTRUCTS = {"CXX_TRY_STMT": "an exception"}
 _NESTING = re.compile(r"\](?:\(|<| \{| mutable)|\(\{")
 _UNROLL = re.compile(r"\s*#pragma (nounroll|unroll)(?: ?\((\d+)\))?")
+_AMPLE_ALIGNMENT = 128
+_WITH_A_HEAD = {
+    "for": (CursorKind.FOR_STMT, CursorKind.CXX_FOR_RANGE_STMT),
+    "if": (CursorKind.IF_STMT,),
+    "switch": (CursorKind.SWITCH_STMT,),
+}
 
 
-class _LoopHead(NamedTuple):
+class _Head(NamedTuple):
+    """What stands before a statement's keyword, and between its parentheses."""
+
     pragma: str
     has_parts: tuple[bool, ...]
 
@@ -36,6 +44,7 @@ class Statements:
         self.definition = definition
         self.expressions = Expressions(scope, self._block_value)
         self.depth = 0
+        self._known_heads: dict[str, dict[int, _Head]] = {}
 
     def statement(self, cursor: Cursor) -> str:
         start = cursors.users_location(cursor.extent.start)
@@ -71,9 +80,7 @@ class Statements:
         text = "".join(map(self.statement, children))
         result = self.expressions.value(last) if last else Value("(void)0")
         self.depth -= 1
-        # An expression stays on one line.
-        text = re.sub(r"\n(?: *#.*\n+)* *", " ", text)
-        return Value(f"({{{text} {result.text}; }})", result.spaces)
+        return Value(f"({{{_on_one_line(text)} {result.text}; }})", result.spaces)
 
     def _unexposed_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
         """A statement with an attribute or a pragma."""
@@ -116,9 +123,8 @@ class Statements:
         unite(self.scope.function.result, value.spaces)
         return f"return {value.text};"
 
-    def _declared_first(self, children: list[Cursor]) -> tuple[str, list[Cursor]]:
-        """The declarations in a condition's parentheses, and the children that follow."""
-        count = next(i for i, child in enumerate(children) if child.kind.is_expression())
+    def _declared_first(self, children: list[Cursor], count: int) -> tuple[str, list[Cursor]]:
+        """Lowers the `count` children before a condition. libclang lists them last to first."""
         self.depth += 1
         declared = [
             self._variable(each) if each.kind == CursorKind.VAR_DECL else self.statement(each)
@@ -127,22 +133,35 @@ class Statements:
         self.depth -= 1
         return "".join(declared), children[count:]
 
+    def _has_first_statement(self, keyword: str, cursor: Cursor) -> bool:
+        head = self._heads(keyword).get(cursor.location.int_data)
+        return head is not None and len(head.has_parts) > 1
+
     def _if_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
-        declared, (condition, *branches) = self._declared_first(children)
-        if scalar_name(condition.type) != "bool" or len(branches) > 2:
-            declared += self.statement(condition)
-            condition, *branches = branches
+        if not any(child.kind.is_expression() for child in children):
+            raise Unsupported("if consteval")
+        count = int(children[0].kind == CursorKind.VAR_DECL)
+        first, second, *rest = children[count:]
+        # `if (a; b) c;` and `if (a) b; else c;` can have the same children.
+        is_condition = first.kind.is_expression() and scalar_name(first.type) == "bool"
+        if len(rest) == 1 and is_condition and second.kind.is_expression():
+            is_condition = not self._has_first_statement("if", cursor)
+        count += len(rest) > 1 or not is_condition
+        declared, (condition, *branches) = self._declared_first(children, count)
         text = f"if ({self.expressions.value(condition).text})"
         text += " else".join(map(self._body, branches))
         return f"{{ {declared} {text} }}" if declared else text
 
     def _switch_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
-        declared, (value, body) = self._declared_first(children)
+        if self._has_first_statement("switch", cursor):
+            # libclang does not show it.
+            raise Unsupported("a first statement in a switch's parentheses", "put it before them")
+        declared, (value, body) = self._declared_first(children, len(children) - 2)
         text = f"switch ({self.expressions.value(value).text}){self._body(body)}"
         return f"{{ {declared} {text} }}" if declared else text
 
     def _while_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
-        declared, (condition, body) = self._declared_first(children)
+        declared, (condition, body) = self._declared_first(children, len(children) - 2)
         test = self.expressions.value(condition)
         if declared:
             return f"for (;;) {{ {declared} if (!{test.tight}) break;{self._body(body)} }}"
@@ -152,12 +171,12 @@ class Statements:
         return f"do{self._body(children[0])} while ({self.expressions.value(children[1]).text});"
 
     def _for_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
-        head = self._loop_heads[cursor.location.int_data]
+        head = self._heads("for")[cursor.location.int_data]
         if len(children) != sum(head.has_parts) + 1:
             raise Unsupported("a declaration in a for loop's condition")
         first, condition, step = (children.pop(0) if has else None for has in head.has_parts)
         self.depth += 1
-        start = self.statement(first).rpartition("\n")[2].strip() if first else ";"
+        start = _on_one_line(self.statement(first)).strip() if first else ";"
         self.depth -= 1
         rest = "; ".join(self.expressions.value(e).text if e else "" for e in (condition, step))
         is_simple = start.count(";") == 1
@@ -212,25 +231,20 @@ class Statements:
         """Whether an expression may hold statements, as a lambda does."""
         return bool(_NESTING.search(self._printed))
 
-    def _loops_in(self, parent: Cursor) -> Iterator[int]:
+    def _places_of(self, keyword: str, parent: Cursor) -> Iterator[int]:
         for child in parent.get_children():
-            if child.kind in (CursorKind.FOR_STMT, CursorKind.CXX_FOR_RANGE_STMT):
+            if child.kind in _WITH_A_HEAD[keyword]:
                 yield child.location.int_data
             if self._may_nest or not child.kind.is_expression():
-                yield from self._loops_in(child)
+                yield from self._places_of(keyword, child)
 
-    @cached_property
-    def _loop_heads(self) -> dict[int, _LoopHead]:
-        """libclang leaves out a loop's pragma, and does not say which of its parts are missing."""
-        tokens, heads = tokens_of(self._printed), []
-        for index, token in enumerate(tokens):
-            if token.text == "for":
-                inside = outermost(tokens, index + 2, end := closing(tokens, index + 1))
-                ends = [index + 1, *(i for i in inside if tokens[i].text == ";"), end]
-                hint = _UNROLL.match(tokens[index - 1].text)
-                pragma = f"#pragma {hint[1]} {hint[2] or ''}".strip() if hint else ""
-                heads.append(_LoopHead(pragma, tuple(b > a + 1 for a, b in pairwise(ends))))
-        return dict(zip(dict.fromkeys(self._loops_in(self.definition)), heads, strict=False))
+    def _heads(self, keyword: str) -> dict[int, _Head]:
+        """libclang leaves out a loop's pragma, and does not say which parts a head lacks."""
+        if keyword not in self._known_heads:
+            places = dict.fromkeys(self._places_of(keyword, self.definition))
+            heads = _heads_in(self._printed, keyword)
+            self._known_heads[keyword] = dict(zip(places, heads, strict=False))
+        return self._known_heads[keyword]
 
     def _decl_stmt(self, cursor: Cursor, children: list[Cursor]) -> str:
         if any(child.kind == CursorKind.UNEXPOSED_DECL for child in children):
@@ -257,8 +271,8 @@ class Statements:
         place, objects = self.scope.add(variable, declared), self.expressions.objects
         text = self.scope.types.declare(declared, place.text, place.spaces)
         self.scope.function.synchronises |= "volatile" in text
-        if aligned := re.search(r"align(?:ed|as)\((\d+)\)", cursors.printed(variable)[:200]):
-            text += f" __attribute__((aligned({aligned[1]})))"
+        if has_attribute(variable, CursorKind.ALIGNED_ATTR):
+            text += f" __attribute__((aligned({_alignment_of(variable)})))"
         callee = value.referenced if value and value.kind == CursorKind.CALL_EXPR else None
         if callee and callee.kind == CursorKind.CONSTRUCTOR:
             extent = value.extent
@@ -286,6 +300,29 @@ class Statements:
             parts.append(", ".join(texts))
         parts.append(", ".join(map(c_string, clobbers)))
         return f"__asm__{' volatile' * cursors.is_volatile_assembly(cursor)}({' : '.join(parts)});"
+
+
+def _heads_in(function: str, keyword: str) -> Iterator[_Head]:
+    tokens = tokens_of(function)
+    for index, token in enumerate(tokens):
+        if token.text == keyword:
+            opener = index + 1 + (tokens[index + 1].text == "constexpr")
+            inside = outermost(tokens, opener + 1, end := closing(tokens, opener))
+            ends = [opener, *(i for i in inside if tokens[i].text == ";"), end]
+            hint = _UNROLL.match(tokens[index - 1].text)
+            pragma = f"#pragma {hint[1]} {hint[2] or ''}".strip() if hint else ""
+            yield _Head(pragma, tuple(b > a + 1 for a, b in pairwise(ends)))
+
+
+def _on_one_line(statements: str) -> str:
+    """For within an expression or a loop's head."""
+    return re.sub(r"\n(?: *#.*\n+)* *", " ", statements)
+
+
+def _alignment_of(variable: Cursor) -> int:
+    """libclang has it only as text, so one that is not a plain number is rounded up."""
+    written = re.search(r"align(?:ed|as)\((\d+)\)", cursors.printed(variable).partition(" = ")[0])
+    return int(written[1]) if written else _AMPLE_ALIGNMENT
 
 
 def _hidden_variable(user: Cursor, prefix: str) -> Cursor:

@@ -6,8 +6,7 @@
 Each variant of a kernel is a program of its own, so programs cannot hold such variables.
 """
 
-import ast
-import struct
+import ctypes
 from typing import NamedTuple
 
 from clang.cindex import CursorKind
@@ -123,7 +122,7 @@ def _write(data: bytearray, offset: int, declared: ClangType, value: Cursor) -> 
     elif scalar_name(declared) and (number := evaluate(value)) is not None:
         _put(data, offset, _bytes_of(number, declared))
     elif value.kind == CursorKind.STRING_LITERAL and not is_pointer(declared):
-        _put(data, offset, ast.literal_eval(f"b{value.spelling}"))
+        _put(data, offset, initialisers.bytes_in(value))
     elif value.kind == CursorKind.INIT_LIST_EXPR and initialisers.is_aggregate(declared):
         _write(data, offset, declared, initialisers.parts_of(declared, value))
     elif value.kind not in _NULLS and not (is_pointer(declared) and evaluate(value) == 0):
@@ -156,7 +155,7 @@ def _source_of(value: Cursor, declared: ClangType) -> Cursor:
 def _bytes_of(number: float, declared: ClangType) -> bytes:
     name, size = scalar_name(declared), int(declared.get_size())
     if name in ("float", "double"):
-        return struct.pack(name[0], number)
+        return bytes(ctypes.c_float(number) if name == "float" else ctypes.c_double(number))
     whole = int(number != 0) if name == "bool" else int(number)
     return (whole & ((1 << 8 * size) - 1)).to_bytes(size, "little")
 
