@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from openclc_py.parser.chunks import Chunk, cut_into_chunks
-from openclc_py.parser.tokens import Token, tokens_of
+from openclc_py.parser.tokens import Token, inserted
 from openclc_py.parser.vocabulary import CUDA_IDS
 
 _WORDS = {"warpSize": "32", "__shared__": "local"}
@@ -26,10 +26,8 @@ def _spelled(chunk: Chunk, free: set[str]) -> Iterator[Token]:
             continue
         text = _WORDS.get(token.text)
         if text is None:
-            axes = {axis: f"(uint){CUDA_IDS[token.text]}({i})" for i, axis in enumerate("xyz")}
-            dot, member = (each.text for each in tokens[index : index + 2])
-            is_one = dot == "." and member in axes
-            text = f"({axes[member]})" if is_one else f"((uint3)({', '.join(axes.values())}))"
-            index += 2 * is_one
-        for new in tokens_of(f" {text}", token.file, token.line):
-            yield new._replace(column=token.column)
+            axes = {f".{x}": f"(uint){CUDA_IDS[token.text]}({i})" for i, x in enumerate("xyz")}
+            axis = axes.get("".join(each.text for each in tokens[index : index + 2]))
+            text = f"({axis})" if axis else f"((uint3)({', '.join(axes.values())}))"
+            index += 2 * bool(axis)
+        yield from inserted(text, token)

@@ -101,7 +101,7 @@ def select_device_side(
     if selector.problems:
         raise Refusal(*selector.problems)
     spare = [e for e in selector.declarations if e.chunk.kind is Kind.TYPE and e not in reached]
-    host_types = selector.follow(spare) - reached
+    host_types = selector.follow(spare, reached)
     speller = Speller(chunks, reached, cpp_host)
     for declaration in reached | host_types:
         declaration.tokens = speller.tokens_of(declaration)
@@ -138,7 +138,10 @@ class _Selector:
                 if cpp_host and name.startswith("struct "):
                     self.by_name[name.removeprefix("struct ")].append(declaration)
 
-    def follow(self, roots: list[Declaration]) -> set[Declaration]:
+    def follow(
+        self, roots: list[Declaration], known: Container[Declaration] = ()
+    ) -> set[Declaration]:
+        """The roots and what they reach, short of `known`."""
         reached = set(roots)
         waiting = roots[::-1]
         while waiting:
@@ -147,8 +150,8 @@ class _Selector:
             for name, use in user.chunk.uses.items():
                 for needed in self.resolve(name, use, user):
                     user.needs.append(needed)
-                    if needed not in reached:
-                        needed.first_use = needed.first_use or use
+                    if needed not in reached and needed not in known:
+                        needed.first_use = use
                         reached.add(needed)
                         waiting.append(needed)
         return reached

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from openclc_py.diagnostics import refuse
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.chunks import Chunk, Kind
-from openclc_py.parser.tokens import Token, c_string, tokens_of
+from openclc_py.parser.tokens import Token, c_string, inserted
 from openclc_py.reachability import reachable
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _RENAMED = "oclc_"
 """Goes before a function's name where a driver's own headers may already have that name."""
+_BESIDE_LONG = vocabulary.C_QUALIFIERS | {"signed", "unsigned", "int"}
 
 
 class Speller:
@@ -38,7 +39,7 @@ class Speller:
         for index, token in enumerate(chunk.tokens):
             before = chunk.tokens[index - 1].text
             if before == "(" and chunk.tokens[index - 2].text in vocabulary.FAILURES:
-                tokens += _inserted(f"{c_string(f'{token.file}:{token.line}')},", token)
+                tokens += inserted(f"{c_string(f'{token.file}:{token.line}')},", token)
             if token is chunk.name or (token.text in helpers and before not in (".", "->")):
                 token = token.respelled(self.new_names.get(token.text, token.text))
             elif token.text == "::" and before in self.namespaces and self.cpp_host:
@@ -46,11 +47,13 @@ class Speller:
                 token = tokens.pop().respelled("")._replace(end=token.end)
             elif token.text == "abs" and "abs" in chunk.uses and chunk in self.called_by_host:
                 # OpenCL's is unsigned.
-                tokens += _inserted("(long)" if self.cpp_host else "(int)", token)
+                tokens += inserted("(long)" if self.cpp_host else "(int)", token)
             elif token.text == "__func__" and chunk.name:
                 token = token.respelled(c_string(chunk.name.text))._replace(kind="string")
+            elif token.text == "long" and _follows_long(chunk.tokens, index):
+                token = token.respelled("")
             elif token.kind != "punctuation":
-                token = _with_the_hosts_meaning(token, before)
+                token = _with_the_hosts_meaning(token)
             tokens.append(token)
         if chunk.kind in (Kind.FUNCTION, Kind.KERNEL):
             return _function(chunk, tokens)
@@ -64,7 +67,7 @@ class Speller:
             return [
                 first.respelled("typedef"),
                 *tokens[3:-1],
-                *_inserted(f"{tokens[1].text};", last),
+                *inserted(f"{tokens[1].text};", last),
             ]
         if first.text not in ("struct", "union", "enum") or not chunk.declares:
             return tokens
@@ -73,7 +76,7 @@ class Speller:
         if tag in self.typedef_names:
             return tokens
         self.typedef_names.add(tag)
-        return tokens + _inserted(f"typedef {first.text} {tag} {tag};", last)
+        return tokens + inserted(f"typedef {first.text} {tag} {tag};", last)
 
 
 def _called_by_host(chunks: list[Chunk]) -> set[Chunk]:
@@ -99,15 +102,20 @@ def _refuse_hidden_name(chunk: Chunk, index: int) -> None:
         raise refuse(message, name.location)
 
 
-def _with_the_hosts_meaning(token: Token, before: str) -> Token:
+def _follows_long(tokens: list[Token], index: int) -> bool:
+    """OpenCL C's `long long` would have 128 bits, and so would `long unsigned long`."""
+    earlier = (tokens[each].text for each in range(index - 1, -1, -1))
+    return next((word for word in earlier if word not in _BESIDE_LONG), "") == "long"
+
+
+def _with_the_hosts_meaning(token: Token) -> Token:
     if token.kind in ("string", "char"):
         # Drivers read trigraphs, and differ on what is not ASCII.
         data = re.sub(r"(?<=\?)\?", r"\\?", token.text).encode(errors="surrogateescape")
         return token.respelled("".join(chr(b) if b < 128 else f"\\{b:03o}" for b in data))
-    # OpenCL C's `long long` would have 128 bits.
     if token.kind == "number" and token.text[-1] in "lLuU":
         return token.respelled(re.sub("ll|LL", "L", token.text))
-    return token.respelled("") if token.text == before == "long" else token
+    return token
 
 
 def _function(chunk: Chunk, tokens: list[Token]) -> list[Token]:
@@ -141,7 +149,3 @@ def _variable(chunk: Chunk, tokens: list[Token]) -> list[Token]:
     if index is not None:
         tokens[index] = tokens[index].respelled("constant")
     return tokens
-
-
-def _inserted(text: str, at: Token) -> list[Token]:
-    return [token._replace(column=at.column) for token in tokens_of(f" {text}", at.file, at.line)]

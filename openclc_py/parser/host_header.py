@@ -8,15 +8,13 @@ from openclc_py.model import Header, HeaderPart, Interface, LayoutCheck, SharedT
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.chunks import Chunk, Kind, cut_into_chunks
 from openclc_py.parser.device_side import type_apart
-from openclc_py.parser.host_roles import HostRoles
+from openclc_py.parser.host_roles import NOT_EXPORTED, HostRoles, parameter_types
 from openclc_py.parser.host_side import layouts_in
 from openclc_py.parser.host_spelling import host_spellings
 from openclc_py.parser.host_types import UNSIGNED_CHAR, mismatches
 from openclc_py.parser.preprocess import Directives
 from openclc_py.parser.tokens import Preprocessed, Token, outermost, spell
-from openclc_py.reachability import reachable
 
-_PRIVATE = {"static", "inline", "constexpr", "template"}
 _IN_EVERY_HEADER = re.compile(r"(?i:oclc)\w+|dim3|size_t|ptrdiff_t|u?intptr_t|bool|_Bool")
 _UNNAMED = "namespace {"
 _PACKING = re.compile(r"\s*#\s*pragma\s+pack\b")
@@ -85,7 +83,7 @@ def _prototypes(chunks: list[Chunk], roles: HostRoles) -> dict[Chunk, Chunk]:
         and chunk.has_body
         and chunk.name
         and chunk.name.text != "main"
-        and not any(each.specifiers & _PRIVATE for each in roles.declaring(chunk.name.text))
+        and not any(each.specifiers & NOT_EXPORTED for each in roles.declaring(chunk.name.text))
     }
 
 
@@ -108,11 +106,7 @@ def _without_body(tokens: list[Token]) -> list[Token]:
 def _types(roles: HostRoles, interface: Interface, prototypes: dict[Chunk, Chunk]) -> set[Chunk]:
     """With the constants that they use."""
     names = [name for prototype in prototypes.values() for name in prototype.uses]
-    names += (
-        param.type.replace("union ", "struct ")
-        for signature in interface.signatures.values()
-        for param in signature.kernel.params
-    )
+    names += parameter_types(interface.signatures.values())
     roots = [chunk for name in names for chunk in roles.declaring(name)]
     roots += (
         chunk
@@ -121,13 +115,9 @@ def _types(roles: HostRoles, interface: Interface, prototypes: dict[Chunk, Chunk
         and chunk not in roles.device_only
         and (roles.is_shared(chunk) or interface.constants.keys() & chunk.declares)
     )
-
-    def needs(chunk: Chunk) -> Iterator[Chunk]:
-        return (each for name in (*chunk.uses, *chunk.declares) for each in roles.declaring(name))
-
     return {
         chunk
-        for chunk in reachable(roots, needs)
+        for chunk in roles.reached_from(roots)
         if chunk.kind is Kind.TYPE
         or (chunk.kind is Kind.VARIABLE and chunk.specifiers & {"const", "constexpr", "constant"})
     }

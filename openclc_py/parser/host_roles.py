@@ -4,12 +4,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from openclc_py.model import Signature
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.chunks import Chunk, Kind
 from openclc_py.parser.tokens import Preprocessed
 from openclc_py.reachability import reachable
 
+NOT_EXPORTED = vocabulary.words("static inline constexpr template")
 _DECLARATION = r"\b{0}\s*\(|(?:\b(?:extern|typedef)\b[^;(){{}}]*|\}}\s*)\b{0}\s*[;[]"
+
+
+def parameter_types(signatures: Iterable[Signature]) -> list[str]:
+    """As a chunk declares them, with `struct` for any tag."""
+    params = (param for signature in signatures for param in signature.kernel.params)
+    return [param.type.replace("union ", "struct ") for param in params]
 
 
 class HostRoles:
@@ -44,7 +52,7 @@ class HostRoles:
             if chunk.kind is Kind.FUNCTION
             and chunk.name
             and chunk not in self.device_only
-            and not chunk.specifiers & {"static", "inline", "constexpr", "template"}
+            and not chunk.specifiers & NOT_EXPORTED
             and chunk.name.text not in self.system_words
             and not vocabulary.is_built_in_function(chunk.name.text)
             and (not chunk.words & vocabulary.VECTOR_TYPES or self._is_in_a_header(chunk))

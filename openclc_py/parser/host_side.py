@@ -17,7 +17,7 @@ from openclc_py.model import (
 from openclc_py.parser import vocabulary
 from openclc_py.parser.chunks import Chunk, Kind, cut_into_chunks
 from openclc_py.parser.dim3 import Dim3Padder
-from openclc_py.parser.host_roles import HostRoles
+from openclc_py.parser.host_roles import HostRoles, parameter_types
 from openclc_py.parser.host_spelling import brace_vector_literals, host_spellings
 from openclc_py.parser.host_types import mismatches
 from openclc_py.parser.launches import rewrite_launches
@@ -49,11 +49,7 @@ def make_host_code(
             writer.launches_in(chunk, signatures)
 
     launched = {launch.signature.name: launch.signature for launch in writer.launches}
-    needed = roles.needed(
-        param.type.replace("union ", "struct ")
-        for signature in launched.values()
-        for param in signature.kernel.params
-    )
+    needed = roles.needed(parameter_types(launched.values()))
     portable = [
         helper
         for helper in roles.offered()

@@ -25,6 +25,10 @@ from openclc_py.parser.tokens import (
 
 STUB_PREFIX = "oclc_launch_"
 HIDDEN_COMMA = "\x01"
+NEVER_CLOSED = "this '<<<' is never closed: expected '>>>('"
+WRONG_SETTINGS = (
+    "a launch is configured as <<<work-items>>> or <<<grid, block[, local bytes[, stream]]>>>"
+)
 
 # Each conversion is explicit, so that -Wconversion has nothing to say.
 _EXTENT = (
@@ -93,7 +97,7 @@ def _find_closing(tokens: list[Token], opening: int) -> tuple[int, bool]:
 def launch_brackets(tokens: list[Token], opening: int) -> Brackets:
     end, is_closed = _find_closing(tokens, opening)
     if not is_closed:
-        raise refuse("this '<<<' is never closed: expected '>>>('", tokens[opening].location)
+        raise refuse(NEVER_CLOSED, tokens[opening].location)
     if tokens[end + 2].text != "(":
         raise refuse("expected the kernel's arguments after '>>>'", tokens[end + 2].location)
     return Brackets(opening, end)
@@ -175,8 +179,7 @@ def _signature(name: Token, signatures: dict[str, Signature]) -> Signature:
 
 def _check_settings(settings: list[range], signature: Signature, opening: Token) -> None:
     if not 1 <= len(settings) <= 4 or not all(settings):
-        expected = "<<<work-items>>> or <<<grid, block[, local bytes[, stream]]>>>"
-        raise refuse(f"a launch is configured as {expected}", opening.location)
+        raise refuse(WRONG_SETTINGS, opening.location)
     if len(settings) == 1 and (reason := signature.kernel.needs_block):
         raise refuse(
             f"kernel '{signature.name}' needs an explicit block, as in <<<grid, block>>>,"

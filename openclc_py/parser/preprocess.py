@@ -31,12 +31,12 @@ class Input(NamedTuple):
     hides_commas: bool = False
 
     def restored(self, result: Result) -> Result:
-        output, messages = result.output, result.messages
+        output = result.output
         if self.hides_commas:
             output = output.replace(HIDDEN_COMMA, ",")
         if self.flags:
             output = output.replace(c_string(self.path), c_string(self.source.path))
-        return Result(result.succeeded, output, messages)
+        return result._replace(output=output)
 
 
 class DevicePass(NamedTuple):
@@ -49,13 +49,9 @@ class DevicePass(NamedTuple):
 
 def make_input(source: Source, scratch: str, c_text: str | None = None) -> Input:
     """`c_text` is the part of the source that is C, if that is not all of it."""
-    text = (
-        c_text
-        if c_text is not None
-        else source.text
-        if source.is_cuda
-        else hide_commas(source.text)
-    )
+    text = c_text
+    if text is None:
+        text = source.text if source.is_cuda else hide_commas(source.text)
     if source.on_disk and text == source.text:
         return Input(
             source, os.path.join(".", source.path) if source.path[0] in "-@" else source.path

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from openclc_py.diagnostics import Location, Refusal, refuse
 from openclc_py.parser import vocabulary
+from openclc_py.parser.launches import NEVER_CLOSED, WRONG_SETTINGS
 from openclc_py.parser.python_tokens import statement_tokens
 from openclc_py.parser.source import Source
 from openclc_py.parser.tokens import CLOSERS, TOKEN
@@ -241,10 +242,7 @@ class _Splitter:
             if kind == ">>>" and not depth:
                 commas -= tokens[index - 1][0] == ","
                 if commas > 3 or index == opening + 1:
-                    expected = "<<<work-items>>> or <<<grid, block[, local bytes[, stream]]>>>"
-                    raise refuse(
-                        f"a launch is configured as {expected}", self.location(tokens[opening][1])
-                    )
+                    raise refuse(WRONG_SETTINGS, self.location(tokens[opening][1]))
                 yield *tokens[opening][1:], "[" if commas else ".over("
                 yield start, end, "]" if commas else ")"
                 return
@@ -252,9 +250,7 @@ class _Splitter:
             commas += (kind == "," or (kind == "*" and index == opening + 1)) and not depth
             if depth < 0:
                 break
-        raise refuse(
-            "this '<<<' is never closed: expected '>>>('", self.location(tokens[opening][1])
-        )
+        raise refuse(NEVER_CLOSED, self.location(tokens[opening][1]))
 
     def sides(self) -> Split:
         text, device, python, position = self.text, [], [], 0

@@ -10,7 +10,7 @@ from openclc_py.diagnostics import Location, refuse
 from openclc_py.model import Interface, Signature
 from openclc_py.parser import vocabulary
 from openclc_py.parser.chunks import Kind
-from openclc_py.parser.cursors import ARRAYS, SCALARS, evaluate
+from openclc_py.parser.cursors import ARRAYS, SCALARS, enumerators_of, evaluate
 from openclc_py.parser.device_side import Declaration, DeviceSide
 from openclc_py.parser.tokens import closing, comma_separated, spell, spell_in_place
 from openclc_py.runtime.table import Field, Helper, Kernel, Param, Struct
@@ -122,11 +122,9 @@ class _Reader:
         elif cursor.kind == CursorKind.VAR_DECL:
             self.add_constant(name, cursor)
         elif cursor.kind == CursorKind.ENUM_DECL:
-            for member in cursor.get_children():
-                if member.kind == CursorKind.ENUM_CONSTANT_DECL:
-                    is_probe = member.spelling.startswith(_PROBE)
-                    values = self.block_sizes if is_probe else self.constants
-                    values[member.spelling] = member.enum_value
+            for member, value in enumerators_of(cursor):
+                values = self.block_sizes if member.spelling.startswith(_PROBE) else self.constants
+                values[member.spelling] = value
         elif cursor.kind in (*_RECORDS, CursorKind.TYPEDEF_DECL) and name.isidentifier():
             record = cursor.type.get_canonical()
             if record.kind == TypeKind.RECORD and record.get_size() > 0:

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from openclc_py.diagnostics import Location
+from openclc_py.toolchain.clang import CUDA_FOLDER
 
 TOKEN = re.compile(
     r"""(?P<newline>\n)
@@ -21,7 +22,6 @@ TOKEN = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _LINE_MARKER = re.compile(r'^# (\d+) "(.*)"((?: \d)*)$\n?', re.MULTILINE)
-_CUDA_HEADERS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "emit", "include", "cuda")
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -118,6 +118,11 @@ def tokens_of(text: str, file: str = "", line: int = 1) -> list[Token]:
     return list(tokenise(text, Stretch(file, line, 0, len(text), False)))
 
 
+def inserted(text: str, at: Token) -> list[Token]:
+    """New tokens, which a compiler reports at the place of `at`."""
+    return [token._replace(column=at.column) for token in tokens_of(f" {text}", at.file, at.line)]
+
+
 def spell(tokens: Iterable[Token]) -> str:
     """Tokens as text, laid out as they were."""
     parts: list[str] = []
@@ -212,6 +217,6 @@ def _stretches(text: str) -> Iterator[Stretch]:
             names[marker[2]] = os.fsdecode(escaped.decode("unicode_escape").encode("latin-1"))
         file, line, start = names[marker[2]], int(marker[1]), marker.end()
         # gcc also puts flag 3 around a system macro that is used in the user's file.
-        if marker[3].startswith(" 1 3") or file.startswith(_CUDA_HEADERS):
+        if marker[3].startswith(" 1 3") or file.startswith(CUDA_FOLDER):
             system_files.add(file)
     yield Stretch(file, line, start, len(text), file in system_files)

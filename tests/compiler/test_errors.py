@@ -5,6 +5,8 @@ import re
 import pytest
 from helpers import TESTS, openclc, write
 
+import openclc_py as oc
+
 MARK = re.compile(r"(?://|#) *\^ (line )?(error|note): (.*)")
 
 
@@ -74,3 +76,15 @@ def test_refusal(text, message):
 def test_very_long_expressions_compile():
     write("k.cl", "kernel void k(global int *x) { *x = " + " + ".join(["x[1]"] * 2000) + "; }")
     openclc("k.cl", "-c")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("constant int N = nope; struct Unused { int a[N]; };", "identifier 'nope'"),
+        ("int x = threadIdx;", "program scope variable"),
+    ],
+)
+def test_an_error_that_no_kernel_reaches(text, message):
+    with pytest.raises(oc.CompileError, match=message):
+        oc.compile(f"kernel void k(void) {{}}\n{text}")

@@ -6,7 +6,7 @@ typedef global int *Ints;
 typedef const Ints FixedInts;
 typedef struct { int id; dim3 grid; struct { dim3 block[2]; } inner; } Plan;
 
-static unsigned long long hash(unsigned long long x) { return (x * 0x9E3779B97F4A7C15ULL) >> 58; }
+static unsigned long long hash(long unsigned long x) { return (x * 0x9E3779B97F4A7C15ULL) >> 58; }
 
 static int near(int x)
 {
