@@ -131,6 +131,16 @@ def has_attribute(declaration: Cursor, kind: CursorKind) -> bool:
     return may_have and any(c.kind == kind for c in declaration.get_children())
 
 
+def has_constructor_template(record: ClangType) -> bool:
+    """A type's methods leave templates out, and an instance of a class may list no children."""
+    declaration = record.get_declaration()
+    children = [*declaration.get_children()]
+    if not children and declaration.specialized_template:
+        children = [*declaration.specialized_template.get_children()]
+    kind_of = _function("getTemplateCursorKind", ctypes.c_int)
+    return any(kind_of(child) == CursorKind.CONSTRUCTOR.value for child in children)
+
+
 def annotations_of(declaration: Cursor) -> list[Cursor]:
     children = declaration.get_children() if declaration.has_attrs() else ()
     return [child for child in children if child.kind == CursorKind.ANNOTATE_ATTR]

@@ -18,6 +18,7 @@ struct Sum {
     __device__ static int two() { return 2; }
     __device__ Sum &operator+=(int by) { return *this = Sum{ x + by }; }
     __device__ Sum &operator++() { return x++, *this; }
+    __device__ int operator++(int) { return x++; }
 };
 struct Label { char text[4] = "abc", rows[2][2] = { "d", { "e" } }; };
 struct Defaulted { int x; __device__ Defaulted(int a, int b = 2) : x(a + b) {} };
@@ -26,6 +27,7 @@ struct Heir : Inner, First {
     int x;
     __device__ int sum() { First::operator=({ 2 }); return first + get() + Inner::x; }
 };
+template <int N> constexpr int twice = 2 * N;
 __constant__ char utf8[] = u8"ab";
 __constant__ float huge[] = { 1e40 };
 __device__ void step(int &x) { x++; }
@@ -39,7 +41,8 @@ CASES = {
     "for (int i = zero +\n a.row[1]; i < 2; i++) r++;": 2,
     "bool seen[2] = {}; seen[zero == 0] |= true; r = seen[1];": 1,
     "(a += 2) += 3; r = a.x;": 5,
-    "++++a; r = a.x;": 2,
+    "++++a; a++; r = a.x;": 3,
+    "const int &copy = int(a.x); a.x = 5; r = copy + 1;": 1,
     "(a = b).x += 4; r = a.x;": 4,
     "step((a.x++, r)); (a.x++, r) += 2;": 3,
     "step(zero ? a.x : (r = 2));": 3,
@@ -48,7 +51,7 @@ CASES = {
     "Label l; r = l.text[1] + l.text[3] + l.rows[1][0] - l.rows[0][0];": ord("b") + 1,
     'char s[] = { "ab" }, t[] = u8"ab"; r = s[1] + t[1] + utf8[1];': 3 * ord("b"),
     "Heir h{ { 10 }, { 0 }, 100 }; r = h.sum();": 14,
-    "r = high + (int)Switch::on;": 202,
+    "r = high + (int)Switch::on + twice<2>;": 206,
     "Defaulted d[] = { { 1 } }; r = d[0].x;": 3,
     "r = isinf(huge[0]);": 1,
 }

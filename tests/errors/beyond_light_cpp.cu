@@ -36,6 +36,9 @@ __global__ void m(int *x) { switch (++*x; *x) {} }
 struct Two { int a, b = a + 1; __device__ int next() { return Two{ b }.b; } };
 //                      ^ error: a default value that uses another member is not supported
 __global__ void n(Two *x) { x->next(); }
+struct Product { int v; template <class T> __device__ Product(T a, T b) : v(a * b) {} };
+__global__ void o(int *x) { Product p[] = { { 3, 4 } }; }
+//                                  ^ error: a choice of constructor inside braces
 template <class F> __global__ void l(F f) { f(); }
 //                                     ^ error: a lambda from host code is not supported
 int main() { l<<<1, 1>>>([] __device__ {}); }

@@ -143,8 +143,10 @@ class Calls:
         passed = [this] if this else []
         declared = list(zip(declaration.get_arguments(), parameter_types(declaration), strict=True))
         for index, (parameter, wanted) in enumerate(declared):
-            is_given = index < len(arguments) and arguments[index].location.file
-            argument = arguments[index] if is_given else initialiser_of(parameter)
+            argument = arguments[index] if index < len(arguments) else None
+            # A default argument has no place in the source, and nor has the 0 that `x++` passes.
+            if argument is None or not argument.location.file:
+                argument = initialiser_of(parameter) or argument
             if canonical(wanted).kind in REFERENCES:
                 passed.append(self._bound(argument, canonical(wanted).get_pointee()))
             else:

@@ -162,6 +162,8 @@ class Expressions:
                 # `float(x)` reads `x`, and a cast to a reference does not.
                 if kind not in _CASTS or _is_object(operands[-1]) or not scalar_name(cursor.type):
                     return self.address(operands[-1])
+                if _is_read(operands[-1]):
+                    return self.address_of(self.value(cursor)._replace(home=None), cursor.type)
             elif kind == CursorKind.CONDITIONAL_OPERATOR:
                 # What is read stands inside a conversion, and makes the result a mere value.
                 if not scalar_name(cursor.type) or all(_is_object(each) for each in operands[1:]):
@@ -285,17 +287,16 @@ class Expressions:
         return self._named(cursor, cursor.referenced)
 
     def _named(self, cursor: Cursor, declaration: Cursor) -> Value:
-        if declaration.kind == CursorKind.ENUM_CONSTANT_DECL:
-            return self._constant(cursor)
-        if declaration.kind not in (CursorKind.VAR_DECL, CursorKind.PARM_DECL):
-            is_function = canonical(declaration.type).kind == TypeKind.FUNCTIONPROTO
-            raise Unsupported("a pointer to a function" if is_function else "a structured binding")
         if identity(declaration) not in self.scope.variables:
             if ids := _id_function(declaration):
                 axes = ", ".join(f"(uint){ids}({axis})" for axis in range(3))
                 return Value(f"(({self.types.declare(type_of(cursor), '', ())}){{ {axes} }})")
             if scalar_name(cursor.type) and (number := evaluate(cursor)) is not None:
                 return Value(types.literal(number, cursor.type))
+        if declaration.kind not in (CursorKind.VAR_DECL, CursorKind.PARM_DECL):
+            is_function = canonical(declaration.type).kind == TypeKind.FUNCTIONPROTO
+            other = "a structured binding, or a variable template that is no constant number,"
+            raise Unsupported("a pointer to a function" if is_function else other)
         return self.scope.find(declaration)
 
     def _member_ref_expr(self, cursor: Cursor) -> Value:
@@ -461,6 +462,13 @@ def _is_object(cursor: Cursor) -> bool:
         or is_dereference
         or _changes_its_first_operand(inner)
     )
+
+
+def _is_read(number: Cursor) -> bool:
+    """Whether it is a conversion that gives a mere value, which has no qualifiers."""
+    own = number.type.get_canonical()
+    is_qualified = own.is_const_qualified() or own.is_volatile_qualified()
+    return number.kind == CursorKind.UNEXPOSED_EXPR and not is_qualified
 
 
 def _is_only_a_value_in_c(cursor: Cursor) -> bool:

@@ -20,7 +20,14 @@ from openclc_py.parser.cuda.types import (
     is_same_record,
     scalar_name,
 )
-from openclc_py.parser.cursors import ARRAYS, ClangType, Cursor, initialiser_of, operands_of
+from openclc_py.parser.cursors import (
+    ARRAYS,
+    ClangType,
+    Cursor,
+    has_constructor_template,
+    initialiser_of,
+    operands_of,
+)
 
 
 class Part(NamedTuple):
@@ -61,7 +68,9 @@ def parts_of(clang_type: ClangType, braced: Cursor) -> list[Part]:
 def is_aggregate(clang_type: ClangType) -> bool:
     if canonical(clang_type).kind in ARRAYS:
         return True
-    return is_record(clang_type) and not constructors_of(clang_type)
+    return is_record(clang_type) and not (
+        constructors_of(clang_type) or has_constructor_template(canonical(clang_type))
+    )
 
 
 def is_text(value: "Cursor | list[Part] | None", element: ClangType) -> bool:
