@@ -10,7 +10,7 @@ import pyopencl.array
 from common import medians, seconds
 
 import openclc_py as oc
-from openclc_py.runtime.devices import under_opencl
+from openclc_py.runtime.discovery import under_opencl
 
 queue = cl.CommandQueue(cl.Context([under_opencl(oc.device()).handle]))
 makers = {"openclc": oc.array, "pyopencl": lambda host: cl.array.to_device(queue, host)}

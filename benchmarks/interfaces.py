@@ -1,38 +1,32 @@
-"""One job through each interface, beside plain pyopencl: a resampling that nothing was tuned on.
+"""Five jobs that nothing was tuned on, through each interface and beside plain pyopencl.
 
-Times are the least of several, in microseconds, and each lasts until the device is done.
+Times are the least of several, in microseconds, and each lasts until the device is done. The
+copies and the launch on NumPy arrays are of the first job. All interfaces must agree on each result.
 """
 
-import json
+import math
 import os
+import re
 import sys
 import tempfile
+from functools import reduce
 from pathlib import Path
 
-from common import OPENCLC, output_of, seconds
+from common import HERE, OPENCLC, output_of, seconds
 
 SIZES = 1000, 3_000_000
-STEPS = "allocate", "upload", "launch", "download", "all three", "NumPy arguments"
-BODY = """{
-    int i = ID;
-    if (i >= n) return;
-    float place = i * 0.37f, part = place - (int)place;
-    y[i] = (1 - part) * x[(int)place] + part * x[(int)place + 1];
+STEPS = "allocate", "upload", "download", "NumPy arguments"
+OPENCL, PYTHON = ((HERE / f"interface_jobs.{end}").read_text() for end in ("cl", "py"))
+JOBS = re.findall(r"kernel void (\w+)", OPENCL)
+CUDA_SPELLINGS = {
+    "kernel void": "__global__ void",
+    "global ": "",
+    "local ": "__shared__ ",
+    "get_global_id(0)": "blockIdx.x * blockDim.x + threadIdx.x",
+    "get_local_id(0)": "threadIdx.x",
+    "barrier(CLK_LOCAL_MEM_FENCE)": "__syncthreads()",
 }
-"""
-OPENCL = "kernel void resample(global const float *x, global float *y, int n)\n"
-OPENCL += BODY.replace("ID", "get_global_id(0)")
-CUDA = "__global__ void resample(const float *x, float *y, int n)\n"
-CUDA += BODY.replace("ID", "blockIdx.x * blockDim.x + threadIdx.x")
-PYTHON = """
-@oc.kernel
-def resample(x, y, n):
-    i = oc.global_id(0)
-    if i < n:
-        place = np.float32(i) * 0.37
-        part = place - int(place)
-        y[i] = (1 - part) * x[int(place)] + part * x[int(place) + 1]
-"""
+CUDA = reduce(lambda text, pair: text.replace(*pair), CUDA_SPELLINGS.items(), OPENCL)
 C_CALLS = """#include <openclc_rt.h>
 #define ALLOCATE(p) p = (float *)oclcMalloc(bytes)
 #define CALL(name) oclc##name
@@ -48,47 +42,53 @@ static double now(void) { struct timespec t; timespec_get(&t, TIME_UTC); return 
     for (int round = 0; round < rounds; round++) { \
         double start = now(); __VA_ARGS__; CALL(DeviceSynchronize)(); best = fmin(best, now() - start); } \
     printf("%f\n", best); }
-#define UPLOAD CALL(Memcpy)(x, host, bytes, CALL(MemcpyHostToDevice))
-#define LAUNCH resample<<<(n + 127) / 128, 128>>>(x, y, n)
 #define DOWNLOAD CALL(Memcpy)(result, y, bytes, CALL(MemcpyDeviceToHost))
+#define JOB(kernel) { TIME(kernel<<<(n + 127) / 128, 128>>>(x, y, n)) double sum = 0; DOWNLOAD; \
+    for (int i = 0; i < n; i++) sum += result[i]; \
+    printf("%f\n", sum); }
 int main(int argc, char **argv)
 {
     int n = atoi(argv[1]), rounds = atoi(argv[2]);
     size_t bytes = n * sizeof(float);
     float *host = (float *)malloc(bytes), *result = (float *)malloc(bytes), *x, *y, *spare;
-    for (int i = 0; i < n; i++) host[i] = i;
+    for (int i = 0; i < n; i++) host[i] = i % 1009;
     ALLOCATE(x); ALLOCATE(y);
-    TIME(ALLOCATE(spare); CALL(Free)(spare)) TIME(UPLOAD) TIME(LAUNCH) TIME(DOWNLOAD) TIME(UPLOAD; LAUNCH; DOWNLOAD)
-    return fabs(result[100] - 37) > 1e-3;
+    TIME(ALLOCATE(spare); CALL(Free)(spare)) TIME(CALL(Memcpy)(x, host, bytes, CALL(MemcpyHostToDevice))) TIME(DOWNLOAD)
+    puts("NaN");
+    JOBS
 }
-"""
+""".replace("JOBS", " ".join(f"JOB({job})" for job in JOBS))
 OURS = """
 allocate, wait = lambda: oc.empty(n, np.float32), oc.synchronize
-def launch(x, y): resample[-(-n // 128), 128](x, y, n)
-def on_numpy(): launch(host, result)
+def launch(kernel, x, y): kernel[-(-n // 128), 128](x, y, n)
+def download(y): y.get(out=result)
+def on_numpy(): launch(jobs[0], host, result)
 """
 PYOPENCL = f"""
 import warnings; warnings.simplefilter("ignore")
 import pyopencl.array
-from openclc_py.runtime.devices import under_opencl
+from openclc_py.runtime.discovery import under_opencl
 queue = pyopencl.CommandQueue(context := pyopencl.Context([under_opencl(oc.device()).handle]))
-resample = pyopencl.Program(context, {OPENCL!r}).build().resample
+globals().update((k.function_name, k) for k in pyopencl.Program(context, {OPENCL!r}).build().all_kernels())
 allocate, wait = lambda: pyopencl.array.empty(queue, n, np.float32), queue.finish
-def launch(x, y): resample(queue, (-(-n // 128) * 128,), (128,), x.data, y.data, np.int32(n))
-def on_numpy(): launch(pyopencl.array.to_device(queue, host), y := allocate()); y.get(ary=result)
+def download(y): y.get(ary=result)
+def launch(kernel, x, y): kernel(queue, (-(-n // 128) * 128,), (128,), x.data, y.data, np.int32(n))
+def on_numpy(): launch(jobs[0], pyopencl.array.to_device(queue, host), y := allocate()); download(y)
 """
 PYTHON_HEAD = (
     "import sys, time, numpy as np, openclc_py as oc\nn, rounds = map(int, sys.argv[1:])\n"
 )
-PYTHON_HOST = """
-host, result, x, y = np.arange(n, dtype=np.float32), np.zeros(n, np.float32), allocate(), allocate()
-copies_and_launch = lambda: x.set(host), lambda: launch(x, y), lambda: y.get(None, result) if hasattr(y, "queue") else y.get(out=result)
-for action in allocate, *copies_and_launch, lambda: [each() for each in copies_and_launch], on_numpy:
+PYTHON_HOST = f"""
+host, result, x, y = (np.arange(n) % 1009).astype(np.float32), np.zeros(n, np.float32), allocate(), allocate()
+jobs = {", ".join(JOBS)}
+def print_time(action):
     times = []
     for _ in range(rounds):
         start = time.perf_counter(); action(); wait(); times.append(time.perf_counter() - start)
     print(1e6 * min(times))
-assert abs(result[100] - 37) < 1e-3
+for action in allocate, lambda: x.set(host), lambda: download(y), on_numpy: print_time(action)
+for job in jobs:
+    print_time(lambda: launch(job, x, y)); download(y); print(result.sum(dtype=float))
 """
 PROGRAMS = {
     "pyopencl": ("plain.py", PYTHON_HEAD + PYOPENCL + PYTHON_HOST),
@@ -96,15 +96,21 @@ PROGRAMS = {
     "C++": ("app.clpp", C_CALLS + OPENCL + C_HOST),
     "CUDA": ("app.cu", CUDA_CALLS + CUDA + C_HOST),
     ".pycl": ("app.pycl", PYTHON_HEAD + OPENCL + OURS + PYTHON_HOST),
-    "module": ("user.py", PYTHON_HEAD + "from made import resample" + OURS + PYTHON_HOST),
+    "module": ("user.py", PYTHON_HEAD + "from made import *" + OURS + PYTHON_HOST),
     "@oc.kernel": ("decorated.py", PYTHON_HEAD + PYTHON + OURS + PYTHON_HOST),
 }
+first_sums = {}
 
 
 def run(name, size, rounds, **variables):
     file, _ = PROGRAMS[name]
     start = [sys.executable, file] if file.endswith(".py") else [*OPENCLC, "run", file, "--"]
-    return [*map(json.loads, output_of(*start, size, rounds, env=os.environ | variables).split())]
+    printed = output_of(*start, size, rounds, env=os.environ | variables)
+    numbers = [*map(float, printed.split())]
+    times, sums = numbers[len(STEPS) :: 2], numbers[len(STEPS) + 1 :: 2]
+    for job, found, wanted in zip(JOBS, sums, first_sums.setdefault(size, sums), strict=True):
+        assert math.isclose(found, wanted, rel_tol=1e-4), f"{job} differs under {name}"
+    return numbers[: len(STEPS)] + times
 
 
 def print_table(title, columns, row_of):
@@ -131,5 +137,7 @@ with tempfile.TemporaryDirectory() as folder:
         Path(file).write_text(text)
     output_of(*OPENCLC, "made.cl", "-o", "made.py")
     for size in SIZES:
-        print_table(f"{size} floats", STEPS, lambda name, size=size: least_of_runs(name, size))
+        print_table(
+            f"{size} floats", [*STEPS, *JOBS], lambda name, size=size: least_of_runs(name, size)
+        )
     print_table("The whole process, ms", ("empty caches", "warm"), whole_process)

@@ -8,7 +8,7 @@ import pyopencl as cl
 from common import medians, seconds
 
 import openclc_py as oc
-from openclc_py.runtime.devices import under_opencl
+from openclc_py.runtime.discovery import under_opencl
 
 SOURCE = """kernel void add(global const float *a, global const float *b, global float *c, int n)
 { int i = get_global_id(0); if (i < n) c[i] = a[i] + b[i]; }"""

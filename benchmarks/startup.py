@@ -8,7 +8,7 @@ from pathlib import Path
 from common import OPENCLC, medians, output_of, seconds
 
 import openclc_py as oc
-from openclc_py.runtime.devices import under_opencl
+from openclc_py.runtime.discovery import under_opencl
 from openclc_py.runtime.installation import cpu_driver
 
 SOURCE = "kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }"

@@ -68,7 +68,7 @@ def compile_cuda_device_code(
         describe_kernels(interface, lowered)
         table, plans, notices = planned(source, side, interface, options, is_cuda=True)
     table, warnings = with_users_names(table, lowered), host.warnings + notices
-    files, system = host.seen.files, system_files(host.seen)
+    files, system = host.seen.files + lowered.headers, system_files(host.seen)
     return Unit(source, side, interface, table, plans, files, warnings, lowered, system)
 
 

@@ -78,6 +78,7 @@ class Lowered(NamedTuple):
     host_errors: list[Diagnostic]
     without_return: set[tuple[str, int, str]]
     """The file's name, the line and the name of each host function that lacks a last `return`."""
+    headers: list[str]
 
     @property
     def instances(self) -> list[Instance]:
@@ -115,6 +116,7 @@ def lower_cuda(source: Source, options: Options, system_folders: Sequence[str]) 
             constants.exported,
             reading.host_errors,
             without_return,
+            reading.headers,
         )
     raise refusal
 

@@ -47,6 +47,8 @@ class Reading(NamedTuple):
     """Those inside host functions, which only the host compiler can judge."""
     without_return: list[Cursor]
     """The host functions that can end without the number or pointer that they promise."""
+    headers: list[str]
+    """The user's. One under `#ifdef __CUDA_ARCH__` is not among the host's."""
 
 
 def read_cuda(source: Source, options: Options, system_folders: Sequence[str]) -> Reading:
@@ -77,7 +79,10 @@ def read_cuda(source: Source, options: Options, system_folders: Sequence[str]) -
     except cindex.TranslationUnitLoadError:
         raise refuse(f"clang cannot read '{source.path}' with these options") from None
     declarations = list(_declarations_in(unit.cursor))
-    reading = Reading(declarations, [], [], [])
+    starts = (cindex.SourceLocation.from_offset(unit, i.include, 0) for i in unit.get_includes())
+    own_files = (start.file.name for start in starts if not start.is_in_system_header)
+    headers = [path for path in own_files if not path.startswith(clang.INCLUDE_FOLDER)]
+    reading = Reading(declarations, [], [], [], headers)
     for found in unit.diagnostics:
         if found.severity == cindex.Diagnostic.Warning and found.option == "-Wreturn-type":
             reading.without_return.extend(
