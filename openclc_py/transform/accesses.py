@@ -7,10 +7,11 @@ from pycparser import c_ast
 
 from openclc_py.parser import vocabulary
 from openclc_py.parser.built_in_types import integer_value
-from openclc_py.parser.nodes import STEPS, Node, Verbatim, arguments_of, called_name, walk
+from openclc_py.parser.nodes import LOOPS, STEPS, Node, Verbatim, arguments_of, called_name, walk
 from openclc_py.parser.typer import Symbol
 from openclc_py.parser.types import UNKNOWN, Number, Pointer, Record
 from openclc_py.transform.pointers import ANYWHERE, Flow, Flows, Origins, substitute
+from openclc_py.transform.syntax import is_lvalue, is_unary
 
 _MOST_EVENTS = 50_000
 """Helpers are followed call by call, which could take exponential time."""
@@ -132,19 +133,19 @@ class _Collector:
         elif isinstance(node, c_ast.Assignment):
             self.visit(node.rvalue)
             self.update(node, node.lvalue, also_reads=node.op != "=")
-        elif isinstance(node, c_ast.UnaryOp) and node.op in STEPS:
+        elif is_unary(node, *STEPS):
             self.update(node, node.expr, also_reads=True)
-        elif isinstance(node, c_ast.UnaryOp) and node.op == "&":
+        elif is_unary(node, "&"):
             self.locate(node.expr)
-        elif self.is_lvalue(node):
+        elif is_lvalue(node):
             self.locate(node)
             self.record(node, node, is_store=False)
-        elif isinstance(node, c_ast.For | c_ast.While | c_ast.DoWhile):
+        elif isinstance(node, LOOPS):
             self.loop(node)
         elif isinstance(node, c_ast.If | c_ast.TernaryOp | c_ast.Case | c_ast.Default):
             for part in node:
                 self.in_region([part])
-        elif not (isinstance(node, c_ast.UnaryOp) and node.op == "sizeof"):
+        elif not is_unary(node, "sizeof"):
             for child in node:
                 self.visit(child)
             if isinstance(node, c_ast.Break | c_ast.Continue | c_ast.Return | c_ast.Goto):
@@ -170,15 +171,11 @@ class _Collector:
         outer.append(Region(self.events, repeats))
         self.events = outer
 
-    def is_lvalue(self, node: Node) -> bool:
-        is_dereference = isinstance(node, c_ast.UnaryOp) and node.op == "*"
-        return is_dereference or isinstance(node, c_ast.ID | c_ast.ArrayRef | c_ast.StructRef)
-
     def locate(self, lvalue: Node) -> None:
         """Visit what is evaluated to find an object, without reading that object."""
         if isinstance(lvalue, c_ast.StructRef):
             (self.visit if lvalue.type == "->" else self.locate)(lvalue.name)
-        elif self.is_lvalue(lvalue):
+        elif is_lvalue(lvalue):
             for child in lvalue:
                 self.visit(child)
         else:

@@ -12,6 +12,7 @@ from openclc_py.parser import types, vocabulary
 from openclc_py.parser.nodes import Node, call, called_name, rewrite, type_name, walk
 from openclc_py.parser.typer import Typer
 from openclc_py.parser.types import Number, Typed
+from openclc_py.transform.syntax import target_of
 
 
 def fuse_multiply_adds(function: Node, typer: Typer) -> None:
@@ -19,16 +20,14 @@ def fuse_multiply_adds(function: Node, typer: Typer) -> None:
     if any(declaration.name == "fma" for declaration in declarations):
         return
     folded = [d for d in declarations if "constant" in d.quals or "static" in d.storage]
-    _Fuser(typer, {node for declaration in folded for node in walk(declaration)}).run(function)
+    fuser = _Fuser(typer, {node for declaration in folded for node in walk(declaration)})
+    rewrite(function.body, fuser.replacement)
 
 
 class _Fuser:
     def __init__(self, typer: Typer, folded: set[Node]) -> None:
         self.typer = typer
         self.folded = folded
-
-    def run(self, function: Node) -> None:
-        rewrite(function.body, self.replacement)
 
     def replacement(self, node: Node) -> Node:
         if node in self.folded:
@@ -91,5 +90,4 @@ def _has_effect(node: Node) -> bool:
     if isinstance(node, c_ast.FuncCall):
         name = called_name(node)
         return name not in vocabulary.WORK_ITEM_FUNCTIONS | vocabulary.NUMBER_FUNCTIONS
-    is_step = isinstance(node, c_ast.UnaryOp) and node.op[-2:] in ("++", "--")
-    return is_step or isinstance(node, c_ast.Assignment | c_ast.Compound)
+    return bool(target_of(node)) or isinstance(node, c_ast.Compound)

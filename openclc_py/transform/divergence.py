@@ -14,6 +14,7 @@ from openclc_py.parser.nodes import Node, Verbatim, called_name, parameters_of, 
 from openclc_py.parser.typer import Symbol
 from openclc_py.parser.types import Number, Pointer
 from openclc_py.transform.pointers import Flow
+from openclc_py.transform.syntax import is_dereference, is_unary, target_of
 
 OWN_IDS = ("get_local_id", "get_global_id", "get_local_linear_id", "get_global_linear_id")
 _Awaited = frozenset[object]
@@ -88,9 +89,7 @@ class Divergence:
         if typed.space in ("global", "generic"):
             # Another group may change it between two work-items' reads.
             return not self.flow.of_object(node) <= self.unchanged
-        is_indirect = getattr(node, "op", "") == "*" and isinstance(node, c_ast.UnaryOp)
-        is_indirect |= isinstance(node, c_ast.ArrayRef) or getattr(node, "type", "") == "->"
-        return is_indirect and typed.space == "private"
+        return is_dereference(node) and typed.space == "private"
 
     def _is_plain_call(self, node: Node) -> bool:
         """Whether equal arguments give equal results."""
@@ -111,15 +110,12 @@ class Divergence:
 
     def _changed_by(self, statement: Node) -> Iterator[Symbol]:
         for node in walk(statement):
-            target = node.lvalue if isinstance(node, c_ast.Assignment) else node
-            if isinstance(node, c_ast.UnaryOp) and node.op[-2:] in ("++", "--"):
-                target = node.expr
-            if target is not node or isinstance(node, c_ast.Decl):
+            if target := node if isinstance(node, c_ast.Decl) else target_of(node):
                 yield from self._variable_of(target)
 
     def _reached_by_address(self, function: Node) -> Iterator[Symbol]:
         for node in walk(function.body):
-            if isinstance(node, c_ast.UnaryOp) and node.op == "&":
+            if is_unary(node, "&"):
                 yield from self._variable_of(node.expr)
 
     def _variable_of(self, target: Node) -> Iterator[Symbol]:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from pycparser import c_ast
 
-from openclc_py.parser.nodes import LOOPS, Node, walk
+from openclc_py.parser.nodes import LOOPS, Node, declaration, walk
 
 
 class _Targets(NamedTuple):
@@ -145,8 +145,7 @@ class Straightener:
             else:
                 is_equal = c_ast.BinaryOp("==", c_ast.ID(value.name), item.expr)
                 tests.append(c_ast.If(is_equal, c_ast.Goto(name, coord=item.coord), None))
-        kept = c_ast.TypeDecl(value.name, [], None, c_ast.IdentifierType(["long"]))
-        start = c_ast.Decl(value.name, [], [], [], [], kept, switch.cond, None)
+        start = declaration("long", value.name, switch.cond)
         items = [start, *tests, c_ast.Goto(otherwise, coord=switch.coord), *body]
         return block(*self._items(items, targets._replace(on_break=end)), label(end))
 

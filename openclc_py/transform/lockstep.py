@@ -32,6 +32,7 @@ from openclc_py.transform.divergence import Divergence
 from openclc_py.transform.jumps import block, label, negated
 from openclc_py.transform.meeting_points import Flattener, is_meeting, refuse_at, volatile_names_in
 from openclc_py.transform.pointers import Flow, Flows
+from openclc_py.transform.syntax import integer, is_dereference, target_of
 
 MOST_WORK_ITEMS = 1024
 _WAITING, _SLOTS = "oclc_waiting", "oclc_slots"
@@ -64,19 +65,15 @@ def in_lockstep(
     divergence.split(skipping - flattener.straightener.tests)
     predicator = _Predicator(divergence)
     body = predicator.block(function.body, frozenset()).block_items
-    start = [declaration("int", _WAITING, _number(0))]
+    start = [declaration("int", _WAITING, integer(0))]
     if predicator.uses_slots:
         slots = declaration("ulong", _SLOTS)
         slots.type.quals = ["local"]
-        slots.type = c_ast.ArrayDecl(slots.type, _number(MOST_WORK_ITEMS), [])
+        slots.type = c_ast.ArrayDecl(slots.type, integer(MOST_WORK_ITEMS), [])
         start.append(slots)
     function.body = block(*start, *body)
     typer.add(function)
     return function
-
-
-def _number(value: int) -> Node:
-    return c_ast.Constant("int", str(value))
 
 
 def _is_acting() -> Node:
@@ -84,12 +81,12 @@ def _is_acting() -> Node:
 
 
 def _wait_for(place: int) -> Node:
-    return c_ast.Assignment("=", c_ast.ID(_WAITING), _number(place))
+    return c_ast.Assignment("=", c_ast.ID(_WAITING), integer(place))
 
 
 def _unless_waiting(value: Node) -> Node:
     is_constant = isinstance(value, c_ast.Constant)
-    return value if is_constant else c_ast.TernaryOp(c_ast.ID(_WAITING), _number(0), value)
+    return value if is_constant else c_ast.TernaryOp(c_ast.ID(_WAITING), integer(0), value)
 
 
 class _Predicator:
@@ -107,7 +104,7 @@ class _Predicator:
         return self.places.setdefault(key, len(self.places) + 1)
 
     def rejoin(self, key: object) -> Node:
-        is_here = c_ast.BinaryOp("==", c_ast.ID(_WAITING), _number(self.place(key)))
+        is_here = c_ast.BinaryOp("==", c_ast.ID(_WAITING), integer(self.place(key)))
         return c_ast.If(is_here, _wait_for(0), None)
 
     def block(self, node: Node, labels: frozenset[str]) -> Node:
@@ -168,7 +165,7 @@ class _Predicator:
         elif isinstance(node, c_ast.For):
             node.stmt = self.block(node.stmt, labels)
             if is_split:
-                is_anyone_left = self._through_slots("syncthreads_or", _number(1))
+                is_anyone_left = self._through_slots("syncthreads_or", integer(1))
                 node.stmt.block_items.append(c_ast.If(negated(is_anyone_left), c_ast.Break(), None))
             yield node
         else:
@@ -227,10 +224,8 @@ class _Predicator:
     def _is_harmless(self, value: Node) -> bool:
         """Whether a work-item that waits may evaluate it all the same."""
         return all(
-            getattr(node, "op", "") not in ("/", "%", "++", "--", "p++", "p--")
-            and not isinstance(node, c_ast.ArrayRef | c_ast.Assignment | c_ast.Compound)
-            and not (isinstance(node, c_ast.UnaryOp) and node.op == "*")
-            and getattr(node, "type", "") != "->"
+            getattr(node, "op", "") not in ("/", "%")
+            and not (target_of(node) or is_dereference(node) or isinstance(node, c_ast.Compound))
             and (not called_name(node) or called_name(node) in vocabulary.WORK_ITEM_FUNCTIONS)
             for node in walk(value)
         )

@@ -12,11 +12,11 @@ from collections.abc import Iterator
 
 from pycparser import c_ast
 
-from openclc_py.parser.nodes import Node, called_name, parameters_of, walk
+from openclc_py.parser.nodes import LOOPS, Node, called_name, parameters_of, walk
 from openclc_py.parser.typer import Symbol, Typer
 from openclc_py.transform.divergence import OWN_IDS
+from openclc_py.transform.syntax import target_of
 
-_LOOPS = c_ast.For | c_ast.While | c_ast.DoWhile
 _EXITS = c_ast.Break | c_ast.Goto | c_ast.Return
 
 
@@ -44,7 +44,7 @@ def counts_in_divergent_loop(function: Node, typer: Typer, *, is_kernel: bool) -
 
 
 def _loops(function: Node) -> Iterator[Node]:
-    yield from (node for node in walk(function) if isinstance(node, _LOOPS))
+    yield from (node for node in walk(function) if isinstance(node, LOOPS))
     labels: set[str] = set()
     for node in walk(function):
         if isinstance(node, c_ast.Label):
@@ -70,12 +70,10 @@ def _used_after(loop: Node, function: Node, typer: Typer) -> set[Symbol | None]:
 def _changes(root: Node, typer: Typer) -> Iterator[tuple[Symbol, Node]]:
     """Each private variable that is given a value, with the expression that gives it."""
     for node in walk(root):
-        target = node.lvalue if isinstance(node, c_ast.Assignment) else node
-        if isinstance(node, c_ast.UnaryOp) and node.op[-2:] in ("++", "--"):
-            target = node.expr
+        target = target_of(node)
         if isinstance(node, c_ast.Decl) and node in typer.symbols:
             yield typer.symbols[node], node
-        elif target is not node and getattr(typer.typed.get(target), "space", "") == "private":
+        elif target and getattr(typer.typed.get(target), "space", "") == "private":
             named = next((each for each in walk(target) if each in typer.symbols), None)
             yield from [(typer.symbols[named], node)] if named else ()
 

@@ -13,10 +13,9 @@ from collections.abc import Iterator
 
 from pycparser import c_ast
 
-from openclc_py.diagnostics import Location, Refusal, refuse
+from openclc_py.diagnostics import Refusal, refuse
 from openclc_py.parser import vocabulary
 from openclc_py.parser.nodes import (
-    STEPS,
     Node,
     Verbatim,
     arguments_of,
@@ -24,7 +23,6 @@ from openclc_py.parser.nodes import (
     called_name,
     clone,
     declaration,
-    first_coord,
     innermost,
     parameters_of,
     rename,
@@ -34,15 +32,15 @@ from openclc_py.parser.typer import Typer
 from openclc_py.parser.types import Number
 from openclc_py.transform.jumps import Straightener, block
 from openclc_py.transform.searches import search_for
+from openclc_py.transform.syntax import integer, is_lvalue, is_unary, location_of, target_of
 
 BARRIER = "__syncthreads"
 _LOCKS = ("atomicCAS", "atomicExch")
 
 
 def refuse_at(node: Node, what: str) -> Refusal:
-    place = first_coord(node)
     message = f"{what} is not supported in a kernel whose threads must run in lockstep"
-    return refuse(message, place and Location(place.file, place.line, place.column or 1))
+    return refuse(message, location_of(node))
 
 
 def is_meeting(node: Node) -> bool:
@@ -94,10 +92,7 @@ class Flattener:
         return is_meeting(node) or self._is_volatile(node) or self._is_lock(node)
 
     def _is_volatile(self, node: Node) -> bool:
-        is_dereference = isinstance(node, c_ast.UnaryOp) and node.op == "*"
-        if not self.volatile_names or not (
-            is_dereference or isinstance(node, c_ast.ID | c_ast.ArrayRef | c_ast.StructRef)
-        ):
+        if not self.volatile_names or not is_lvalue(node):
             return False
         typed = self.typer.typed.get(node)
         if (
@@ -166,10 +161,11 @@ class Flattener:
             return self._hoisted(node.exprs[-1], before)
         if isinstance(node, c_ast.TernaryOp) or getattr(node, "op", "") in ("&&", "||"):
             return self._choice(node, before)
-        if isinstance(node, c_ast.Assignment) or getattr(node, "op", "") in STEPS:
+        if target_of(node):
             return self._change(node, before)
-        if isinstance(node, c_ast.UnaryOp) and node.op in ("&", "sizeof"):
-            return self._with_hoisted_parts(node.expr, before) and node
+        if is_unary(node, "&", "sizeof"):
+            self._with_hoisted_parts(node.expr, before)
+            return node
         node = self._with_hoisted_parts(node, before)
         return self._between_barriers(node, before) if self._meets(node) else node
 
@@ -206,8 +202,7 @@ class Flattener:
         return kept
 
     def _change(self, node: Node, before: list[Node]) -> Node:
-        is_assignment = isinstance(node, c_ast.Assignment)
-        target = node.lvalue if is_assignment else node.expr
+        is_assignment, target = isinstance(node, c_ast.Assignment), target_of(node)
         if is_assignment:
             node.rvalue = self._hoisted(node.rvalue, before)
         self._with_hoisted_parts(target, before)
@@ -243,12 +238,12 @@ class Flattener:
         if isinstance(node, c_ast.TernaryOp):
             values = [node.iftrue, node.iffalse]
         else:
-            settled = c_ast.Constant("int", str(int(node.op == "||")))
-            values = [c_ast.BinaryOp("!=", node.right, c_ast.Constant("int", "0")), settled]
+            settled = integer(int(node.op == "||"))
+            values = [c_ast.BinaryOp("!=", node.right, integer(0)), settled]
             values = values[::-1] if node.op == "||" else values
         before.append(c_ast.If(condition, branch(values[0]), branch(values[1]), coord=node.coord))
         self.typer.typed[kept := c_ast.ID(name)] = self.typer.typed[node]
-        return kept if is_kept else c_ast.Constant("int", "0")
+        return kept if is_kept else integer(0)
 
     def _call(self, node: Node, before: list[Node]) -> Node:
         name, callee = called_name(node), self.typer.definition_called_by(node)
@@ -262,7 +257,7 @@ class Flattener:
         elif name in vocabulary.BARRIERS or name == "__syncwarp":
             self.holds_lock = False
             before.append(call(BARRIER))
-            return c_ast.Constant("int", "0")
+            return integer(0)
         elif name in vocabulary.COLLECTIVES:
             return self._kept(node, before)
         return node
@@ -283,7 +278,7 @@ class Flattener:
         body = self._statement_as_block(self.straightener.body_of(twin, result))
         before.append(block(*parameters, body))
         self.typer.typed[kept := c_ast.ID(result)] = self.typer.typed[function_call]
-        return kept if result else c_ast.Constant("int", "0")
+        return kept if result else integer(0)
 
 
 def volatile_names_in(nodes: list[Node]) -> set[str]:

@@ -4,9 +4,10 @@ from collections import defaultdict
 
 from pycparser import c_ast
 
-from openclc_py.parser.nodes import Node, arguments_of, parameters_of, walk
+from openclc_py.parser.nodes import STEPS, Node, arguments_of, parameters_of, walk
 from openclc_py.parser.typer import Symbol, Typer
 from openclc_py.parser.types import UNKNOWN, Number, Pointer, Typed
+from openclc_py.transform.syntax import is_unary
 
 Origins = frozenset[Symbol]
 
@@ -64,7 +65,7 @@ class Flow:
                 target, value = node, node.init
             elif isinstance(node, c_ast.Assignment):
                 target, value = node.lvalue, node.rvalue if node.op == "=" else None
-            elif isinstance(node, c_ast.UnaryOp) and node.op in ("&", "++", "--", "p++", "p--"):
+            elif is_unary(node, "&", *STEPS):
                 target, value = node.expr, node if node.op == "&" else None
             elif isinstance(node, c_ast.Return) and node.expr:
                 results.append(node.expr)

@@ -8,10 +8,11 @@ from random_kernels import Launch, View
 import openclc_py as oc
 
 
-def launch(*scalars, size=64, length=8192, readable=8192):
-    given = np.random.default_rng(1).integers(1, 9, readable).astype("i4")
-    views = [View(0, 0, length), View(1, 0, readable)]
-    return [Launch((size,), (16,), None, [np.zeros(length, "i4"), given], [*views, *scalars])]
+def launch(*scalars):
+    length = 8192
+    given = np.random.default_rng(1).integers(1, 9, length).astype("i4")
+    views = [View(0, 0, length), View(1, 0, length)]
+    return [Launch((64,), (16,), None, [np.zeros(length, "i4"), given], [*views, *scalars])]
 
 
 def kernel(body, before="", params="int n"):

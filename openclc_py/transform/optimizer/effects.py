@@ -11,6 +11,8 @@ from openclc_py.parser.nodes import LOOPS, STEPS, Node, Verbatim, arguments_of, 
 from openclc_py.parser.typer import Symbol
 from openclc_py.parser.types import UNKNOWN, Number, Opaque, Pointer, Record, Typed
 from openclc_py.transform.pointers import ANYWHERE, Flow, Origins
+from openclc_py.transform.syntax import is_lvalue as is_lvalue
+from openclc_py.transform.syntax import is_unary
 
 OWN_IDS = ("get_global_id", "get_local_id", "get_group_id")
 _CHEAP = vocabulary.NUMBER_FUNCTIONS | vocabulary.WORK_ITEM_FUNCTIONS | vocabulary.RELATIONS
@@ -87,11 +89,6 @@ def axis_of(query: Node) -> int | None:
     return axis if axis in (0, 1, 2) else None
 
 
-def is_lvalue(node: Node) -> bool:
-    is_dereference = isinstance(node, c_ast.UnaryOp) and node.op == "*"
-    return is_dereference or isinstance(node, c_ast.ID | c_ast.ArrayRef | c_ast.StructRef)
-
-
 def surely_evaluated(expression: Node) -> Iterator[Node]:
     """It and its parts, without those that a condition may skip."""
     yield expression
@@ -130,7 +127,7 @@ class EffectAnalysis:
             return joined([self.of(node.rvalue), read, step, self._stored(node.lvalue)])
         if operator in STEPS:
             return joined([self.of(node.expr), self._stored(node.expr)])
-        if operator == "&" and isinstance(node, c_ast.UnaryOp):
+        if is_unary(node, "&"):
             return self._addressed(node.expr)
         if is_lvalue(node):
             value_type = self.typer.type_of(node)

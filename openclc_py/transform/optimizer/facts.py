@@ -104,11 +104,7 @@ class Facts:
     def value_of(self, node: Node) -> Node:
         """For a variable, the expression that gives the same value wherever it is in scope."""
         symbol = self.typer.symbols.get(node) if isinstance(node, c_ast.ID) else None
-        if symbol is None:
-            return None
-        if symbol.kind == "enumerator":
-            return symbol.node.value
-        if symbol.kind != "variable" or isinstance(symbol.node.init, c_ast.InitList):
+        if not symbol or symbol.kind != "variable" or isinstance(symbol.node.init, c_ast.InitList):
             return None
         if symbol.typed.space == "constant":
             return symbol.node.init
@@ -166,9 +162,13 @@ class Facts:
                     part for part in parts_of(node) if self.typer.type_of(part) in WORDS[:2]
                 )
 
+    def span(self, loop: CountedLoop) -> Poly:
+        """From its start to its end."""
+        return self.poly(loop.end) - self.poly(loop.counter.init)
+
     def is_short(self, loop: CountedLoop, trips: int) -> bool:
         """Whether it is known to have fewer."""
-        span = (self.poly(loop.end) - self.poly(loop.counter.init)).constant
+        span = self.span(loop).constant
         return span is not None and abs(span) < trips * abs(loop.step.constant or 1)
 
     def comparison(self, node: Node, name: str) -> tuple[str, Node] | None:

@@ -25,12 +25,13 @@ from openclc_py.transform.optimizer.item import AXES, INT_LIMIT, Item
 from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.polynomials import ONE, ZERO, Poly
 from openclc_py.transform.optimizer.workshop import converted_as, copied, replace
+from openclc_py.transform.syntax import integer
 
 _MOST_NODES = 5000
 
 
 def global_id(axis: int) -> Node:
-    return call("get_global_id", c_ast.Constant("int", str(axis)))
+    return call("get_global_id", integer(axis))
 
 
 def single_group(axis: int) -> str:
@@ -142,7 +143,7 @@ class _Finder:
         if not {self.group, self.local} & self.facts.poly(node).atoms:
             return copied(node)
         if called_name(node) == "get_group_id":
-            return c_ast.Cast(type_name("size_t"), c_ast.Constant("int", "0"))
+            return c_ast.Cast(type_name("size_t"), integer(0))
         if called_name(node) == "get_local_id":
             return global_id(self.axis)
         if isinstance(node, c_ast.ID):

@@ -30,6 +30,8 @@ from openclc_py.transform.optimizer.workshop import (
     redeclared,
     replace,
 )
+from openclc_py.transform.searches import search_for
+from openclc_py.transform.syntax import is_unary, target_of
 
 _MOST_NODES = 3000
 """Of all that is inlined into one kernel."""
@@ -55,15 +57,11 @@ def inline_helpers(kernel: Node, workshop: Workshop) -> None:
 
 def _without_round_trip(node: Node) -> Node:
     """A reference leaves `*&x` and `(&x)->y` behind."""
-    if _is_operation(node, "*") and _is_operation(node.expr, "&"):
+    if is_unary(node, "*") and is_unary(node.expr, "&"):
         return node.expr.expr
-    if isinstance(node, c_ast.StructRef) and node.type == "->" and _is_operation(node.name, "&"):
+    if isinstance(node, c_ast.StructRef) and node.type == "->" and is_unary(node.name, "&"):
         node.name, node.type = node.name.expr, "."
     return node
-
-
-def _is_operation(node: Node, operator: str) -> bool:
-    return isinstance(node, c_ast.UnaryOp) and node.op == operator
 
 
 class _Inliner:
@@ -73,31 +71,27 @@ class _Inliner:
         self.workshop = workshop
         self.typer = workshop.typer
         self.room = _MOST_NODES
+        self.asks_for_ids = search_for(
+            lambda node: called_name(node) in vocabulary.WORK_ITEM_FUNCTIONS, self.typer
+        )
 
     def is_wanted(self, node: Node) -> bool:
         helper = self.typer.definition_called_by(node) if called_name(node) else None
         if helper is None or not all(map(self.can_be_variable, parameters_of(helper))):
             return False
-        parts = [*walk(helper.body)]
         takes_pointer = any(isinstance(self.typer.type_of(a), Pointer) for a in arguments_of(node))
         result = self.typer.type_of(node)
         is_index = isinstance(result, Pointer) or (
             isinstance(result, Number) and not result.is_real
         )
-        return len(parts) < self.room and (
-            takes_pointer or is_index or any(map(self.asks_for_ids, parts))
-        )
+        fits = len([*walk(helper.body)]) < self.room
+        return fits and (takes_pointer or is_index or self.asks_for_ids(helper.body))
 
     def can_be_variable(self, param: Node) -> bool:
         """An image cannot, and a typedef could hide an array."""
         declared = self.typer.symbols[param].typed.type
         is_hidden = isinstance(declared, Pointer) and isinstance(param.type, c_ast.TypeDecl)
         return not (is_hidden or isinstance(declared, Opaque))
-
-    def asks_for_ids(self, node: Node) -> bool:
-        helper = self.typer.definition_called_by(node) if called_name(node) else None
-        is_query = called_name(node) in vocabulary.WORK_ITEM_FUNCTIONS
-        return any(map(self.asks_for_ids, walk(helper.body))) if helper else is_query
 
     def expand_expressions(self, node: Node) -> None:
         """Calls of a helper that only returns a value. Inner ones wait for the next round."""
@@ -181,7 +175,7 @@ class _Inliner:
         inner = self.workshop.analysed(helper).of(helper.body)
         result, before, addresses = self.workshop.fresh("result"), [], {}
         for param, argument in zip(parameters_of(helper), arguments_of(call), strict=True):
-            is_variable = _is_operation(argument, "&") and isinstance(argument.expr, c_ast.ID)
+            is_variable = is_unary(argument, "&") and isinstance(argument.expr, c_ast.ID)
             is_fixed = param.name not in inner.writes | inner.escapes
             if is_variable and is_fixed and self.as_passed(param, argument) is argument:
                 addresses[param.name] = argument
@@ -200,10 +194,9 @@ class _Inliner:
 
     def writes_indirectly(self, helper: Node) -> bool:
         effects = self.workshop.analysed(helper)
-        changes = (n for n in walk(helper.body) if getattr(n, "op", "")[-2:] in ("++", "--"))
-        targets = [n.lvalue for n in walk(helper.body) if isinstance(n, c_ast.Assignment)]
+        targets = filter(None, map(target_of, walk(helper.body)))
         calls = filter(called_name, walk(helper.body))
-        return effects.of(*targets, *changes, *calls).is_indirect
+        return effects.of(*targets, *calls).is_indirect
 
 
 def _result_of(helper: Node) -> Node:

@@ -11,10 +11,7 @@ from openclc_py.transform.optimizer.item import Item
 def has_uniform_load(item: Item, axis: int) -> bool:
     """One that depends on other axes alone. The driver does skip a loop that no lane enters."""
     facts = item.facts
-    counts = {
-        node: facts.poly(loop.end) - facts.poly(loop.counter.init)
-        for node, loop in facts.loops.items()
-    }
+    counts = {node: facts.span(loop) for node, loop in facts.loops.items()}
     in_loops = facts.effects(
         *(node.stmt for node, count in counts.items() if count.atoms or (count.constant or 0) > 64)
     ).accesses

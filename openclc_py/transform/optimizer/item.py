@@ -73,6 +73,11 @@ class Item:
         return sorted(self.facts.whole.axes)
 
     @property
+    def total(self) -> str:
+        """How many work-items differ, as a launch expression."""
+        return " * ".join(self.extents[axis] for axis in self.axes) or "1"
+
+    @property
     def steps(self) -> list[Node | Guard]:
         """The declarations and tests that lead to its main work. They have no effect."""
         return self._parts[0]

@@ -20,6 +20,7 @@ from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.spelling import Speller, id_name
 from openclc_py.transform.optimizer.structure import blocks_in, items_of
 from openclc_py.transform.optimizer.workshop import PREFIX, converted_as, redeclared
+from openclc_py.transform.syntax import is_dereference
 
 Lane = Mapping[int, int]
 """A place along some of the axes."""
@@ -172,11 +173,6 @@ class Lanes:
         elif getattr(node, "op", "")[:1] in ("/", "%"):
             if not getattr(self.facts.typer.type_of(node), "is_real", False):
                 return False
-        elif isinstance(node, LOOPS | c_ast.ArrayRef | c_ast.ID) or _dereferences(node):
+        elif isinstance(node, LOOPS | c_ast.ID) or is_dereference(node):
             return False
         return all(self._is_harmless(part, lane) for part in node)
-
-
-def _dereferences(node: Node) -> bool:
-    is_star = isinstance(node, c_ast.UnaryOp) and node.op == "*"
-    return is_star or (isinstance(node, c_ast.StructRef) and node.type == "->")

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from openclc_py.diagnostics import Location
-from openclc_py.parser.nodes import Node, first_coord
+from openclc_py.parser.nodes import Node
+from openclc_py.transform.syntax import location_of
 
 
 class Note(NamedTuple):
@@ -20,5 +21,4 @@ class Obstacle(Exception):
 
 
 def note_at(node: Node, message: str) -> Note:
-    place = first_coord(node) if node else None
-    return Note(message, place and Location(place.file, place.line, place.column or 1))
+    return Note(message, location_of(node) if node else None)

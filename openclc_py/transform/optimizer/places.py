@@ -8,10 +8,11 @@ from pycparser import c_ast
 from openclc_py.parser.nodes import Node
 from openclc_py.parser.types import Pointer, Record
 from openclc_py.transform.optimizer.dependence import Dependence
-from openclc_py.transform.optimizer.effects import Access, is_lvalue
+from openclc_py.transform.optimizer.effects import Access
 from openclc_py.transform.optimizer.facts import Facts, text_of
 from openclc_py.transform.optimizer.polynomials import ZERO, Poly
 from openclc_py.transform.pointers import ANYWHERE
+from openclc_py.transform.syntax import is_lvalue, is_unary
 
 Pairs = frozenset[tuple[int, int]]
 """Positions of pointer arguments that must not overlap."""
@@ -154,7 +155,7 @@ class Places:
             return self.pointed_to(inner)
         if isinstance(node, c_ast.BinaryOp) and isinstance(self.typer.type_of(node.left), Pointer):
             return self._moved(self.pointed_to(node.left), node.op, node.right)
-        if isinstance(node, c_ast.UnaryOp) and node.op == "&":
+        if is_unary(node, "&"):
             place = self._object(node.expr)
             return replace(place, base=place.base + _ROW) if place.fields else place
         effects = self.facts.effects(node)

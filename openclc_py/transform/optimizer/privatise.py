@@ -59,8 +59,7 @@ def privatise(item: Item, block: int, groups: str) -> Design:
         note_at(call, f"each group counts {n} apart, and adds it once")
         for call, n in tallies.items()
     )
-    total = " * ".join(item.extents[axis] for axis in item.axes) or "1"
-    conditions = (*grid_conditions(item), f"{total} < {INT_LIMIT}")
+    conditions = (*grid_conditions(item), f"{item.total} < {INT_LIMIT}")
     size = padded([f"{groups} * {block}"])
     return Design(f"privatised{block}", lines, size, padded([block]), (*notes,), conditions, apart)
 

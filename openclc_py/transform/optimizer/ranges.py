@@ -74,7 +74,7 @@ class Ranges:
 
     def trips(self, loop: CountedLoop) -> Poly:
         """At most, and times the step."""
-        span = self.facts.poly(loop.end) - self.facts.poly(loop.counter.init)
+        span = self.facts.span(loop)
         span = (span if loop.is_upward else -span) + Poly.of(len(loop.comparison) - 1)
         return self._extreme(span, is_upper=True)
 

@@ -8,15 +8,15 @@ Each trip then touches one element of its own, which can be staged.
 
 from pycparser import c_ast
 
-from openclc_py.parser.nodes import Node, declaration, type_name
+from openclc_py.parser.nodes import Node, declaration
 from openclc_py.parser.types import Number
 from openclc_py.transform.optimizer.effects import Access, surely_evaluated
 from openclc_py.transform.optimizer.facts import CountedLoop
 from openclc_py.transform.optimizer.item import Item
 from openclc_py.transform.optimizer.notes import note_at
-from openclc_py.transform.optimizer.registers import on_first_trip
+from openclc_py.transform.optimizer.registers import on_first_trip, or_zero
 from openclc_py.transform.optimizer.spelling import as_written
-from openclc_py.transform.optimizer.structure import bodies_in, items_of
+from openclc_py.transform.optimizer.structure import home_of, items_of
 from openclc_py.transform.optimizer.workshop import copied, replace
 
 
@@ -83,11 +83,10 @@ def _carried(item: Item, loop: CountedLoop, store: Access, loads: list[Access]) 
     others = [each for each in facts.effects(loop.node.stmt).stores if each is not store]
     apart = item.places.separation_of_all([store], others) or frozenset()
     note = note_at(loads[0].node, f"{as_written(loads[0].node)} is kept from the trip before")
-    zero = c_ast.Cast(type_name(number.name), c_ast.Constant("int", "0"))
     runs, first = (on_first_trip(loop, node) for node in (loop.node.cond, loads[0].node))
     replace(loop.node.stmt, {each.node: c_ast.ID(name, each.node.coord) for each in loads})
     loop.node.stmt.block_items.append(c_ast.Assignment("=", c_ast.ID(name), copied(store.node)))
-    home = next(body for body in bodies_in(facts.body) if loop.node in items_of(body))
-    variable = declaration(number.name, name, c_ast.TernaryOp(runs, first, zero))
+    home = home_of(loop.node, facts.body)
+    variable = declaration(number.name, name, or_zero(runs, first, number))
     home.block_items.insert(home.block_items.index(loop.node), variable)
     return item.changed(notes=(note,), apart=apart)

@@ -13,7 +13,7 @@ from pycparser import c_ast
 from openclc_py.parser.nodes import LOOPS, Node, declaration, type_name, walk
 from openclc_py.parser.types import Number
 from openclc_py.transform.jumps import block
-from openclc_py.transform.optimizer.effects import Access, is_lvalue, surely_evaluated
+from openclc_py.transform.optimizer.effects import Access, surely_evaluated
 from openclc_py.transform.optimizer.facts import CountedLoop
 from openclc_py.transform.optimizer.item import Item
 from openclc_py.transform.optimizer.notes import Note, note_at
@@ -21,6 +21,7 @@ from openclc_py.transform.optimizer.places import Pairs
 from openclc_py.transform.optimizer.spelling import as_written
 from openclc_py.transform.optimizer.structure import blocks_in, items_of
 from openclc_py.transform.optimizer.workshop import converted_as, copied, replace
+from openclc_py.transform.syntax import integer, is_lvalue
 
 _MOST_HELD = 16
 
@@ -87,8 +88,7 @@ class _Holder:
         name, value = self.facts.workshop.fresh("held"), copied(lvalue)
         last: Node = c_ast.Assignment("=", copied(lvalue), c_ast.ID(name), lvalue.coord)
         if runs:
-            zero = c_ast.Cast(type_name(number.name), c_ast.Constant("int", "0"))
-            value = c_ast.TernaryOp(_all_run(runs), value, zero)
+            value = or_zero(_all_run(runs), value, number)
             last = c_ast.If(_all_run(runs), block(last), None)
         what = f"{as_written(lvalue)} is {'kept in a register' if is_stored else 'loaded once'}"
         note = note_at(lvalue, f"{what} for the whole loop")
@@ -136,6 +136,11 @@ class _Holder:
                     yield from self.surely_reached(inner, wanted, [*outer, loop])
         elif wanted.intersection(surely_evaluated(statement)):
             yield outer
+
+
+def or_zero(condition: Node, value: Node, number: Number) -> Node:
+    """`value`, which is evaluated only if the condition holds."""
+    return c_ast.TernaryOp(condition, value, c_ast.Cast(type_name(number.name), integer(0)))
 
 
 def on_first_trip(loop: CountedLoop, node: Node) -> Node:

@@ -72,7 +72,7 @@ def _unrolling(item: Item, factor: int) -> dict[str, str]:
         str(node.coord): f"unroll {factor}"
         for node, loop in facts.loops.items()
         if factor
-        and (facts.poly(loop.end) - facts.poly(loop.counter.init)).atoms
+        and facts.span(loop).atoms
         and not any(isinstance(each, LOOPS) for each in walk(node.stmt))
     }
 

@@ -21,7 +21,7 @@ from openclc_py.transform.optimizer.places import Pairs
 from openclc_py.transform.optimizer.polynomials import ONE, ZERO, Poly
 from openclc_py.transform.optimizer.ranges import Ranges
 from openclc_py.transform.optimizer.spelling import as_written, extent_name
-from openclc_py.transform.optimizer.structure import bodies_in, items_of
+from openclc_py.transform.optimizer.structure import home_of
 from openclc_py.transform.optimizer.tallies import find_tallies
 from openclc_py.transform.optimizer.workshop import converted_as, copied, users_name
 
@@ -65,8 +65,7 @@ class _Spreader:
             axis, extent, test = self.new_axis(last)
         is_last = c_ast.BinaryOp("==", global_id(axis), c_ast.ID(f"({extent_name(axis)} - 1)"))
         otherwise = block(c_ast.If(is_last, block(*self.once), None)) if self.once else None
-        bodies = bodies_in(self.facts.body)
-        home = next(body for body in bodies if loop.node in items_of(body))
+        home = home_of(loop.node, self.facts.body)
         home.block_items = [*self.shared, loop.counter, c_ast.If(test, loop.node.stmt, otherwise)]
         note = note_at(loop.node, "each trip of this loop gets a work-item of its own")
         conditions = tuple(self.ranges.conditions)

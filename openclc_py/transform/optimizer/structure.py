@@ -62,6 +62,11 @@ def bodies_in(body: Node) -> list[Node]:
     return [body, *(inner for each in statements_in(body) for inner in blocks_in(each))]
 
 
+def home_of(statement: Node, body: Node) -> Node:
+    """The block that it is directly in."""
+    return next(each for each in bodies_in(body) if statement in items_of(each))
+
+
 def outlives_work_item(node: Node) -> bool:
     return isinstance(node, c_ast.Decl) and bool(node.storage or _is_table(node))
 

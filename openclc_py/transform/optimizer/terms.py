@@ -14,18 +14,14 @@ from pycparser import c_ast
 from openclc_py.parser.nodes import LOOPS, Node
 from openclc_py.parser.types import Number
 from openclc_py.transform.jumps import negated
-from openclc_py.transform.optimizer.effects import (
-    FUNCTION_COST,
-    Access,
-    is_lvalue,
-    surely_evaluated,
-)
+from openclc_py.transform.optimizer.effects import FUNCTION_COST, Access, surely_evaluated
 from openclc_py.transform.optimizer.facts import CountedLoop, text_of
 from openclc_py.transform.optimizer.item import Item
 from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.places import Pairs, Stride
 from openclc_py.transform.optimizer.ranges import Ranges
 from openclc_py.transform.optimizer.structure import blocks_in, items_of
+from openclc_py.transform.syntax import is_lvalue, is_unary, target_of
 
 Conditions = tuple[Node, ...]
 
@@ -157,14 +153,12 @@ class _Finder:
     def pick(self, node: Node, conditions: Conditions) -> None:
         if node in self.terms.at or (self.is_candidate(node) and self.take(node, conditions)):
             return
-        operator = getattr(node, "op", "")
-        if isinstance(node, c_ast.ID) or (isinstance(node, c_ast.UnaryOp) and operator == "&"):
+        if isinstance(node, c_ast.ID) or is_unary(node, "&"):
             self.leave(node)
             return
-        is_update = isinstance(node, c_ast.Assignment) or operator[-2:] in ("++", "--")
         sure = set(surely_evaluated(node))
-        for index, part in enumerate(node):
-            is_object = (is_update and index == 0) or getattr(node, "type", "") == "."
+        for part in node:
+            is_object = part is target_of(node) or getattr(node, "type", "") == "."
             if part in sure and not is_object and not isinstance(part, c_ast.Typename):
                 self.pick(part, conditions)
             else:

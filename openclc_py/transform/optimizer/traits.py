@@ -32,7 +32,7 @@ class Traits:
 
     @property
     def items(self) -> str:
-        return " * ".join(self.item.extents[axis] for axis in self.item.axes) or "1"
+        return self.item.total
 
     @cached_property
     def order(self) -> tuple[int, ...]:

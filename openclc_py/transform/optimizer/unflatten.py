@@ -17,6 +17,7 @@ from openclc_py.transform.optimizer.polynomials import ONE, Poly
 from openclc_py.transform.optimizer.ranges import Ranges
 from openclc_py.transform.optimizer.spelling import extent_name
 from openclc_py.transform.optimizer.workshop import copied, replace
+from openclc_py.transform.syntax import integer
 
 _ID = Poly.of(query("global_id", 0))
 
@@ -48,7 +49,7 @@ def unflatten(item: Item) -> Item | None:
     replacements |= {node: _as_type_of(node, global_id(axis), item) for node, axis in parts.items()}
     note = note_at(splits[0], "the row and the column each get an axis")
     replace(facts.body, replacements)
-    is_launched = c_ast.BinaryOp("<", flat, call("get_global_size", c_ast.Constant("int", "0")))
+    is_launched = c_ast.BinaryOp("<", flat, call("get_global_size", integer(0)))
     facts.function.body = block(c_ast.If(is_launched, facts.body, None))
     conditions = [*ranges.conditions, *["size_y * size_z == 1"] * facts.whole.counts]
     conditions.append(f"size_x + {width} < {INT_LIMIT}")
