@@ -218,7 +218,7 @@ class _Collector:
         if isinstance(pointer, Pointer) and pointer.space != "private":
             origins = self.flow.of_pointer(argument)
             self.events.append(Access(origins, pointer.space, is_store, None, node))
-        elif pointer is UNKNOWN and not isinstance(argument, c_ast.FuncCall):
+        elif pointer is UNKNOWN and called_name(argument) in ("", "to_global", "to_local"):
             self.events.append(Access(frozenset({ANYWHERE}), "generic", is_store, None, node))
 
     def address(self, lvalue: Node) -> Address | None:

@@ -5,7 +5,6 @@ whole group, until it is given a value that is not, or is changed where some wor
 """
 
 from collections.abc import Iterator
-from functools import cache
 
 from pycparser import c_ast
 
@@ -35,7 +34,7 @@ class Divergence:
         self.splitting: set[Node] = set()
         """The `if` statements and loops that they may not all go through in one way."""
         self.varying = set(self._reached_by_address(function))
-        self._is_plain = cache(self._is_plain_function)
+        self._plain_functions: dict[Node, bool] = {}
         self.body = function.body
         self.split(set())
 
@@ -95,18 +94,21 @@ class Divergence:
         """Whether equal arguments give equal results."""
         name = called_name(node)
         if definition := self.typer.definition_called_by(node):
-            return self._is_plain(definition)
+            return self._is_plain_function(definition)
         if name in OWN_IDS or name in vocabulary.COLLECTIVES or node.name in self.typer.symbols:
             return False
         families = (vocabulary.ATOMIC, vocabulary.GROUP_FUNCTION, vocabulary.VECTOR_ACCESS)
         return not any(family.fullmatch(name) for family in families)
 
     def _is_plain_function(self, function: Node) -> bool:
-        takes_numbers = all(
-            isinstance(self.typer.symbols[each].typed.type, Number)
-            for each in parameters_of(function)
-        )
-        return takes_numbers and not any(map(self._varies, walk(function.body)))
+        known = self._plain_functions
+        if function not in known:
+            # One that calls itself finds this answer.
+            known[function] = False
+            params = (self.typer.symbols[each].typed.type for each in parameters_of(function))
+            takes_numbers = all(isinstance(each, Number) for each in params)
+            known[function] = takes_numbers and not any(map(self._varies, walk(function.body)))
+        return known[function]
 
     def _changed_by(self, statement: Node) -> Iterator[Symbol]:
         for node in walk(statement):

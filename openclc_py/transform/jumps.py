@@ -10,12 +10,16 @@ Every jump is then to the end of something that encloses it. A statement that no
 that holds nothing of interest, stays as it is.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import NamedTuple
 
 from pycparser import c_ast
 
+from openclc_py.diagnostics import Refusal, refuse
 from openclc_py.parser.nodes import LOOPS, Node, declaration, walk
+from openclc_py.parser.typer import Typer
+from openclc_py.parser.types import Number, promoted
+from openclc_py.transform.syntax import location_of
 
 
 class _Targets(NamedTuple):
@@ -23,6 +27,11 @@ class _Targets(NamedTuple):
     result: str
     on_break: str = ""
     on_continue: str = ""
+
+
+def refuse_at(node: Node, what: str) -> Refusal:
+    message = f"{what} is not supported in a kernel whose threads must run in lockstep"
+    return refuse(message, location_of(node))
 
 
 def label(name: str) -> Node:
@@ -42,7 +51,10 @@ def negated(condition: Node) -> Node:
 
 
 class Straightener:
-    def __init__(self, is_of_interest: Callable[[Node], bool], numbers: Iterator[int]) -> None:
+    def __init__(
+        self, is_of_interest: Callable[[Node], bool], typer: Typer, numbers: Iterator[int]
+    ) -> None:
+        self.typer = typer
         self.is_of_interest = is_of_interest
         self.numbers = numbers
         self.loops: set[Node] = set()
@@ -52,6 +64,8 @@ class Straightener:
 
     def body_of(self, function: Node, result: str = "") -> Node:
         """`result` names the variable that gets what the function returns."""
+        for inner in filter(_jumps_out, _statement_expressions(function.body)):
+            raise refuse_at(inner, "a jump out of a statement expression")
         end = f"oclc_return{next(self.numbers)}"
         items = self._items(function.body.block_items or [], _Targets(end, result))
         return block(*items, label(end))
@@ -64,7 +78,7 @@ class Straightener:
                 continue
             rest = block(*items[index + 1 :])
             if back := [n for n in walk(rest) if isinstance(n, c_ast.Goto) and n.name == item.name]:
-                again, out = f"{item.name}_again", f"{item.name}_out"
+                again, out = f"oclc_again_{item.name}", f"oclc_out_{item.name}"
                 for jump in back:
                     jump.name = again
                 items[index + 1 :] = [self._loop(rest, c_ast.Goto(out), label(again)), label(out)]
@@ -83,6 +97,8 @@ class Straightener:
             yield node
         elif isinstance(node, c_ast.Compound):
             yield block(*self._items(node.block_items or [], targets))
+        elif isinstance(node, c_ast.AttributedStatement):
+            yield from self._statement(node.stmt, targets)
         elif isinstance(node, c_ast.If):
             first, second = (self._block(each, targets) for each in (node.iftrue, node.iffalse))
             yield c_ast.If(node.cond, first, second if node.iffalse else None, coord=node.coord)
@@ -136,6 +152,8 @@ class Straightener:
         while waiting:
             item = waiting.pop()
             if not isinstance(item, c_ast.Case | c_ast.Default):
+                if _has_case(item):
+                    raise refuse_at(item, "a case inside another statement")
                 body.append(item)
                 continue
             body.append(label(name := f"oclc_case{number}_{len(body)}"))
@@ -145,17 +163,47 @@ class Straightener:
             else:
                 is_equal = c_ast.BinaryOp("==", c_ast.ID(value.name), item.expr)
                 tests.append(c_ast.If(is_equal, c_ast.Goto(name, coord=item.coord), None))
-        start = declaration("long", value.name, switch.cond)
+        # With the switch's own type, `case -1` matches an unsigned value too.
+        kind = promoted(self.typer.type_of(switch.cond))
+        start = declaration(
+            kind.name if isinstance(kind, Number) else "long", value.name, switch.cond
+        )
         items = [start, *tests, c_ast.Goto(otherwise, coord=switch.coord), *body]
         return block(*self._items(items, targets._replace(on_break=end)), label(end))
 
 
-def _leaves(node: Node, *, can_break: bool = True, can_continue: bool = True) -> bool:
-    """Whether a jump may leave or enter it."""
-    if isinstance(node, c_ast.Return | c_ast.Goto | c_ast.Label):
+def _has_case(node: Node) -> bool:
+    """Of the `switch` around it."""
+    if isinstance(node, c_ast.Case | c_ast.Default):
+        return True
+    return not isinstance(node, c_ast.Switch) and any(map(_has_case, node))
+
+
+def _statement_expressions(body: Node) -> Iterator[Node]:
+    """The blocks that stand for a value, as in `x = ({ ... })`."""
+    for node in walk(body):
+        for place, child in node.children():
+            is_branch = isinstance(node, c_ast.If) and place != "cond"
+            is_statement = is_branch or place.startswith(("stmt", "block_items"))
+            if isinstance(child, c_ast.Compound) and not is_statement:
+                yield child
+
+
+def _jumps_out(node: Node) -> bool:
+    own = {each.name for each in walk(node) if isinstance(each, c_ast.Label)}
+    return _leaves(node, own)
+
+
+def _leaves(
+    node: Node, own: Container[str] = (), *, can_break: bool = True, can_continue: bool = True
+) -> bool:
+    """Whether a jump may leave or enter it. Its `own` labels do not count."""
+    if isinstance(node, c_ast.Return):
+        return True
+    if isinstance(node, c_ast.Goto | c_ast.Label) and node.name not in own:
         return True
     if isinstance(node, c_ast.Break | c_ast.Continue):
         return can_break if isinstance(node, c_ast.Break) else can_continue
     can_continue &= not isinstance(node, LOOPS)
     can_break &= not isinstance(node, LOOPS | c_ast.Switch)
-    return any(_leaves(child, can_break=can_break, can_continue=can_continue) for child in node)
+    return any(_leaves(each, own, can_break=can_break, can_continue=can_continue) for each in node)

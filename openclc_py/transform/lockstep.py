@@ -29,8 +29,8 @@ from openclc_py.parser.nodes import (
 )
 from openclc_py.parser.types import Number, Pointer
 from openclc_py.transform.divergence import Divergence
-from openclc_py.transform.jumps import block, label, negated
-from openclc_py.transform.meeting_points import Flattener, is_meeting, refuse_at, volatile_names_in
+from openclc_py.transform.jumps import block, label, negated, refuse_at
+from openclc_py.transform.meeting_points import Flattener, is_meeting, volatile_names_in
 from openclc_py.transform.pointers import Flow, Flows
 from openclc_py.transform.syntax import integer, is_dereference, target_of
 

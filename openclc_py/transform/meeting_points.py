@@ -13,7 +13,6 @@ from collections.abc import Iterator
 
 from pycparser import c_ast
 
-from openclc_py.diagnostics import Refusal, refuse
 from openclc_py.parser import vocabulary
 from openclc_py.parser.nodes import (
     Node,
@@ -30,17 +29,12 @@ from openclc_py.parser.nodes import (
 )
 from openclc_py.parser.typer import Typer
 from openclc_py.parser.types import Number
-from openclc_py.transform.jumps import Straightener, block
-from openclc_py.transform.searches import search_for
-from openclc_py.transform.syntax import integer, is_lvalue, is_unary, location_of, target_of
+from openclc_py.transform.jumps import Straightener, block, refuse_at
+from openclc_py.transform.searches import functions_from, search_for
+from openclc_py.transform.syntax import integer, is_lvalue, is_unary, target_of
 
 BARRIER = "__syncthreads"
 _LOCKS = ("atomicCAS", "atomicExch")
-
-
-def refuse_at(node: Node, what: str) -> Refusal:
-    message = f"{what} is not supported in a kernel whose threads must run in lockstep"
-    return refuse(message, location_of(node))
 
 
 def is_meeting(node: Node) -> bool:
@@ -58,10 +52,18 @@ class Flattener:
         self.adds_meetings = False
         """Whether there are any besides the kernel's own barriers."""
         self.matters = search_for(self.is_wanted, typer)
-        self.straightener = Straightener(self.matters, numbers)
+        self.straightener = Straightener(self.matters, typer, numbers)
         self.numbers = numbers
+        self.taken: set[str] = set()
+        """The names that the kernel and its helpers use."""
+        self.called: set[str] = set()
+        self.inlining: list[Node] = []
+        """The helpers whose bodies are being written out."""
 
     def flattened(self, kernel: Node) -> Node:
+        nodes = [node for each in functions_from(kernel, self.typer) for node in walk(each)]
+        self.taken = {node.name for node in nodes if isinstance(node, c_ast.ID | c_ast.Decl)}
+        self.called = {*map(called_name, nodes)}
         twin = self._own_copy(kernel, suffix="")
         twin.body = self._statement_as_block(self.straightener.body_of(twin))
         self.typer.add(twin)
@@ -74,18 +76,24 @@ class Flattener:
         self.typer.add(twin)
         own = [*parameters_of(twin), *(n for n in walk(twin.body) if isinstance(n, c_ast.Decl))]
         names = {
-            self.typer.symbols[node]: f"{node.name}{suffix or '_own'}"
+            self.typer.symbols[node]: self._untaken(f"{node.name}{suffix or '_own'}")
             for node in own
-            if node in self.typer.symbols and (suffix or self.typer.file_scope_symbol(node.name))
+            if node in self.typer.symbols and (suffix or self._may_hide(node.name))
         }
         for node in walk(twin):
             if name := names.get(self.typer.symbols.get(node)):  # type: ignore[arg-type]
                 if node.name in self.volatile_names:
                     self.volatile_names.add(name)
                 rename(node, name)
-            elif isinstance(node, c_ast.Label | c_ast.Goto):
-                node.name += suffix
+            elif suffix and isinstance(node, c_ast.Label | c_ast.Goto):
+                node.name = f"oclc_{node.name}{suffix}"
         return twin
+
+    def _may_hide(self, name: str) -> bool:
+        return name in self.called or bool(self.typer.file_scope_symbol(name))
+
+    def _untaken(self, name: str) -> str:
+        return self._untaken(f"{name}_") if name in self.taken else name
 
     def is_wanted(self, node: Node) -> bool:
         """Whether it must become a statement of the kernel."""
@@ -263,6 +271,8 @@ class Flattener:
         return node
 
     def _inlined(self, function_call: Node, callee: Node, before: list[Node]) -> Node:
+        if callee in self.inlining:
+            raise refuse_at(function_call, "recursion")
         number = next(self.numbers)
         twin = self._own_copy(callee, f"_{number}")
         returned, result = twin.decl.type.type, ""
@@ -275,7 +285,9 @@ class Flattener:
             if isinstance(parameter.type, c_ast.ArrayDecl):
                 parameter.type = c_ast.PtrDecl([], parameter.type.type)
             parameter.init = argument
+        self.inlining.append(callee)
         body = self._statement_as_block(self.straightener.body_of(twin, result))
+        self.inlining.pop()
         before.append(block(*parameters, body))
         self.typer.typed[kept := c_ast.ID(result)] = self.typer.typed[function_call]
         return kept if result else integer(0)

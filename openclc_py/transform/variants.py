@@ -14,9 +14,9 @@ from openclc_py.model import Interface
 from openclc_py.options import ACCESSES, NO_VARIANT, UNTUNED, Options
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration, DeviceSide
-from openclc_py.parser.nodes import Node, Verbatim, clone, parameters_of, walk
+from openclc_py.parser.nodes import Node, Verbatim, clone, parameters_of, rename, walk
 from openclc_py.parser.typer import Typer
-from openclc_py.parser.types import Pointer
+from openclc_py.parser.types import VOID, Pointer
 from openclc_py.parser.vocabulary import FAILURES, GROUP_FUNCTION
 from openclc_py.runtime.cache import digest
 from openclc_py.runtime.table import Kernel, Param, Struct
@@ -26,8 +26,8 @@ from openclc_py.transform.contraction import fuse_multiply_adds
 from openclc_py.transform.entry import ELSEWHERE, ON_NVIDIA, Entry, make_entry
 from openclc_py.transform.faults.sites import MAILBOX_PARAM, Sites
 from openclc_py.transform.features import Features, landmarks_in
+from openclc_py.transform.jumps import refuse_at
 from openclc_py.transform.lockstep import MOST_WORK_ITEMS, in_lockstep
-from openclc_py.transform.meeting_points import refuse_at
 from openclc_py.transform.optimizer.choosing import choose
 from openclc_py.transform.optimizer.notes import Note
 from openclc_py.transform.optimizer.offers import Offer, Optimizer, Subject
@@ -89,6 +89,8 @@ def plan_kernels(
     typer = Typer(generic_pointers=options.driver_cl_std != "CL1.2")
     for declaration in side.declarations:
         for node in declaration.nodes:
+            if isinstance(node, c_ast.FuncDef):
+                _name_parameters(node, typer)
             typer.add(node)
     if options.fuses:
         _settle_contraction(side, typer)
@@ -102,6 +104,18 @@ def plan_kernels(
     helpers.update(copy for plan in plans for copy in plan.copies)
     planner.order.mark_stores(helpers, [entry for plan in plans for entry in plan.entries])
     return plans
+
+
+def _name_parameters(function: Node, typer: Typer) -> None:
+    """Analyses pair arguments with named parameters, so one with no name would shift the rest."""
+    params = getattr(function.decl.type.args, "params", [])
+    for position, param in enumerate(params):
+        if not isinstance(param, c_ast.Typename):
+            continue
+        typer.add(param)
+        if typer.type_of(param) != VOID:
+            params[position] = c_ast.Decl(None, param.quals, [], [], [], param.type, None, None)
+            rename(params[position], f"oclc_unnamed{position}")
 
 
 def _settle_contraction(side: DeviceSide, typer: Typer) -> None:

@@ -57,6 +57,41 @@ def test_corner(name, source, launches):
     compare(source, launches, suits_device)
 
 
+FIND = "int get_slot(int t, int v) { for (; t < 999; t++) if (t >= v) return t; return 0; }"
+LOOP = "for (int k = 0; k < n; k++) "
+SMALL_CASES = {
+    "helper_named_like_a_query": (ID + LOOP + "{ o[get_slot(0, 2 * i)] += a[k]; o[get_slot(0, 2 * i + 1)] -= 1; }", FIND),
+    "null_argument": (ID + LOOP + "o[i] += w(0, k) * a[k];", "float w(global const int *p, int k) { return p ? p[k] : 1; }"),
+    "id_in_sizeof": (ID + "int s = sizeof a[get_global_id(0)]; o[i] = s;", ""),
+}  # fmt: skip
+
+
+@pytest.mark.device
+@pytest.mark.parametrize("name", SMALL_CASES)
+def test_corner_in_one_variant(name):
+    source = kernel(*SMALL_CASES[name])
+    assert compare(source, launch(40), lambda offer: offer.entry.name == "block4+items8")
+
+
+@pytest.mark.device
+def test_a_table_in_a_kernel_with_a_new_block():
+    source = kernel("constant int t[] = {1, 2}; " + ID + "o[i] = t[i & 1];")
+    assert "reblocked" in compare(source, launch(40))
+
+
+@pytest.mark.parametrize(
+    ("source", "options"),
+    [
+        ("void f(global int *, global int *q) { *q = 1; } kernel void k(global int *a, global int *b) { f(a, b); }", {}),
+        ("kernel void k(global int *, global int *b) { *b = 1; }", {}),
+        ("kernel void k(global const int *a, global int *b) { int *p = b; atomic_add(to_global(p), *a); }", {"cl_std": "CL2.0"}),
+    ],
+)  # fmt: skip
+def test_which_argument_is_written(source, options):
+    params = unit_of(source, **options).table.kernels[0].params
+    assert [param.written for param in params] == [False, True]
+
+
 @pytest.mark.opencl
 def test_a_helper_that_takes_an_image():
     kernel = oc.compile(

@@ -47,6 +47,7 @@ NEAR_MISSES = [
     ("staged", f"{SUM} {{ if (s > 3) break; s += a[i * m + k]; }} c[i] = s;"),
     ("staged", f"{SUM} if (s < 3) s += a[i * m + k]; c[i] = s;"),
     ("staged", f"{SUM} {{ s += c[i * m + k]; c[i * m + ends[0]] = s; }}"),
+    ("staged", f"{SUM} s += _Generic(i, int: 1, default: a[i * m + k]); c[i] = s;"),
     ("privatised", "atomic_inc(counts + ends[i]); c[i] = counts[n];"),
     ("privatised", "atomic_max(counts + ends[i], i);"),
 ]

@@ -10,7 +10,7 @@ from openclc_py.parser.built_in_types import integer_value
 from openclc_py.parser.nodes import LOOPS, STEPS, Node, Verbatim, arguments_of, called_name, walk
 from openclc_py.parser.typer import Symbol
 from openclc_py.parser.types import UNKNOWN, Number, Opaque, Pointer, Record, Typed
-from openclc_py.transform.pointers import ANYWHERE, Flow, Origins
+from openclc_py.transform.pointers import ANYWHERE, Flow, Origins, is_pointer_variable
 from openclc_py.transform.syntax import is_lvalue as is_lvalue
 from openclc_py.transform.syntax import is_unary
 
@@ -90,13 +90,17 @@ def axis_of(query: Node) -> int | None:
 
 
 def surely_evaluated(expression: Node) -> Iterator[Node]:
-    """It and its parts, without those that a condition may skip."""
+    """It and its parts, without those that a condition may skip or that only give a type."""
     yield expression
     parts = [*expression]
     operator = getattr(expression, "op", "")
     if isinstance(expression, c_ast.TernaryOp | c_ast.If) or operator in ("&&", "||"):
         parts = parts[:1]
-    elif operator == "sizeof" or isinstance(expression, LOOPS | c_ast.Switch | c_ast.Compound):
+    elif (
+        isinstance(expression, LOOPS | c_ast.Switch | c_ast.Compound | c_ast.GenericSelection)
+        or operator == "sizeof"
+        or called_name(expression) == "vec_step"
+    ):
         parts = []
     for part in parts:
         yield from surely_evaluated(part)
@@ -138,7 +142,8 @@ class EffectAnalysis:
         if isinstance(node, c_ast.Break | c_ast.Continue | c_ast.Return | c_ast.Goto):
             return joined([self.of(*node), Effects(jumps=frozenset({type(node)}))])
         if operator == "sizeof":
-            return Effects(reads=self.of(node.expr).reads)
+            named = self.of(node.expr)
+            return Effects(reads=named.reads, axes=named.axes)
         if isinstance(node, c_ast.TypeDecl | c_ast.Constant):
             return NONE
         if isinstance(node, c_ast.CompoundLiteral) and isinstance(
@@ -223,9 +228,8 @@ class EffectAnalysis:
     def of_call(self, node: Node) -> Effects:
         """Without those of its arguments."""
         name, arguments = called_name(node), arguments_of(node)
-        pointers = [each for each in arguments if isinstance(self.typer.type_of(each), Pointer)]
         if definition := self.typer.definition_called_by(node):
-            return _unknown(node) if pointers else self._helper(node, definition)
+            return self._helper(node, definition)
         is_built_in = vocabulary.is_built_in_function(name) and node.name not in self.typer.symbols
         if not is_built_in or name.startswith(("printf", "write_image")):
             return _unknown(node)
@@ -242,6 +246,7 @@ class EffectAnalysis:
             for each in arguments
         ):
             return _unknown(node)
+        pointers = [each for each in arguments if isinstance(self.typer.type_of(each), Pointer)]
         is_cheap = name in _CHEAP or vocabulary.CONVERSION.fullmatch(name)
         parts = [Effects(cost=1 if is_cheap or pointers else FUNCTION_COST)]
         return joined([*parts, *(self._passed(node, each) for each in pointers)])
@@ -256,9 +261,11 @@ class EffectAnalysis:
         return Effects(accesses=(access,), counts=is_store, may_fail=True)
 
     def _helper(self, node: Node, definition: Node) -> Effects:
-        """One that takes no pointer, though a struct may hold one."""
+        """Known only if it takes no pointer, though a struct may hold one."""
         flow = self.flow.flows.of(definition)
         assert flow, "a kernel that reaches recursion is not optimized"
+        if any(map(is_pointer_variable, flow.parameters)):
+            return _unknown(node)
         if definition not in self._helpers:
             self._helpers[definition] = EffectAnalysis(flow, self._helpers).of(definition.body)
         inner = self._helpers[definition]

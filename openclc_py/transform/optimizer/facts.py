@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pycparser import c_ast
 
 from openclc_py.emit.printer import Printer
-from openclc_py.parser import types
+from openclc_py.parser import types, vocabulary
 from openclc_py.parser.built_in_types import integer_value
 from openclc_py.parser.nodes import STEPS, Node, called_name, parameters_of, walk
 from openclc_py.parser.types import Number, Type
@@ -119,8 +119,9 @@ class Facts:
         return self._polys[node]
 
     def atom(self, node: Node) -> Poly:
-        is_query = called_name(node).startswith("get_") and axis_of(node) is not None
-        text = query(called_name(node)[4:], axis_of(node) or 0) if is_query else text_of(node)
+        name, text = called_name(node), text_of(node)
+        if name in vocabulary.WORK_ITEM_FUNCTIONS and (axis := axis_of(node)) is not None:
+            text = query(name.removeprefix("get_"), axis)
         self.atoms[text] = node
         return Poly.of(text)
 

@@ -16,6 +16,7 @@ from openclc_py.transform.optimizer.design import Design
 from openclc_py.transform.optimizer.item import AXES
 from openclc_py.transform.optimizer.notes import Note
 from openclc_py.transform.optimizer.spelling import Speller
+from openclc_py.transform.optimizer.structure import items_of
 
 # The new block is a multiple of the user's, grown along its last axis, so the work-items that share
 # a warp stay together.
@@ -32,6 +33,7 @@ CAN_GROW = "block_x * block_y * block_z <= 64"
 def reblock(body: Node, typer: Typer, hints: Mapping[str, str]) -> Design:
     speller = Speller(typer, hints, id_of="get_global_id({})".format)
     tests = (f"get_global_id({i}) >= oclc_launch.size_{name}" for i, name in enumerate(AXES))
-    lines = [f"if ({' || '.join(tests)}) return;", speller.visit(body)]
+    # A `constant` variable must stay in the kernel's outermost block.
+    lines = [f"if ({' || '.join(tests)}) return;", *speller.statements(*items_of(body))]
     note = Note("a small or a missing block is replaced by a larger one", None)
     return Design("reblocked", lines, (), _BETTER_BLOCK, (note,), (CAN_GROW,))
