@@ -75,7 +75,7 @@ def test_corner_in_one_variant(name):
 
 @pytest.mark.device
 def test_a_table_in_a_kernel_with_a_new_block():
-    source = kernel("constant int t[] = {1, 2}; " + ID + "o[i] = t[i & 1];")
+    source = kernel("constant struct S { int v; } s = {1}, t = {2}; " + ID + "o[i] = s.v + t.v;")
     assert "reblocked" in compare(source, launch(40))
 
 

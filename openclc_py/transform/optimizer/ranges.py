@@ -12,7 +12,7 @@ from pycparser import c_ast
 
 from openclc_py.parser import types
 from openclc_py.parser.nodes import Node
-from openclc_py.transform.optimizer.facts import WORDS, CountedLoop, query
+from openclc_py.transform.optimizer.facts import WORDS, CountedLoop, query, text_of
 from openclc_py.transform.optimizer.item import AXES, INT_LIMIT, Guard, Item
 from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.polynomials import ONE, ZERO, Poly
@@ -51,7 +51,8 @@ class Ranges:
 
     def require_exact(self, node: Node) -> None:
         """That no part of an integer wraps, so that it equals its polynomial."""
-        for part in (node, *self.facts.narrow_parts(node)):
+        # Sorted, so that every build gives the conditions in one order.
+        for part in (node, *sorted(self.facts.narrow_parts(node), key=text_of)):
             low, high = self.bounds(self.facts.poly(part))
             is_signed = self.facts.typer.type_of(part) in (types.INT, types.LONG)
             if any(factor < 0 for _, factor in low.terms):
@@ -60,7 +61,7 @@ class Ranges:
 
     def require_distinct(self, index: Poly, loop: CountedLoop) -> None:
         """That it has another value on every trip."""
-        others = (self.facts.atoms.get(atom) for atom in index.atoms - {loop.name})
+        others = (self.facts.atoms.get(atom) for atom in sorted(index.atoms - {loop.name}))
         inside = self.facts.effects(loop.node)
         for node in filter(None, others):
             own = self.facts.effects(node)
@@ -111,7 +112,7 @@ class Ranges:
         signs = {factor > 0 for _, factor in slope.terms}
         if len(signs) > 1 or slope.atoms & self.facts.counters.keys():
             raise Obstacle("an index is not monotonic", self.facts.counters[counter].node)
-        for atom in slope.atoms:
+        for atom in sorted(slope.atoms):
             self._of_atom(atom, is_upper=False)
         return signs.pop()
 

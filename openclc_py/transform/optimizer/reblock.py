@@ -16,7 +16,6 @@ from openclc_py.transform.optimizer.design import Design
 from openclc_py.transform.optimizer.item import AXES
 from openclc_py.transform.optimizer.notes import Note
 from openclc_py.transform.optimizer.spelling import Speller
-from openclc_py.transform.optimizer.structure import items_of
 
 # The new block is a multiple of the user's, grown along its last axis, so the work-items that share
 # a warp stay together.
@@ -34,6 +33,7 @@ def reblock(body: Node, typer: Typer, hints: Mapping[str, str]) -> Design:
     speller = Speller(typer, hints, id_of="get_global_id({})".format)
     tests = (f"get_global_id({i}) >= oclc_launch.size_{name}" for i, name in enumerate(AXES))
     # A `constant` variable must stay in the kernel's outermost block.
-    lines = [f"if ({' || '.join(tests)}) return;", *speller.statements(*items_of(body))]
+    without_braces = speller.visit(body).strip()[1:-1]
+    lines = [f"if ({' || '.join(tests)}) return;", without_braces]
     note = Note("a small or a missing block is replaced by a larger one", None)
     return Design("reblocked", lines, (), _BETTER_BLOCK, (note,), (CAN_GROW,))
