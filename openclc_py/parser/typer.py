@@ -87,7 +87,11 @@ class Typer:
         elif kind == "parameter" and isinstance(typed.type, Pointer) and typed.type.is_array:
             symbol.typed = Typed(Pointer(typed.type.target, typed.space or self.default_space))
         elif kind != "type":
-            symbol.typed = _in_space(typed.type, typed.space or "private")
+            # What outlives a work-item is global without saying so, unless it is a sampler.
+            lasts = len(self._scope.maps) == 1 or {"static", "extern"} & {*node.storage}
+            is_global = lasts and typed.type != types.BUILT_IN["sampler_t"]
+            unwritten = "global" if is_global else "private"
+            symbol.typed = _in_space(typed.type, typed.space or unwritten)
         if node.name:
             self._scope[node.name] = self.symbols[node] = symbol
         if getattr(node, "init", None):
@@ -253,6 +257,9 @@ class Typer:
         return Typed(_decayed([self._expression(child) for child in node][-1].type))
 
     def _type_NamedInitializer(self, node: Node) -> Typed:
+        for designator in node.name:
+            if isinstance(designator, c_ast.ArrayDesignator):
+                self._add_children(designator)
         return self._expression(node.expr)
 
     def _type_FuncCall(self, node: Node) -> Typed:

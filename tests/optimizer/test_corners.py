@@ -85,6 +85,7 @@ def test_a_table_in_a_kernel_with_a_new_block():
         ("void f(global int *, global int *q) { *q = 1; } kernel void k(global int *a, global int *b) { f(a, b); }", {}),
         ("kernel void k(global int *, global int *b) { *b = 1; }", {}),
         ("kernel void k(global const int *a, global int *b) { int *p = b; atomic_add(to_global(p), *a); }", {"cl_std": "CL2.0"}),
+        ("global int *kept; void keep(global int *p) { kept = p; } kernel void k(global const int *a, global int *b) { keep(b); *kept = *a; }", {"cl_std": "CL2.0"}),
     ],
 )  # fmt: skip
 def test_which_argument_is_written(source, options):

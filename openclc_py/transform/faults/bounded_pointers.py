@@ -18,9 +18,9 @@ from openclc_py.parser.typer import Symbol, Typer
 from openclc_py.parser.types import Number, Pointer, Record, Type
 from openclc_py.transform.faults.sites import Sites, place_of
 from openclc_py.transform.faults.sure_values import Arguments, addressed_in
-from openclc_py.transform.optimizer.effects import is_lvalue
 from openclc_py.transform.optimizer.facts import text_of
 from openclc_py.transform.pointers import is_pointer_variable
+from openclc_py.transform.syntax import is_lvalue
 
 FAULT, ARRAYS = "oclc_f", "oclc_arrays"
 _LOST = "it is not checked where a pointer from here leads outside its arguments"

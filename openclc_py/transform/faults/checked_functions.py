@@ -24,11 +24,11 @@ from openclc_py.transform.faults.bounded_pointers import ARRAYS, FAULT, Known
 from openclc_py.transform.faults.checked_expressions import ExpressionPrinter
 from openclc_py.transform.faults.sites import is_in_library
 from openclc_py.transform.meeting_points import is_meeting
-from openclc_py.transform.optimizer.effects import is_lvalue
 from openclc_py.transform.optimizer.facts import text_of
 from openclc_py.transform.optimizer.structure import outlives_work_item
 from openclc_py.transform.optimizer.workshop import redeclared
 from openclc_py.transform.searches import search_for
+from openclc_py.transform.syntax import is_lvalue
 
 POST = f"oclc_post({FAULT})"
 _RESULT = "oclc_result_bounds"

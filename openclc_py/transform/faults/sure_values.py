@@ -23,9 +23,10 @@ from openclc_py.transform.faults.symbolic import (
     Truth,
     Value,
 )
-from openclc_py.transform.optimizer.effects import axis_of, is_lvalue
+from openclc_py.transform.optimizer.effects import axis_of
 from openclc_py.transform.optimizer.facts import WORDS, text_of
 from openclc_py.transform.optimizer.polynomials import ONE, Poly
+from openclc_py.transform.syntax import is_lvalue
 
 _ONE = Integer(ONE, types.INT, is_exact=True)
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")

@@ -11,8 +11,7 @@ from openclc_py.parser.nodes import LOOPS, STEPS, Node, Verbatim, arguments_of, 
 from openclc_py.parser.typer import Symbol
 from openclc_py.parser.types import UNKNOWN, Number, Opaque, Pointer, Record, Typed
 from openclc_py.transform.pointers import ANYWHERE, Flow, Origins, is_pointer_variable
-from openclc_py.transform.syntax import is_lvalue as is_lvalue
-from openclc_py.transform.syntax import is_unary
+from openclc_py.transform.syntax import is_lvalue, is_unary
 
 OWN_IDS = ("get_global_id", "get_local_id", "get_group_id")
 _CHEAP = vocabulary.NUMBER_FUNCTIONS | vocabulary.WORK_ITEM_FUNCTIONS | vocabulary.RELATIONS
@@ -172,10 +171,8 @@ class EffectAnalysis:
             symbol = self.typer.symbols.get(lvalue)
             if not (symbol and symbol.kind in _VARIABLES and self._is_private(lvalue)):
                 return NONE, ""
-            if symbol is not self.typer.file_scope_symbol(symbol.name):
-                return NONE, symbol.name
-            # At file scope, what is no sampler is global without saying so.
-            return NONE if symbol.typed.type == Opaque("sampler_t") else _unknown(lvalue), ""
+            # A sampler at file scope is no variable of the work-item.
+            return NONE, "" if symbol is self.typer.file_scope_symbol(symbol.name) else symbol.name
         if isinstance(lvalue, c_ast.CompoundLiteral):
             return self.of(*lvalue), ""
         if not is_lvalue(lvalue):
