@@ -1,5 +1,6 @@
 """Tokens of C and C++, each with the file and line that it came from."""
 
+import ast
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -201,6 +202,11 @@ def c_string(value: str | bytes) -> str:
     """A C string literal that holds exactly `value`, whatever is in it."""
     data = value.encode(errors="surrogateescape") if isinstance(value, str) else value
     return '"' + "".join([_C_BYTES[byte] for byte in data]) + '"'
+
+
+def bytes_of(literal: str) -> bytes:
+    """What a C string literal holds, as `c_string` or clang spells it."""
+    return bytes(ast.literal_eval("b" + re.sub(r"\\\?|(\\.)", lambda m: m[1] or "?", literal)))
 
 
 _quoted = cache(c_string)

@@ -30,6 +30,8 @@ struct Heir : Inner, First {
 template <int N> constexpr int twice = 2 * N;
 __constant__ char utf8[] = u8"ab";
 __constant__ float huge[] = { 1e40 };
+constexpr int second(int, int b) { return b; }
+constexpr int factorial(int n) { return n ? n * factorial(n - 1) : 1; }
 __device__ void step(int &x) { x++; }
 __device__ Sum counted(int &calls) { return calls++, Sum{}; }
 """
@@ -54,6 +56,8 @@ CASES = {
     "r = high + (int)Switch::on + twice<2>;": 206,
     "Defaulted d[] = { { 1 } }; r = d[0].x;": 3,
     "r = isinf(huge[0]);": 1,
+    "a.x = __builtin_expect((r++, 1), 1); b.x = second(r++, 2); r += 10 * a.x + 100 * b.x;": 212,
+    "r = factorial(second(0, 3));": 6,
 }
 BOUNDS = """
 constexpr int THREADS = 8;

@@ -172,3 +172,25 @@ def test_nvccs_other_outputs():
     assert run("./linked").stdout == "1"
     assert openclc("out/main.cpp", "libk.a", "a_dlink.o", "-run", "-run-args", "-a,b").stdout == "3"
     assert openclc("-M", "k.cu", "-odir", "out").stdout.startswith("out/k.o: \\\n  k.cu")
+
+
+def test_launches_with_spaces_and_a_header_that_only_the_device_reads():
+    write("launch.cuh", "void launch(int *x) { k<char> << <1, 1 >> > (x + 1); }")
+    write("app.cu", """
+        #include <cstdio>
+        #ifdef __CUDA_ARCH__
+        #include "value.h"
+        #else
+        #define VALUE 0
+        #endif
+        template <class T> __global__ void k(int *x) { *x = VALUE * sizeof(T) + "<< <>> >()"[2]; }
+        #include "launch.cuh"
+        int main() {
+            int *x, found[2];
+            cudaMalloc(&x, 8), k<int> << <1, 1>>>(x), launch(x);
+            cudaMemcpy(found, x, 8, cudaMemcpyDeviceToHost);
+            printf("%d %d", found[0] - ' ', found[1] - ' ');
+        }""")  # fmt: skip
+    for value in 1, 2:
+        write("value.h", f"#define VALUE {value}")
+        assert openclc("run", "-O0", "app.cu").stdout == f"{4 * value} {value}"

@@ -60,7 +60,8 @@ KERNEL(layouts)
     *out++ = copy.tag + copy.at.y + copy.list[0] * 3 + copy.list[1] * 5 + copy.list[2], *out++ = as_long(own.whole);
     *out++ = n + *last + row[0] + (last - grid[0]) * 1000 + zeros[b % 100u], *out++ = text[i % 4] + "xyz"[i % 3];
     *out++ = sizeof(Padded) + offsetof(Padded, list), *out++ = changed(own, b).bytes[1], *out++ = (&in[i] < in + 9) + !in;
-    *out++ = ((uchar *)&a)[i % 4];
+    char braced[] = { "ab" }, texts[2][3] = { { "c" }, "\\?" };
+    *out++ = ((uchar *)&a)[i % 4] + 1000 * braced[i % 3] + 100000 * texts[i % 2][i % 3];
 }
 
 KERNEL(jumps)

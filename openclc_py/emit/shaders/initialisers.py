@@ -25,6 +25,9 @@ def parts_of(whole: Type, initialiser: Node, offset: int = 0) -> Iterator[Part]:
             part for item in initialiser.operands[:1] for part in parts_of(whole, item, offset)
         )
         return
+    if whole.kind == "array" and any(_takes_whole(whole, x) for x in initialiser.operands[:1]):
+        yield Part(offset, whole, initialiser.operands[0])
+        return
     path = [0]
     for item in initialiser.operands:
         if item.kind == CursorKind.UNEXPOSED_EXPR and item.type.kind == "void":

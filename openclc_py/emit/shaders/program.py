@@ -1,6 +1,5 @@
 """Translates kernels, and all that they reach, to one Slang source."""
 
-import ast
 import re
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from openclc_py.emit.shaders.statements import JUMP, Statements
 from openclc_py.emit.shaders.syntax import Node, Tree, Type, Unsupported
 from openclc_py.emit.shaders.writer import plain
 from openclc_py.parser import cursors
+from openclc_py.parser.tokens import bytes_of
 from openclc_py.parser.vocabulary import LIBRARY_FILE
 
 _PRIMITIVE, _MISSING = "oclc_slang_", "oclc_lacks_"
@@ -151,7 +151,7 @@ class Program:
 
     def _constant_bytes(self, own: Type, item: Node) -> bytes:
         if item.kind == CursorKind.STRING_LITERAL:
-            return bytes(ast.literal_eval("b" + item.cursor.spelling.replace("\\?", "?")))
+            return bytes_of(item.cursor.spelling.removeprefix("u8"))
         if (
             own.kind != "pointer"
             and item.type.kind == "number"

@@ -130,7 +130,8 @@ class Calls:
         return Value(f"({pointer.text} = {this.text}, {assignment}, {pointer.text})", this.spaces)
 
     def _of_plain_call(self, cursor: Cursor, callee: Cursor, arguments: list[Cursor]) -> Value:
-        if scalar_name(cursor.type) and (number := evaluate(cursor)) is not None:
+        number = evaluate(cursor) if scalar_name(cursor.type) else None
+        if number is not None and not any(map(self.expressions.must_run, arguments)):
             return Value(types.literal(number, cursor.type))
         if name := self._built_in_name(callee):
             return self._of_built_in(name, arguments)

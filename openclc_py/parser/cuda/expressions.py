@@ -197,6 +197,13 @@ class Expressions:
             return self.member(self.object(operands_of(inner)[0]), inner.referenced)
         return self.address(inner).dereferenced()
 
+    def must_run(self, cursor: Cursor) -> bool:
+        """Whether it has an effect, which libclang passes over when it evaluates a call."""
+        return any(
+            part.kind != CursorKind.CALL_EXPR or (scalar_name(part.type) and evaluate(part) is None)
+            for part in filter(_has_effect, cursor.walk_preorder())
+        )
+
     def after_owner(self, access: Cursor, value: Value, declared: ClangType) -> Value:
         """In `next().limit`, the member is static and the call still takes place."""
         owners = operands_of(access) if access.kind == CursorKind.MEMBER_REF_EXPR else []

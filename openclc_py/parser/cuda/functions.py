@@ -12,12 +12,12 @@ from openclc_py.parser.cuda.expressions import at
 from openclc_py.parser.cuda.lambdas import bind_captures, holds_lambda
 from openclc_py.parser.cuda.members import is_base, is_lambda, members_of, name_of
 from openclc_py.parser.cuda.model import Function, This, Value
-from openclc_py.parser.cuda.names import variable_name
 from openclc_py.parser.cuda.scope import Scope
 from openclc_py.parser.cuda.spaces import placeholder, set_by_host
 from openclc_py.parser.cuda.statements import Statements
 from openclc_py.parser.cuda.types import Unsupported, canonical
 from openclc_py.parser.cursors import ClangType, Cursor, identity, initialiser_of
+from openclc_py.parser.opencl_names import variable_name
 from openclc_py.parser.tokens import resume_at
 
 if TYPE_CHECKING:

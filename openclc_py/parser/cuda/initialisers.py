@@ -3,7 +3,6 @@
 libclang shows a list as it was written, without the braces and conversions that C++ implies.
 """
 
-import ast
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -28,6 +27,7 @@ from openclc_py.parser.cursors import (
     initialiser_of,
     operands_of,
 )
+from openclc_py.parser.tokens import bytes_of
 
 
 class Part(NamedTuple):
@@ -83,7 +83,7 @@ def bytes_in(string: Cursor) -> bytes:
     literal = string.spelling.removeprefix("u8")
     if not literal.startswith('"'):
         raise Unsupported("a wide string as this initial value")
-    return bytes(ast.literal_eval(f"b{literal}"))
+    return bytes_of(literal)
 
 
 def _match(aggregate: ClangType, items: deque[Cursor]) -> Iterator[Part]:

@@ -12,12 +12,12 @@ from openclc_py.options import Options
 from openclc_py.parser import cursors
 from openclc_py.parser.cuda.constants import Constants
 from openclc_py.parser.cuda.expressions import MixedSpaces, at
-from openclc_py.parser.cuda.names import identifier, member_name, unused, variable_name
 from openclc_py.parser.cuda.program import Program
 from openclc_py.parser.cuda.reading import read_cuda
 from openclc_py.parser.cuda.templates import key_of, template_arguments
 from openclc_py.parser.cuda.types import REFERENCES, Unsupported, canonical, is_pointer, scalar_name
 from openclc_py.parser.cursors import Cursor, has_attribute, location_of
+from openclc_py.parser.opencl_names import identifier, member_name, unused, variable_name
 from openclc_py.parser.source import Source
 from openclc_py.runtime.table import Storage
 

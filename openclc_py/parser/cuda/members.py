@@ -2,8 +2,8 @@
 
 from clang.cindex import CursorKind
 
-from openclc_py.parser.cuda.names import identifier, member_name
 from openclc_py.parser.cursors import ClangType, Cursor, identity
+from openclc_py.parser.opencl_names import identifier, member_name
 
 
 def members_of(record: ClangType) -> list[Cursor]:

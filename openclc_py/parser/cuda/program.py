@@ -14,11 +14,11 @@ from openclc_py.options import Options
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.cuda.functions import lower_function
 from openclc_py.parser.cuda.model import Call, Function
-from openclc_py.parser.cuda.names import identifier, member_name, unused
 from openclc_py.parser.cuda.spaces import Inference, Space, filled
 from openclc_py.parser.cuda.types import BOOL, ONE_FILE, Types, Unsupported, class_name
 from openclc_py.parser.cuda.variables import Variables
 from openclc_py.parser.cursors import Cursor, has_attribute, identity, users_location
+from openclc_py.parser.opencl_names import identifier, member_name, unused
 from openclc_py.parser.tokens import resume_at
 
 _IN_A_LIBRARY = Location(vocabulary.LIBRARY_FILE, 1, 1)

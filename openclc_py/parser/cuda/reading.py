@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from clang import cindex
@@ -35,6 +36,10 @@ _FUNCTIONS = (
 )
 _DEVICE_ATTRIBUTES = (CursorKind.CUDAGLOBAL_ATTR, CursorKind.CUDADEVICE_ATTR)
 _ABOUT_THE_DEVICE = re.compile("global function|__global__|__device__|kernel")
+_LAUNCH_OR_TEXT = re.compile(
+    rb"""(?s)"(?:\\.|[^"\\\n])*"|'\\?"'|//[^\n]*|/\*.*?\*/|\boperator\s*<<"""
+    rb"|<<(\s*)<([^;]*?)>>(\s*)>(?=[\s\\]*\()"
+)
 # nvcc passes over such a pragma. clang drops it too, and keeps the statement.
 _STRAY_PRAGMA = "loop to follow '#pragma"
 
@@ -72,16 +77,16 @@ def read_cuda(source: Source, options: Options, system_folders: Sequence[str]) -
     ):
         flags += ["-isystem", folder]
     flags += ["-include", _LIBRARY, "-include", "cuda_runtime.h"]
-    texts = [(source.path, source.text.encode(errors="surrogateescape")), (_LIBRARY, _library())]
-    try:
-        # Only an index of this kind lists the instances of templates.
-        unit = cindex.Index.create(excludeDecls=True).parse(source.path, flags, texts)
-    except cindex.TranslationUnitLoadError:
-        raise refuse(f"clang cannot read '{source.path}' with these options") from None
-    declarations = list(_declarations_in(unit.cursor))
+    own_text = _with_tight_launches(source.text.encode(errors="surrogateescape"))
+    texts = {source.path: own_text, _LIBRARY: _library()}
+    unit = _parsed(source.path, flags, texts)
     starts = (cindex.SourceLocation.from_offset(unit, i.include, 0) for i in unit.get_includes())
     own_files = (start.file.name for start in starts if not start.is_in_system_header)
     headers = [path for path in own_files if not path.startswith(clang.INCLUDE_FOLDER)]
+    saved = {path: Path(path).read_bytes() for path in headers if path not in texts}
+    if (tight := {path: _with_tight_launches(text) for path, text in saved.items()}) != saved:
+        unit = _parsed(source.path, flags, texts | tight)
+    declarations = list(_declarations_in(unit.cursor))
     reading = Reading(declarations, [], [], [], headers)
     for found in unit.diagnostics:
         if found.severity == cindex.Diagnostic.Warning and found.option == "-Wreturn-type":
@@ -99,6 +104,23 @@ def read_cuda(source: Source, options: Options, system_folders: Sequence[str]) -
             else:
                 reading.errors.extend(explain_device_limits(_described(found)))
     return reading
+
+
+def _parsed(path: str, flags: list[str], texts: dict[str, bytes]) -> Any:
+    try:
+        # Only an index of this kind lists the instances of templates.
+        return cindex.Index.create(excludeDecls=True).parse(path, flags, [*texts.items()])
+    except cindex.TranslationUnitLoadError:
+        raise refuse(f"clang cannot read '{path}' with these options") from None
+
+
+def _with_tight_launches(text: bytes) -> bytes:
+    """nvcc takes the `k << <1, 1 >> > ()` that some editors make. All else keeps its place."""
+
+    def tight(found: re.Match[bytes]) -> bytes:
+        return b"<<<%s%s%s>>>" % found.groups() if found[2] else found[0]
+
+    return _LAUNCH_OR_TEXT.sub(tight, text)
 
 
 def _is_compilers_own(folder: str) -> bool:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from clang.cindex import CursorKind, StorageClass
 
 from openclc_py.parser.cuda.model import Capture, Function, This, Value
-from openclc_py.parser.cuda.names import variable_name
 from openclc_py.parser.cuda.spaces import Spaces
 from openclc_py.parser.cuda.types import REFERENCES, canonical, element_of
 from openclc_py.parser.cursors import ARRAYS, ClangType, Cursor, has_attribute, identity
+from openclc_py.parser.opencl_names import variable_name
 
 if TYPE_CHECKING:
     from openclc_py.parser.cuda.program import Program

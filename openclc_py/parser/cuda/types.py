@@ -15,9 +15,9 @@ from openclc_py.parser.cuda.members import (
     name_of,
     offset_of,
 )
-from openclc_py.parser.cuda.names import identifier, member_name, unused
 from openclc_py.parser.cuda.spaces import Inference, Space, Spaces
 from openclc_py.parser.cursors import ARRAYS, SCALARS, ClangType, Cursor, identity
+from openclc_py.parser.opencl_names import identifier, member_name, unused
 
 BOOL = "oclc_bool"
 """OpenCL's own `bool` cannot be an argument, and has no fixed size."""

@@ -12,7 +12,6 @@ from typing import NamedTuple
 from clang.cindex import CursorKind
 
 from openclc_py.parser.cuda import initialisers
-from openclc_py.parser.cuda.names import member_name, unused
 from openclc_py.parser.cuda.spaces import Space, Spaces, set_by_host
 from openclc_py.parser.cuda.types import (
     ONE_FILE,
@@ -33,6 +32,7 @@ from openclc_py.parser.cursors import (
     initialiser_of,
     operands_of,
 )
+from openclc_py.parser.opencl_names import member_name, unused
 from openclc_py.runtime.table import Storage
 
 _NULLS = (CursorKind.CXX_NULL_PTR_LITERAL_EXPR, CursorKind.GNU_NULL_EXPR)

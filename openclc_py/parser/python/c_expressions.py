@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from openclc_py.emit.library import library
-from openclc_py.parser.cuda.names import unused
+from openclc_py.parser.opencl_names import unused
 from openclc_py.parser.python import code
 from openclc_py.parser.python.c_types import Types, identifier
 from openclc_py.parser.python.code import Address, Const, Expr, Load, Op, Place, Pointer, Var

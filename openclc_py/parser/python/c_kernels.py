@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from openclc_py.diagnostics import Location
 from openclc_py.model import Interface, Signature
-from openclc_py.parser.cuda.names import unused
+from openclc_py.parser.opencl_names import unused
 from openclc_py.parser.python import code
 from openclc_py.parser.python.c_expressions import ExpressionPrinter
 from openclc_py.parser.python.c_types import Types, identifier

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from openclc_py.parser import c_library, vocabulary
-from openclc_py.parser.cuda.names import unused, variable_name
+from openclc_py.parser.opencl_names import unused, variable_name
 from openclc_py.parser.python.scalars import Scalar, is_supported
 from openclc_py.runtime.dtypes import COMPLEX, SCALARS, DType
 from openclc_py.runtime.table import Field, Struct

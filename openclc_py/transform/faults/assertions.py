@@ -6,7 +6,6 @@ A helper that asserts is inlined first. Where the others wait at a barrier, `loc
 the work-item along, as after any early return.
 """
 
-import ast
 import re
 from collections.abc import Iterator
 
@@ -27,6 +26,7 @@ from openclc_py.parser.nodes import (
     rewrite,
     walk,
 )
+from openclc_py.parser.tokens import bytes_of
 from openclc_py.parser.typer import Typer
 from openclc_py.parser.vocabulary import BAD_INDEX, FAILED_ASSERTION, FAILURES, REPORT
 from openclc_py.reachability import reachable
@@ -135,7 +135,7 @@ def reporting_assertions(kernel: Node, reached: list[Node], sites: Sites) -> lis
 
 
 def _text_of(literal: str) -> str:
-    return str(ast.literal_eval("b" + literal.replace("\\?", "?")).decode(errors="replace"))
+    return bytes_of(literal).decode(errors="replace")
 
 
 def _report(failure: Node, ids: list[Node], sites: Sites) -> Node:
