@@ -172,7 +172,7 @@ def _range_around(value: Interval) -> Interval:
 
 
 def _queries(config: Config | None) -> list[list[Interval]]:
-    """Along each axis, in the order of `proofs.QUERIES`."""
+    """Along each axis, in the order of `code.QUERIES`."""
     if config is None:
         return [
             [

@@ -1,10 +1,11 @@
 """What Python would raise is raised at the Python line, and a launch drops what it rules out."""
 
 import inspect
+import math
 
 import numpy as np
 import pytest
-from cpython import assert_as_in_cpython
+from cpython import assert_as_in_cpython, module_of
 
 import openclc_py as oc
 
@@ -126,13 +127,48 @@ def test_an_integer_in_an_array_proves_nothing():
 
 def test_an_integer_that_keeps_changing_is_checked_each_time():
     @oc.kernel
-    def put(x, at):
-        x[at] = at
+    def put(x, at, value):
+        x[at] = value
 
-    x = oc.zeros(21, np.int64)
-    for at in range(21):
-        put.over(1)(x, at)
-    assert x.get().tolist() == [*range(21)]
-    put.over(1)(x, 21)
-    with pytest.raises(oc.KernelError):
-        oc.synchronize()
+    x, wanted = oc.zeros(100, np.int64), np.zeros(100, np.int64)
+    for kind in (int, np.int64):
+        for step, at in enumerate([*range(100), *range(-1, -101, -1), 70, 71, 72]):
+            put.over(1)(x, kind(at), value := kind((-3) ** (step % 39)))
+            wanted[at] = value
+        assert (x.get() == wanted).all()
+        for at in (100, 127, -101, 1 << 40):
+            with pytest.raises(oc.KernelError):
+                put.over(1)(x, kind(at), kind(1))
+                oc.synchronize()
+
+
+def test_an_index_that_is_rounded_from_a_real_number_is_proved():
+    @oc.kernel
+    def resample(x, y):
+        i = oc.global_id(0)
+        place = np.float32(i) * 0.75
+        y[i] = x[int(place) + 1] + x[math.floor(abs(place - 40) / 2)]
+
+    x, y = np.arange(76, dtype=np.float32), np.zeros(100, np.float32)
+    proved = resample.over(100).source(x, y)
+    assert "oclc_" not in proved and "long" not in proved
+    assert_as_in_cpython(resample, 100, x, y)
+    with pytest.raises(oc.KernelError, match=r"\(99, 0, 0\): .* x\[75\]"):
+        resample.over(100)(x[:75], y)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "p = np.float32(i + 16777216) - 16777216",
+        "p = 1 / (i - 1.25)",
+        "p = np.float32(i) * 1e30 * 1e30 * 0",
+        "p = 1.0 if i else x[0]",
+        "p = 1 / (abs(i - 1.5) - 0.25) if i < 3 else 0.0",
+        "p = 0.0\n    for _ in range(i + 2): x[int(p)] = 0; p += 1",
+    ],
+)
+def test_a_real_number_that_may_leave_the_array_keeps_its_check(lines):
+    head = "import numpy as np, openclc_py as oc\n@oc.kernel\ndef k(x):\n    i = oc.global_id(0)"
+    k = module_of(f"{head}\n    {lines}\n    x[int(p)] = 1\n").k
+    assert k.over(4).source(np.zeros(4)).count("oclc_bad_index") == lines.count("x[int") + 1

@@ -208,20 +208,3 @@ k.over(1)(np.ones(1), 1.5)
     result = run(sys.executable, write("app.py", script), env=on_opencl, status=1)
     assert result.stdout == "[2.] False\n"
     assert "argument 'x': this device has no float64; use np.float32" in result.stderr
-
-
-def test_an_integer_that_keeps_changing_is_checked_each_time():
-    @oc.kernel
-    def put(x, at, value):
-        x[at] = value
-
-    x, wanted = oc.zeros(100, np.int64), np.zeros(100, np.int64)
-    for kind in (int, np.int64):
-        for step, at in enumerate([*range(100), *range(-1, -101, -1), 70, 71, 72]):
-            put.over(1)(x, kind(at), value := kind((-3) ** (step % 39)))
-            wanted[at] = value
-        assert (x.get() == wanted).all()
-        for at in (100, 127, -101, 1 << 40):
-            with pytest.raises((oc.KernelError, oc.LaunchError)):
-                put.over(1)(x, kind(at), kind(1))
-                oc.synchronize()

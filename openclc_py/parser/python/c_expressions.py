@@ -11,7 +11,7 @@ from openclc_py.parser.python import code
 from openclc_py.parser.python.c_types import Types, identifier
 from openclc_py.parser.python.code import Address, Const, Expr, Load, Op, Place, Pointer, Var
 from openclc_py.parser.python.device_calls import OF_REALS
-from openclc_py.parser.python.proofs import QUERIES, Claim, Claims
+from openclc_py.parser.python.proofs import Claim, Claims
 from openclc_py.parser.python.scalars import Scalar
 from openclc_py.parser.tokens import c_string
 
@@ -172,7 +172,7 @@ class ExpressionPrinter:
     def _integer(self, node: Op) -> Printed | None:
         name, own = node.name, self.types.name_of(node.type.dtype)
         is_narrow = (node, Claim.NARROW) in self.claims
-        if name in QUERIES:
+        if name in code.QUERIES:
             return Printed(f"{name}({self.text(node.operands[0])})", "size_t").cast(
                 self.type_of(node)
             )
@@ -181,8 +181,9 @@ class ExpressionPrinter:
         if name not in (*_PRECEDENCE, "//", "~", "min", "max", "abs", code.NEGATE, code.CAST):
             return None
         operands = [*map(self.printed, node.operands)]
+        is_exact = node.cannot_wrap or (node, Claim.EXACT) in self.claims
         if name == code.CAST:
-            if node.operands[0].type.kind == "f" and not node.cannot_wrap:
+            if code.is_real(node.operands[0]) and not is_exact:
                 return Printed(f"convert_{own}_sat({operands[0].text})", own)
             return operands[0].cast(self.type_of(node))
         numbers = operands[name == code.SELECT :]
@@ -191,7 +192,6 @@ class ExpressionPrinter:
         may_grow = name in ("+", "-", "*", "<<", "abs", code.NEGATE)
         is_short &= (is_narrow or not may_grow) and (name not in ("<<", ">>") or count < 31)
         working = "int" if is_short or node.type.bits < 32 else own
-        is_exact = node.cannot_wrap or (node, Claim.EXACT) in self.claims
         if may_grow and not is_exact and name != "abs":
             # C leaves the overflow of a signed integer undefined.
             working = f"u{working.removeprefix('u')}"

@@ -64,6 +64,10 @@ CAST, SELECT, NEGATE = "(cast)", "?:", "(-)"
 USUALLY = "(usually)"
 """Around a comparison that is dropped if the launch proves it."""
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+QUERIES = [
+    f"get_{name}"
+    for name in ("global_id", "global_size", "local_id", "local_size", "group_id", "num_groups")
+]
 
 
 @dataclass(frozen=True)
@@ -187,6 +191,10 @@ def statements_in(block: Block) -> Iterator[Statement]:
 
 def is_integer(node: Expr) -> bool:
     return isinstance(node.type, Scalar) and node.type.is_integer
+
+
+def is_real(node: Expr) -> bool:
+    return isinstance(node.type, Scalar) and node.type.kind == "f"
 
 
 def negated(condition: Expr) -> Expr:

@@ -14,7 +14,6 @@ from openclc_py.parser.python.code import Address, Const, Op, Pointer
 from openclc_py.parser.python.scalars import INT, Scalar
 from openclc_py.parser.python.values import NONE, Group, Known, Value, View, described
 
-QUERIES = ("global_id", "global_size", "local_id", "local_size", "group_id", "num_groups")
 _ATOMICS = {
     "add": "Add", "sub": "Sub", "min": "Min", "max": "Max", "and": "And", "or": "Or", "xor": "Xor",
     "exchange": "Exch",
@@ -29,8 +28,9 @@ class DeviceCalls:
         self.builder, self.arithmetic = arrays.builder, arrays.arithmetic
 
     def handlers(self) -> dict[Any, Callable[..., Value]]:
+        queries = (name.removeprefix("get_") for name in code.QUERIES)
         return {
-            **{getattr(intrinsics, name): partial(self._query, name) for name in QUERIES},
+            **{getattr(intrinsics, name): partial(self._query, name) for name in queries},
             **{getattr(intrinsics, f"atomic_{n}"): partial(self._update, n) for n in _ATOMICS},
             intrinsics.atomic_compare_exchange: self._compare_exchange,
             intrinsics.barrier: partial(self._order, "__syncthreads"),

@@ -14,7 +14,7 @@ from functools import reduce
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from openclc_py.parser.python import code, intervals
+from openclc_py.parser.python import code, intervals, reals
 from openclc_py.parser.python.code import Assign, Block, Const, Expr, If, Jump, Loop, Op, Var
 from openclc_py.parser.python.intervals import Interval
 from openclc_py.parser.python.lowering import Lowered
@@ -32,11 +32,8 @@ _NARROWED |= {">=": "above({}, {}, 0)", "==": "meet({}, {})", "!=": "apart({}, {
 _ALWAYS = {"<": "{0}[1] < {1}[0]", "<=": "{0}[1] <= {1}[0]", ">": "{0}[0] > {1}[1]"}
 _ALWAYS |= {">=": "{0}[0] >= {1}[1]", "==": "{0} == {1} == {0}[::-1]"}
 _ALWAYS |= {"!=": "({0}[1] < {1}[0] or {0}[0] > {1}[1])"}
-QUERIES = [
-    f"get_{name}"
-    for name in ("global_id", "global_size", "local_id", "local_size", "group_id", "num_groups")
-]
 _INT32 = str((-(1 << 31), (1 << 31) - 1))
+_ANY_REAL = "reals.ANY"
 _DEEPEST = 10
 
 
@@ -103,12 +100,12 @@ class Prover:
         self._block(lowered.body, state)
         self._distinct = [*dict.fromkeys(test for tests in self._tests.values() for test in tests)]
         result = f"    return ({''.join(f'{test}, ' for test in self._distinct)})"
-        scope: dict[str, Any] = dict(vars(intervals))
+        scope: dict[str, Any] = {**vars(intervals), "reals": reals}
         exec("\n".join(["def prove(queries, inputs):", *self._lines, result]), scope)
         self.prove: Callable[[list[list[Interval]], list[Interval]], tuple[bool, ...]] = scope[
             "prove"
         ]
-        """Takes the intervals of `QUERIES` along each axis, and those of `inputs`."""
+        """Takes the intervals of `code.QUERIES` along each axis, and those of `inputs`."""
 
     def claims(self, answers: tuple[bool, ...]) -> Claims:
         true = {test for test, answer in zip(self._distinct, answers, strict=True) if answer}
@@ -146,6 +143,8 @@ class Prover:
 
     def _term(self, node: Expr, state: _State) -> _Term:
         """Also notes the claims about it."""
+        if code.is_real(node):
+            return self._real(node, state)
         is_tracked = isinstance(node.type, Scalar) and node.type.kind in "biu"
         limits = str(node.type.limits) if is_tracked else "(0, 0)"
         if isinstance(node, Var):
@@ -162,23 +161,46 @@ class Prover:
             self._claim_narrow(node, self._interval(term, state))
         return term
 
+    def _real(self, node: Expr, state: _State) -> _Term:
+        """No test narrows it, so its bounds are worked out at once."""
+        if isinstance(node, Var):
+            return state.terms.setdefault(node.storage, _Term(_ANY_REAL))
+        if isinstance(node, Const):
+            bounds = reals.widened(node.value, node.value, node.type.bits)
+            return _Term(_ANY_REAL if bounds == reals.ANY else str(bounds))
+        if isinstance(node, Op) and node.name == code.SELECT:
+            return self._either(node, state)
+        given = [self._interval(self._term(each, state), state) for each in code.operands_of(node)]
+        if not isinstance(node, Op) or node.name not in reals.RULES or _ANY_REAL in given:
+            return _Term(_ANY_REAL)
+        listed = ", ".join(given)
+        return _Term(self._named(f"reals.result({node.name!r}, {node.type.bits}, {listed})"))
+
+    def _truncated(self, cast: Op, state: _State, limits: str) -> _Term:
+        bounds = self._term(cast.operands[0], state).own
+        if bounds == _ANY_REAL:
+            return _Term(limits)
+        self._claim(cast, Claim.EXACT, f"is_within({bounds}, {limits})")
+        return _Term(self._named(f"reals.truncated({bounds}, {limits})"))
+
+    def _either(self, choice: Op, state: _State) -> _Term:
+        arms = zip(choice.operands[1:], self._split(choice.operands[0], state), strict=True)
+        return _Term(self._hull(self._interval(self._term(arm, own), own) for arm, own in arms))
+
     def _operation(self, node: Op, state: _State, limits: str) -> _Term | None:
         if node.name in ("&&", "||", code.USUALLY):
             self._split(node, state)
             return _Term(limits)
         if node.name == code.SELECT:
-            arms = zip(node.operands[1:], self._split(node.operands[0], state), strict=True)
-            first, second = (self._interval(self._term(arm, own), own) for arm, own in arms)
-            return _Term(self._named(f"hull({first}, {second})"))
-        if node.name in QUERIES:
-            own = f"queries[{getattr(node.operands[0], 'value', 0)}][{QUERIES.index(node.name)}]"
+            return self._either(node, state)
+        if node.name in code.QUERIES:
+            axis = getattr(node.operands[0], "value", 0)
+            own = f"queries[{axis}][{code.QUERIES.index(node.name)}]"
             return self._terms.setdefault(own, _Term(own))
-        if (
-            node.name not in _RULES
-            or not code.is_integer(node)
-            or node.operands[0].type.kind == "f"
-        ):
+        if node.name not in _RULES or not code.is_integer(node):
             return None
+        if code.is_real(node.operands[0]):
+            return self._truncated(node, state, limits)
         operands = tuple(self._term(each, state) for each in node.operands)
         if node.name == code.CAST and node.type.holds(node.operands[0].type):
             return operands[0]
@@ -232,11 +254,7 @@ class Prover:
         )
 
     def _always(self, node: Expr, state: _State) -> str:
-        if (
-            isinstance(node, Op)
-            and node.name in code.COMPARISONS
-            and code.is_integer(node.operands[0])
-        ):
+        if isinstance(node, Op) and node.name in code.COMPARISONS:
             sides = (self._interval(self._term(each, state), state) for each in node.operands)
             return _ALWAYS[node.name].format(*sides)
         return f"{self._interval(self._term(node, state), state)}[0] > 0"
@@ -262,7 +280,9 @@ class Prover:
             )
 
     def _hull(self, names: Iterable[str]) -> str:
-        return reduce(lambda a, b: self._named(f"hull({a}, {b})"), dict.fromkeys(names))
+        if _ANY_REAL in (distinct := dict.fromkeys(names)):
+            return _ANY_REAL
+        return reduce(lambda a, b: self._named(f"hull({a}, {b})"), distinct)
 
     def _joined(self, states: list[_State]) -> _State:
         first, result = states[0], _State({}, {})
@@ -346,6 +366,7 @@ class Prover:
             head.terms[loop.counter.variable] = _Term(values)
             self._claim_narrow(loop.counter.variable, f"hull({start}, add({values}, {step}))")
         carried = [each for each in dict.fromkeys(assigned) if each in state.terms]
+        head.terms |= {each: _Term(_ANY_REAL) for each in carried if code.is_real(each)}
         carried = [
             each for each in carried if isinstance(each.type, Scalar) and each.type.kind in "biu"
         ]
