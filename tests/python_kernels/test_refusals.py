@@ -7,8 +7,8 @@ from cpython import module_of
 import openclc_py as oc
 
 HEAD = """\
-import math, numpy as np, openclc_py as oc
-TABLE, OPTIONS, THING = np.ones(3), {"n": 1}, object()
+import dataclasses, math, numpy as np, openclc_py as oc
+OBJECT, TABLE, OPTIONS, THING = object(), np.ones(3), {"n": 1}, dataclasses.make_dataclass("T", [], namespace={"__call__": print})()
 def again(n): return again(n - 1) if n else 0
 def sometimes(n):
     if n: return 1
@@ -23,7 +23,8 @@ y = sum(v for v in x)                      | write a for loop
 y = {1: 2}                                 | no dicts
 y = TABLE[0]                               | pass an array as an argument
 y = OPTIONS["n"]                           | is a dict, which a kernel cannot capture
-y = THING.value                            | pass its numbers as arguments
+y = THING(1)                               | cannot call THING
+y = OBJECT.value                           | pass its numbers as arguments
 y = missing                                | 'missing' is not defined
 y = x.sum()                                | has no 'sum' in a kernel; loop over
 y = x + 1                                  | one element at a time
@@ -40,6 +41,7 @@ x[0] = sometimes(n)                        | can be int and None here
 x[0] = (x if n else 1)                     | give it one type
 y = oc.local_array(n, np.float32)          | needs a constant shape
 y = oc.private_array(2, np.float16)        | no float16
+y = oc.private_array(2, "f4,,")            | a dtype is needed
 y = oc.global_id(n)                        | constant axis
 oc.atomic_and(x, 0, 1)                     | array of integers
 x[0] = 1j                                  | use .real
@@ -87,3 +89,11 @@ def test_a_function_without_source():
     exec("def k(x): pass", scope := {})
     with pytest.raises(oc.CompileError, match="define it in a file"):
         oc.kernel(scope["k"]).source(1)
+    helper = scope["k"]
+
+    @oc.kernel
+    def caller(x):
+        helper(x)
+
+    with pytest.raises(oc.CompileError, match="define it in a file"):
+        caller.source(1)

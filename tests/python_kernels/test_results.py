@@ -228,6 +228,18 @@ def test_hashes_sentinels_and_other_idioms():
     assert_as_in_cpython(k, 3, np.uint8([200, 7, 7]), *outputs, np.uint64([2**63 + 1]))
 
 
+def test_a_dtype_is_not_none():
+    def is_given(dtype=None):
+        return dtype is not None
+
+    @oc.kernel
+    def k(x):
+        x[0] = is_given(x.dtype) + 2 * is_given()
+
+    k.over(1)(x := np.zeros(1))
+    assert x[0] == 1
+
+
 def test_only_running_sums_are_fused():
     def function(x, out):
         out[0] = x[0] * x[0] + x[1]

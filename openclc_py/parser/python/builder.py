@@ -1,7 +1,7 @@
 """Collects the statements that a kernel's expressions need."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import reduce
 from typing import Any, NoReturn
 
@@ -119,9 +119,8 @@ class Builder:
         holds = reduce(code.both, conditions)
         if isinstance(holds, Const) and holds.value:
             return
-        with self.within([]) as failure:
-            self.emit(code.Evaluate(Op(function, arguments, None)))
-            self.emit(code.Jump("return"))
+        with self.within([]) as failure, suppress(Unreachable):
+            self.fail(function, *arguments)
         self.emit(If(code.negated(holds), failure, []))
 
     def check(self, conditions: Sequence[Expr], error: str) -> None:

@@ -4,7 +4,7 @@ import ast
 import inspect
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial, reduce
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
@@ -28,10 +28,11 @@ if TYPE_CHECKING:
 
 _TESTS = ("isnan", "isinf", "isfinite", "signbit")
 _ROUNDINGS = ("floor", "ceil", "trunc")
-_C_NAMES = {"gamma": "tgamma", "rint": "rint", "power": "pow"}
+_C_NAMES = {"gamma": "tgamma", "power": "pow"}
 _C_NAMES |= {f"arc{name[1:]}": name for name in vocabulary.FLOAT_FUNCTIONS if name[0] == "a"}
 _NOT_AS_IN_C = ("round", "remainder")
 """NumPy's, that is."""
+_CALLABLE = "it can call functions that are written in Python, and those of math"
 _ALLOCATORS = (np.empty, np.zeros, np.ones, np.full, np.array, np.empty_like, np.zeros_like, list)
 
 
@@ -52,7 +53,7 @@ class Calls:
             len: self._length,
             abs: self._absolute,
             np.absolute: self._absolute,
-            math.frexp: self._split,
+            math.frexp: self._fraction_and_exponent,
             np.finfo: partial(self._described, np.finfo),
             np.iinfo: partial(self._described, np.iinfo),
             min: partial(self._extreme, "min"),
@@ -76,6 +77,8 @@ class Calls:
         if not isinstance(callee, Known) or not callable(callee.object):
             raise self.builder.refuse(f"{described(callee)} cannot be called")
         function = callee.object
+        if not isinstance(function, Hashable):
+            raise self.builder.refuse(f"a kernel cannot call {name}() here; {_CALLABLE}")
         if function is print:
             return lower_print(node, frame)
         if any(function is each for each in _ALLOCATORS):
@@ -96,8 +99,8 @@ class Calls:
             return handler(*arguments, **keywords)
         function = prelude.STAND_INS.get(function, function)
         function = getattr(function, "python_function", function)
-        if not isinstance(function, FunctionType) or function.__module__.startswith("numpy"):
-            advice = "it can call functions that are written in Python, and those of math"
+        if not isinstance(function, FunctionType) or str(function.__module__).startswith("numpy"):
+            advice = _CALLABLE
             if function in (range, enumerate, zip, reversed):
                 advice = "it can only be looped over with for"
             raise self.builder.refuse(f"a kernel cannot call {name}() here; {advice}")
@@ -138,7 +141,7 @@ class Calls:
                 f"{describe.__name__}() takes a dtype of its own kind"
             ) from None
 
-    def _split(self, x: Value, /) -> Value:
+    def _fraction_and_exponent(self, x: Value, /) -> Value:
         value = self.builder.simple(self._as_reals(self.arithmetic.real(x))[0])
         is_plain = code.both(Op("isfinite", (value,), BOOL), self.arithmetic.truth(value))
         below = self.arithmetic.cast(Op("ilogb", (value,), Scalar(np.dtype(np.int32))), INT)
@@ -151,7 +154,7 @@ class Calls:
     def _handler(self, function: Any) -> Callable[..., Value] | None:
         if isinstance(function, Helper):
             return partial(call_c_helper, self.lowering, function)
-        if getattr(function, "__hash__", None) and function in self.handlers:
+        if function in self.handlers:
             return self.handlers[function]
         if function in np.sctypeDict.values():
             return partial(self._converted, Scalar(np.dtype(function)))

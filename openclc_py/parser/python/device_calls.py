@@ -58,7 +58,7 @@ class DeviceCalls:
             )
         try:
             element = np.dtype(dtype.object if isinstance(dtype, Known) else "not a dtype")
-        except TypeError:
+        except (TypeError, ValueError, SyntaxError):
             raise self.builder.refuse("a dtype is needed here, such as np.float32") from None
         if problem := unsupported_part(element, has_double=self.builder.has_double):
             raise self.builder.refuse(problem)

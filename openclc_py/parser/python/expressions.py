@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial, reduce
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -30,6 +31,7 @@ from openclc_py.parser.python.values import (
     Value,
     View,
     described,
+    is_none,
 )
 from openclc_py.parser.python.variables import Edge, Variables
 
@@ -222,6 +224,8 @@ class Expressions:
                 code.FALSE,
             )
             return self.arithmetic.cast(found, BOOL)
+        if isinstance(operator, ast.Is) and (is_none(left) or is_none(right)):
+            return Const(is_none(left) and is_none(right), BOOL)
         name = "==" if isinstance(operator, ast.Is) else OPERATORS[type(operator)]
         if name in ("==", "!=") and (isinstance(left, Known) or isinstance(right, Known)):
             return Const(bool(left == right) == (name == "=="), BOOL)
@@ -372,14 +376,7 @@ class Expressions:
             case View(), "dtype":
                 return Known(owner.dtype)
             case View(), "T":
-                return View(
-                    owner.place,
-                    owner.dtype,
-                    owner.start,
-                    owner.shape[::-1],
-                    owner.strides[::-1],
-                    owner.members,
-                )
+                return replace(owner, shape=owner.shape[::-1], strides=owner.strides[::-1])
             case ((View() | Record()) as holder, _) if holder.dtype.names:
                 return self.arrays.read(self.arrays.field(holder, name))
             case Group(items, names), _ if name in names:
@@ -434,7 +431,7 @@ class Expressions:
     def _slice(self, value: Value) -> Slice:
         assert isinstance(value, Group)
         start, stop, step = (
-            None if each == Known(None) else self.arithmetic.index(each) for each in value.items
+            None if is_none(each) else self.arithmetic.index(each) for each in value.items
         )
         if step is not None and not (isinstance(step, Const) and step.value):
             raise self.builder.refuse("a slice needs a constant step that is not 0; use range()")

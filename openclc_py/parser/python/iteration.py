@@ -48,10 +48,7 @@ class _Iterables:
 
     def integers(self, *nodes: ast.expr) -> list[Expr]:
         values = map(self.arithmetic.index, self.frame.values(*nodes))
-        return [
-            self.builder.frozen(self.arithmetic.representable(v), self.changing, "limit")
-            for v in values
-        ]
+        return [self.builder.frozen(each, self.changing, "limit") for each in values]
 
     def range(self, node: ast.Call) -> tuple[Expr, Expr, Expr]:
         if node.keywords or not 1 <= len(node.args) <= 3:

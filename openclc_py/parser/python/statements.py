@@ -19,11 +19,11 @@ from openclc_py.parser.python.iteration import trips_over
 from openclc_py.parser.python.values import (
     UNBOUND,
     Group,
-    Known,
     Record,
     Value,
     View,
     described,
+    is_none,
     leaves_of,
 )
 from openclc_py.parser.python.variables import Bindings, Edge, are_alike, may_be_unbound
@@ -168,7 +168,7 @@ class Statements(Expressions):
         self.branch(self.condition(node.test), *arms, self.definition.liveness.after[node])
 
     def _Return(self, node: ast.Return) -> None:
-        if node.value and self.value(node.value) != Known(None):
+        if node.value and not is_none(self.value(node.value)):
             raise self.builder.refuse("a kernel returns nothing; write the result to an array")
         self.builder.emit(Jump("return"))
         raise Unreachable
@@ -235,6 +235,11 @@ class Statements(Expressions):
         carried = sorted(assigned_in(node) & (at_head | liveness.after[node]))
         first = {n: entry.get(n, UNBOUND) if n in at_head else UNBOUND for n in carried}
         head = first
+
+        def edges_for(name: str, exits: _Exits) -> list[Edge]:
+            is_live_after = name in liveness.after[node]
+            return exits.continues * (name in at_head) + exits.breaks * is_live_after
+
         for _ in range(_MOST_PASSES):
             try:
                 condition, body, exits = self._pass(node, entry | head, start)
@@ -247,9 +252,7 @@ class Statements(Expressions):
                 continue
             settled = {}
             for name in carried:
-                edges = exits.continues * (name in at_head) + exits.breaks * (
-                    name in liveness.after[node]
-                )
+                edges = edges_for(name, exits)
                 values = [first[name], head[name], *(e.bindings.get(name, UNBOUND) for e in edges)]
                 is_sure = name[0] == "<" or not (
                     name in at_head or any(map(may_be_unbound, values[2:]))
@@ -265,9 +268,7 @@ class Statements(Expressions):
         self._refuse_carried_arrays(head, body)
         for name in carried:
             variables.copy(head[name], first[name])
-            for edge in exits.continues * (name in at_head) + exits.breaks * (
-                name in liveness.after[node]
-            ):
+            for edge in edges_for(name, exits):
                 with self.builder.within(edge.copies):
                     variables.copy(head[name], edge.bindings.get(name, UNBOUND))
         variables.bindings = entry | head

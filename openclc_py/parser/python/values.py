@@ -40,7 +40,7 @@ class Record:
 
 @dataclass(frozen=True)
 class View:
-    """An array. An element is at `place[offset + sum(index * stride)]`, and then in `members`."""
+    """An array. An element is at `place[start + sum(index * stride)]`, and then in `members`."""
 
     place: Place
     dtype: DType
@@ -102,6 +102,11 @@ def leaves_of(value: Value) -> dict[Path, Expr]:
     found: dict[Path, Expr] = {}
     mapped(value, found.setdefault)
     return found
+
+
+def is_none(value: Value) -> bool:
+    """`==` will not do, since NumPy's float64 dtype equals `None`."""
+    return isinstance(value, Known) and value.object is None
 
 
 def described(value: Value) -> str:

@@ -186,8 +186,5 @@ def _ids_for(nodes: list[Node]) -> list[Node]:
         called_name(node).endswith(("linear_id", "sub_group_id", "sub_group_local_id"))
         for node in nodes
     )
-    numbers = [c_ast.Constant("int", str(axis)) for axis in range(3)]
-    return [
-        call("get_global_id", number) if is_vague or axis in asked else numbers[0]
-        for axis, number in enumerate(numbers)
-    ]
+    first = c_ast.Constant("int", "0")
+    return [own if is_vague or axis in asked else first for axis, own in enumerate(_ALL_IDS)]
