@@ -139,6 +139,7 @@ def test_c_helpers_in_a_pycl_file():
 typedef struct {{ float x, y; }} Point;
 static float twice(float v) {{ return 2 * v; }}
 float clamp(float v, int most) {{ assert(most); return fmin(twice(v) * GAIN, most); }}
+float floor(float v) {{ return v + 100; }}
 void flip(global Point *p, int *count) {{ p->y = -p->x; ++*count; }}
 
 @oc.kernel
@@ -147,6 +148,7 @@ def k(points, most):
     twice[0] = 0
     flip(points[i], twice)
     points[i].x = clamp(points[i].x, most) + twice[0]
+    points[i].y = floor(points[i].y) + np.floor(points[i].y / 2)
 
 k<<<2>>>(points := np.array([(1, 0), (5, 0)], Point), 9)
 print(points.tolist())
@@ -155,7 +157,7 @@ try:
 except oc.KernelError as error:
     print(error.lineno)
 """
-    assert openclc("run", write("app.pycl", text)).stdout == "[(7.0, -1.0), (10.0, -5.0)]\n6\n"
+    assert openclc("run", write("app.pycl", text)).stdout == "[(7.0, 98.0), (10.0, 92.0)]\n6\n"
 
 
 def test_ahead_of_time():
