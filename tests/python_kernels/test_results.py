@@ -240,6 +240,20 @@ def test_a_dtype_is_not_none():
     assert x[0] == 1
 
 
+def test_unary_operators_on_numpys_bools():
+    try:
+        same = +np.True_
+    except TypeError:
+        pytest.skip("this NumPy has no + for a bool")
+
+    @oc.kernel
+    def k(x):
+        x[0], x[1] = +x[0], ~x[1]
+
+    k.over(1)(x := np.ones(2, bool))
+    assert x.tolist() == [same, False]
+
+
 def test_only_running_sums_are_fused():
     def function(x, out):
         out[0] = x[0] * x[0] + x[1]

@@ -161,9 +161,10 @@ class Arithmetic:
         if isinstance(value, Complex):
             return Complex(*(self.real(self.unary(name, p)) for p in (value.real, value.imag)))
         value = self.cast(value, result)
-        if result.kind == "b":
-            return Op("!", (value,), result)
-        return value if name == "+" else Op(code.NEGATE if name == "-" else name, (value,), result)
+        if name == "+":
+            return value
+        name = "!" if result.kind == "b" else code.NEGATE if name == "-" else name
+        return Op(name, (value,), result)
 
     def binary(self, name: str, left: Expr, right: Expr) -> Expr:
         result = self.result_type(name, OPERATIONS[name], left, right)
