@@ -8,11 +8,20 @@ import os
 import re
 import shutil
 import statistics
+import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from common import output_of
 from optimizer import programs_in, selected_device
+
+
+def sanitized_time(program, size):
+    """Nothing, if it takes too long."""
+    command = "timeout", "-k", 1, 9, "compute-sanitizer", program.executable("nvcc"), size
+    with suppress(subprocess.CalledProcessError):
+        return float(re.search(r"milliseconds (\S+)", output_of(*command))[1])
 
 
 def main():
@@ -33,15 +42,15 @@ def main():
             row = program.measure(builds, size, given.rounds)
             costs.append(row["checked"][0] / row["as written"][0])
             line = f"{row['program']:22} {size:>9} {row['as written'][0]:9.3f} ms {costs[-1]:6.2f}x"
-            if has_sanitizer:
-                printed = output_of("compute-sanitizer", program.executable("nvcc"), size)
-                sanitized = float(re.search(r"milliseconds (\S+)", printed)[1])
+            if has_sanitizer and (sanitized := sanitized_time(program, size)):
                 gains.append(sanitized / row["checked"][0])
                 line += f"   {gains[-1]:6.1f}x faster than compute-sanitizer"
             print(line, flush=True)
     print(f"cost {statistics.geometric_mean(costs):.2f}x, worst {max(costs):.2f}x")
     if gains:
-        print(f"{statistics.geometric_mean(gains):.1f}x faster than compute-sanitizer")
+        print(
+            f"{statistics.geometric_mean(gains):.1f}x faster than compute-sanitizer, on {len(gains)}"
+        )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Five jobs that nothing was tuned on, through each interface and beside plain pyopencl.
+"""Five jobs through each interface and beside plain pyopencl.
 
 Times are the least of several, in microseconds, and each lasts until the device is done. The
 copies and the launch on NumPy arrays are of the first job. All interfaces must agree on each result.
@@ -52,7 +52,7 @@ int main(int argc, char **argv)
     size_t bytes = n * sizeof(float);
     float *host = (float *)malloc(bytes), *result = (float *)malloc(bytes), *x, *y, *spare;
     for (int i = 0; i < n; i++) host[i] = i % 1009;
-    ALLOCATE(x); ALLOCATE(y);
+    ALLOCATE(x); ALLOCATE(y); CALL(Memset)(y, 1, bytes);
     TIME(ALLOCATE(spare); CALL(Free)(spare)) TIME(CALL(Memcpy)(x, host, bytes, CALL(MemcpyHostToDevice))) TIME(DOWNLOAD)
     puts("NaN");
     JOBS
@@ -81,6 +81,7 @@ PYTHON_HEAD = (
 PYTHON_HOST = f"""
 host, result, x, y = (np.arange(n) % 1009).astype(np.float32), np.zeros(n, np.float32), allocate(), allocate()
 jobs = {", ".join(JOBS)}
+y.set(host)
 def print_time(action):
     times = []
     for _ in range(rounds):

@@ -50,7 +50,9 @@ class Program:
     def run(self, build, size, **variables):
         """Device and whole-process milliseconds, and the checksum."""
         started = time.perf_counter()
-        printed = output_of(self.executable(build), size, env=os.environ | variables)
+        # A run at the small size is over in a moment, which any noise can fill.
+        runs = 15 if size == self.sizes[0] else 3
+        printed = output_of(self.executable(build), size, runs, env=os.environ | variables)
         _, device, _, checksum, verdict = printed.split()
         assert verdict == "ok"
         return float(device), 1e3 * (time.perf_counter() - started), checksum

@@ -19,11 +19,14 @@ inline void require(cudaError_t status)
     exit(1);
 }
 
+static int timed_runs = 3;
+
 inline int size_argument(int argc, char **argv)
 {
-    int size = argc == 2 ? atoi(argv[1]) : 0;
-    if (size > 0) return size;
-    printf("usage: %s SIZE (line 2 of the source suggests some)\n", argv[0]);
+    int size = argc > 1 ? atoi(argv[1]) : 0;
+    if (argc > 2) timed_runs = atoi(argv[2]);
+    if (size > 0 && timed_runs > 0) return size;
+    printf("usage: %s SIZE [RUNS] (line 2 of the source suggests sizes)\n", argv[0]);
     exit(1);
 }
 
@@ -73,13 +76,13 @@ template <class T> struct Array {
     void download() { require(cudaMemcpy(host.data(), device, bytes(), cudaMemcpyDeviceToHost)); }
 };
 
-// Prints the median time of three runs of `launch` after a warm-up; `reset` precedes each, untimed.
+// Prints the median time of the runs of `launch` after a warm-up; `reset` precedes each, untimed.
 template <class Reset, class Launch> void measure(Reset reset, Launch launch)
 {
     cudaEvent_t start, stop;
     require(cudaEventCreate(&start));
     require(cudaEventCreate(&stop));
-    float times[4];
+    std::vector<float> times(1 + timed_runs);
     for (float &time : times) {
         reset();
         require(cudaDeviceSynchronize());
@@ -92,8 +95,8 @@ template <class Reset, class Launch> void measure(Reset reset, Launch launch)
     }
     require(cudaEventDestroy(start));
     require(cudaEventDestroy(stop));
-    std::sort(times + 1, times + 4);
-    printf("milliseconds %.4f\n", times[2]);
+    std::sort(times.begin() + 1, times.end());
+    printf("milliseconds %.4f\n", times[1 + timed_runs / 2]);
 }
 
 // Written so that a NaN fails too.

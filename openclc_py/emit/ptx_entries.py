@@ -63,7 +63,7 @@ def _overlapping(ptx: str) -> str:
 def _with_newer_target(header: re.Match[str]) -> str:
     if int(header[1]) >= OLDEST_OVERLAP:
         return header[0]
-    newer = f".version 8.0 .target sm_{OLDEST_OVERLAP}{header[2]}"
+    newer = f".version 7.8 .target sm_{OLDEST_OVERLAP}{header[2]}"
     return f"{OVERLAP_ONLY}/*\n{header[0]}{OVERLAP_ONLY}*/ {newer}\n"
 
 
