@@ -5,14 +5,16 @@ import warnings
 from typing import TYPE_CHECKING, Any
 
 from openclc_py.errors import KernelError
+from openclc_py.runtime.memory import Allocation, aligned_bytes
 from openclc_py.runtime.table import RACES, Kernel, Site, check_wish
 
 if TYPE_CHECKING:
-    from openclc_py.runtime.memory import Allocation
+    from openclc_py.runtime.devices import Device
     from openclc_py.runtime.streams import Stream
 
 _RECORD = struct.Struct("=2I3Q2q32I")
 """emit/libraries/faults.cl.in names the members."""
+_EMPTY = bytes(_RECORD.size)
 _senders: dict[int, tuple[str, tuple[Site, ...]]] = {}
 """By their first site. A fault can outlive the module of its kernel."""
 _warned: dict[Any, Any] = {}
@@ -26,10 +28,10 @@ def note_sender(kernel: Kernel) -> None:
         warnings.warn(f"kernel {kernel.name}: {advice}", RuntimeWarning, stacklevel=1)
 
 
-def open_mailbox(stream: "Stream") -> "Allocation":
+def open_mailbox(stream: "Stream") -> Allocation:
     """At once, even while a graph is being recorded."""
     device = stream.device
-    mailbox = device.pool.allocate(_RECORD.size)
+    mailbox = _new_mailbox(device)
     first = device.default_stream.on(device) if stream.is_recording else stream
     with device.lock:
         first.submit((mailbox,), device.driver_api.fill, mailbox.handle, 0, _RECORD.size, b"\0")
@@ -39,13 +41,25 @@ def open_mailbox(stream: "Stream") -> "Allocation":
     return stream.mailbox
 
 
-def read_mailbox(mailbox: "Allocation", queue: object) -> None:
+def _new_mailbox(device: "Device") -> Allocation:
+    """One in the host's memory is read with no command, which would double a short wait."""
+    api: Any = device.driver_api
+    if not api.works_in_host_memory:
+        return device.pool.allocate(_RECORD.size)
+    record = aligned_bytes(_RECORD.size)
+    return Allocation(device, api.wrap_host(record), record.ctypes.data)
+
+
+def read_mailbox(mailbox: Allocation, queue: object) -> None:
     """Once the queue is idle. Empties it, and raises what it held."""
     api, record = mailbox.device.driver_api, bytearray(_RECORD.size)
-    api.read(queue, mailbox.handle, 0, record)
-    if not any(record):
+    if api.works_in_host_memory:
+        record[:] = mailbox.handle.hostbuf.data
+    else:
+        api.read(queue, mailbox.handle, 0, record)
+    if record == _EMPTY:
         return
-    api.write(queue, mailbox.handle, 0, bytes(_RECORD.size))
+    api.write(queue, mailbox.handle, 0, _EMPTY)
     site, array, x, y, z, index, length, *unchecked = _RECORD.unpack(record)
     for number in filter(None, unchecked):
         name, (text, file, line) = _described(number)

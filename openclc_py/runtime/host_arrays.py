@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from openclc_py.runtime import transfers
 from openclc_py.runtime.arrays import Array
 from openclc_py.runtime.backends.interface import bytes_at
-from openclc_py.runtime.memory import ALIGNMENT, Allocation
+from openclc_py.runtime.memory import ALIGNMENT, Allocation, aligned_bytes
 from openclc_py.runtime.streams import Stream
 
 
@@ -131,9 +131,8 @@ class Loan:
 
 
 def _aligned_copy(values: NDArray[Any]) -> NDArray[Any]:
-    raw = np.empty(values.nbytes + ALIGNMENT, np.uint8)
     native = values.dtype.newbyteorder("=")
-    copy: NDArray[Any] = np.ndarray(values.shape, native, raw, -raw.ctypes.data % ALIGNMENT)
+    copy: NDArray[Any] = np.ndarray(values.shape, native, aligned_bytes(values.nbytes))
     copy[...] = values
     return copy
 

@@ -6,6 +6,9 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from openclc_py.errors import DeviceError
 from openclc_py.runtime import lifetime
 
@@ -18,6 +21,12 @@ ALIGNMENT = 128
 _SMALLEST = 512
 _MOST_SPARE = 4 << 30
 _Spare = tuple[Any, int, "Stream | None"]
+
+
+def aligned_bytes(size: int) -> NDArray[np.uint8]:
+    """Of the host's memory, for a CPU's kernels to use in place."""
+    raw = np.empty(size + ALIGNMENT, np.uint8)
+    return raw[-raw.ctypes.data % ALIGNMENT :][:size]
 
 
 class OutOfMemory(DeviceError, MemoryError):

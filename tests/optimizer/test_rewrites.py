@@ -99,3 +99,20 @@ def test_work_items_that_would_all_do_the_same_become_one():
 def test_long_chains_compile_in_good_time():
     steps = "".join(f"long v{k + 1} = v{k} + v{k} + i; if (v{k} == n) return;" for k in range(150))
     assert "as-written" in variants_of(f"long v0 = i; {steps} {SUM} s += a[v150 + k]; c[i] = s;")
+
+
+@pytest.mark.device
+@pytest.mark.parametrize(
+    ("index", "is_signed"),
+    [("u + 1", True), ("(size_t)u", True), ("u + 7 + (uint)-7", True), ("i + 1", False)],
+)
+def test_unsigned_indices_become_signed_on_a_cpu(index, is_signed):
+    source = f"{HEAD} uint u = i; c[i] = a[{index}]; }}"
+    table = unit_of(source, trial=EVERY_VARIANT).table
+    variant = next(each for each in table.kernels[0].variants if each.name == "block4+items8")
+    assert ("a[(int)" in "".join(table.programs[variant.program].sources)) == is_signed
+    assert any("after(0)" in guard for guard in variant.guards) == is_signed
+    buffers = [np.arange(50, dtype=kind) for kind in ("f4", "i4", "f4", "i4")]
+    views = [View(position, 0, 50) for position in range(4)]
+    launches = [Launch(ROW, None, None, buffers, [*views, N, M])]
+    assert compare(source, launches, lambda offer: offer.entry.name == variant.name)

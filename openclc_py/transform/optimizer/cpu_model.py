@@ -71,10 +71,12 @@ def _lines(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
         when(is_long or is_plain, ON_POCL, many),
     )
     yield Recipe(Layout(order, (16,), (8,), is_spaced=True), None)
-    # That driver gathers what a kernel indexes with `int i = get_global_id(0)`.
+    # That driver gathers what a kernel indexes with `int i = get_global_id(0)`, or unsigned.
     has_accumulator = is_long and bool(traits.item.apart)
-    is_wanted = is_reshaped or has_accumulator or (traits.narrows_global_id and not rows)
-    many = f"{traits.items} >= {'units * 1024' if has_accumulator else _MANY}"
+    gathers = (traits.narrows_global_id or traits.has_unsigned_steps) and not rows
+    is_wanted = is_reshaped or has_accumulator or gathers
+    gains_much = has_accumulator or traits.has_unsigned_steps
+    many = f"{traits.items} >= {'units * 1024' if gains_much else _MANY}"
     yield Recipe(Layout(order, (256,), (1,)), when(is_wanted, OFF_POCL * (not is_reshaped), many))
 
 
@@ -95,7 +97,7 @@ def _planes(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
     yield Recipe(Layout(order, (128, 2, *last), (1, *last, 4)), None)
     # Long rows suit the prefetcher.
     is_needed = is_reshaped or order[0] != traits.item.axes[0]
-    is_narrow = "block_x < 64" * (not traits.narrows_global_id)
+    is_narrow = "block_x < 64" * (not traits.narrows_global_id and not traits.has_unsigned_steps)
     gains = () if is_needed else (OFF_POCL, is_narrow, f"{extents[order[0]]} >= 64")
     wanted = when(is_needed or not traits.has_long_loop, *gains, many, fills)
     yield Recipe(Layout(order, (256, 4, *last), single), wanted)

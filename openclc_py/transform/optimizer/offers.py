@@ -28,6 +28,7 @@ from openclc_py.transform.optimizer.recurrences import carry_recurrences
 from openclc_py.transform.optimizer.registers import hold_in_registers
 from openclc_py.transform.optimizer.regroup import Layout, regroup
 from openclc_py.transform.optimizer.restrict import NoAlias, with_restrict
+from openclc_py.transform.optimizer.signed_indices import with_signed_indices
 from openclc_py.transform.optimizer.spelling import AS_LAUNCHED
 from openclc_py.transform.optimizer.spread import spread
 from openclc_py.transform.optimizer.staged_loops import StagedLoops
@@ -189,6 +190,8 @@ class Optimizer:
         self, item: Item, recipe: Recipe, stageable: gpu_model.Stageable, device: str
     ) -> Iterator[Offer]:
         shape = recipe.shape
+        if device == ON_CPU and isinstance(shape, Layout) and ON_POCL not in (recipe.wanted or ()):
+            item = with_signed_indices(item)
         if not (design := self._design(item, shape, stageable)):
             return
         has_lanes = isinstance(shape, Counting) or math.prod(shape.lanes) > 1

@@ -14,6 +14,7 @@ from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.places import Stride
 from openclc_py.transform.optimizer.polynomials import Poly
 from openclc_py.transform.optimizer.ranges import Ranges
+from openclc_py.transform.optimizer.signed_indices import unsigned_elements
 from openclc_py.transform.optimizer.structure import blocks_in, items_of, statements_in
 from openclc_py.transform.optimizer.tallies import find_tallies
 
@@ -54,6 +55,13 @@ class Traits:
     def is_scattered(self) -> bool:
         """Whether no order of the axes makes every access contiguous."""
         return bool(self.order and self._scatter(self.order[0]))
+
+    @cached_property
+    def has_unsigned_steps(self) -> bool:
+        """Whether neighbouring work-items reach neighbouring elements by an unsigned index."""
+        elements, stride = unsigned_elements(self.facts), self.item.places.stride
+        own = (access for access, _ in self.weighted if access.node in elements)
+        return any(stride(access, self.order[0]) == Stride.NEAR for access in own)
 
     @cached_property
     def widest(self) -> int:
