@@ -6,10 +6,12 @@ from pathlib import Path
 
 import built_ins
 import pytest
+from differential import unit_of
 from helpers import ADD, TESTS, need, openclc, run, write
 
 import openclc_py as oc
 from openclc_py.emit.library import library
+from openclc_py.emit.ptx import compile_ptx
 from openclc_py.parser import vocabulary
 from openclc_py.runtime.installation import has_cuda_extra
 
@@ -148,3 +150,14 @@ def test_a_kernel_that_may_start_early_waits_before_all_else():
 def test_some_kernels_must_not_start_early(statement):
     source = f"__constant__ int table[4]; __global__ void k(int *y) {{ {statement} }}"
     assert "overlap" not in embedded_ptx(source)
+
+
+@pytest.mark.parametrize("value", ["(j & 3) / sqrt(x[j])", "sqrt((float)(j & 3)) * *x"])
+def test_no_lane_gets_an_approximation_of_its_own(value):
+    """NVIDIA's `rsqrt`, or a root that is worked out here, has other bits than the kernel's."""
+    body = f"int i = get_global_id(0), j = get_global_id(1); y[j * 64 + i] = {value};"
+    table = unit_of(f"kernel void k(global float *x, global float *y) {{ {body} }}").table
+    variant = next(each for each in table.kernels[0].variants if "32x8+items1x4" in each.name)
+    program = table.programs[variant.program]
+    ptx = compile_ptx("".join(program.sources), program.options, {}, 70)
+    assert "rsqrt" not in ptx and ptx.count("sqrt.approx") >= 4

@@ -14,8 +14,10 @@ from openclc_py.transform.pointers import ANYWHERE, Flow, Origins, is_pointer_va
 from openclc_py.transform.syntax import is_lvalue, is_unary
 
 OWN_IDS = ("get_global_id", "get_local_id", "get_group_id")
-_CHEAP = vocabulary.NUMBER_FUNCTIONS | vocabulary.WORK_ITEM_FUNCTIONS | vocabulary.RELATIONS
-_CHEAP |= {"fma", "mad", "fabs", "fmin", "fmax", "floor", "ceil", "abs", "select"}
+CHEAP_FUNCTIONS = (
+    vocabulary.NUMBER_FUNCTIONS | vocabulary.WORK_ITEM_FUNCTIONS | vocabulary.RELATIONS
+)
+CHEAP_FUNCTIONS |= {"fma", "mad", "fabs", "fmin", "fmax", "floor", "ceil", "abs", "select"}
 _VARIABLES = ("variable", "parameter")
 _MAILBOX = Symbol("<mailbox>", Typed(UNKNOWN, "global"), "variable")
 FUNCTION_COST = 12
@@ -244,7 +246,7 @@ class EffectAnalysis:
         ):
             return _unknown(node)
         pointers = [each for each in arguments if isinstance(self.typer.type_of(each), Pointer)]
-        is_cheap = name in _CHEAP or vocabulary.CONVERSION.fullmatch(name)
+        is_cheap = name in CHEAP_FUNCTIONS or vocabulary.CONVERSION.fullmatch(name)
         parts = [Effects(cost=1 if is_cheap or pointers else FUNCTION_COST)]
         return joined([*parts, *(self._passed(node, each) for each in pointers)])
 

@@ -15,6 +15,7 @@ from pycparser import c_ast
 from openclc_py.parser.nodes import LOOPS, Node, called_name, walk
 from openclc_py.parser.types import Number, Pointer
 from openclc_py.transform.optimizer.dependence import Sources
+from openclc_py.transform.optimizer.folding import hidden_id, may_fold
 from openclc_py.transform.optimizer.item import AXES, Item
 from openclc_py.transform.optimizer.notes import Obstacle
 from openclc_py.transform.optimizer.spelling import Speller, id_name
@@ -41,6 +42,7 @@ class Lanes:
         self.counts = {axis: count for axis, count in sorted(counts.items()) if count > 1}
         self.omitted = omitted
         self.all = self.each(frozenset(self.counts), {})
+        self.hidden_axes = [axis for axis in self.counts if may_fold(item.facts, axis)]
         self.instead = instead
         """Gives the text that stands for an expression, if any does."""
 
@@ -58,11 +60,15 @@ class Lanes:
             place = "".join(f"{AXES[axis]}{lane[axis]}" for axis in self.counts if axis in sources)
             return f"{PREFIX}{place}_{name.removeprefix(PREFIX)}" if place else name
 
+        def id_of(axis: int) -> str:
+            own = self.id_of(axis, lane)
+            return hidden_id(own, axis) if axis in self.hidden_axes else own
+
         return Speller(
             self.facts.typer,
             self.facts.workshop.hints,
             name_of=name_of,
-            id_of=lambda axis: self.id_of(axis, lane),
+            id_of=id_of,
             instead=lambda node: self.instead(node, lane),
         )
 
