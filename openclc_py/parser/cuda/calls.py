@@ -8,6 +8,7 @@ from clang.cindex import CursorKind, TypeKind
 
 from openclc_py.parser import c_library, vocabulary
 from openclc_py.parser.cuda import types
+from openclc_py.parser.cuda.categories import is_default_assignment, must_run
 from openclc_py.parser.cuda.members import is_empty
 from openclc_py.parser.cuda.model import Call, Value
 from openclc_py.parser.cuda.objects import refuse_own_copying
@@ -73,12 +74,6 @@ def parameter_types(function: Cursor) -> list[ClangType]:
     return [passed_type(function, each) for each in canonical(function.type).argument_types()]
 
 
-def is_default_assignment(cursor: Cursor) -> bool:
-    """Whether it calls the `operator=` that C++ supplies."""
-    method = cursor.referenced if cursor.kind == CursorKind.CALL_EXPR else None
-    return bool(method and method.spelling == "operator=" and method.is_default_method())
-
-
 def _is_constant_number(reference: ClangType) -> bool:
     target = reference.get_pointee()
     return (
@@ -131,7 +126,7 @@ class Calls:
 
     def _of_plain_call(self, cursor: Cursor, callee: Cursor, arguments: list[Cursor]) -> Value:
         number = evaluate(cursor) if scalar_name(cursor.type) else None
-        if number is not None and not any(map(self.expressions.must_run, arguments)):
+        if number is not None and not any(map(must_run, arguments)):
             return Value(types.literal(number, cursor.type))
         if name := self._built_in_name(callee):
             return self._of_built_in(name, arguments)

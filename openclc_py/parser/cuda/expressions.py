@@ -8,7 +8,19 @@ from clang.cindex import CursorKind, TypeKind
 
 from openclc_py.diagnostics import refuse
 from openclc_py.parser.cuda import types
-from openclc_py.parser.cuda.calls import Calls, is_default_assignment
+from openclc_py.parser.cuda.calls import Calls
+from openclc_py.parser.cuda.categories import (
+    CASTS,
+    changes_its_first_operand,
+    has_effect,
+    is_comma,
+    is_default_assignment,
+    is_null,
+    is_object,
+    is_only_a_value_in_c,
+    is_read,
+    unwrapped,
+)
 from openclc_py.parser.cuda.lambdas import closure
 from openclc_py.parser.cuda.members import is_base, is_empty, name_of, path_to_base
 from openclc_py.parser.cuda.model import This, Value
@@ -41,13 +53,6 @@ _CONSTRUCTS = {
 }
 _CUDA_SPACES = {"local": "shared", "private": "a thread's own"}
 _EFFECT = re.compile(r"\+\+|--|(?:(?<![=!<>])|<<|>>)= |\0c|\batomic\w+\(")
-_CASTS = (
-    CursorKind.CSTYLE_CAST_EXPR,
-    CursorKind.CXX_STATIC_CAST_EXPR,
-    CursorKind.CXX_REINTERPRET_CAST_EXPR,
-    CursorKind.CXX_CONST_CAST_EXPR,
-    CursorKind.CXX_FUNCTIONAL_CAST_EXPR,
-)
 
 
 class MixedSpaces(Exception):
@@ -91,7 +96,7 @@ class Expressions:
     def value(self, cursor: Cursor) -> Value:
         kind = cursor.kind
         with at(cursor):
-            method = self._cast if kind in _CASTS else getattr(self, f"_{kind.name.lower()}", None)
+            method = self._cast if kind in CASTS else getattr(self, f"_{kind.name.lower()}", None)
             if method is None:
                 return self._constant(cursor)
             return method(cursor)
@@ -155,30 +160,28 @@ class Expressions:
         """A pointer to what a reference would bind to, which may be a new temporary."""
         with at(cursor):
             operands, kind = operands_of(cursor), cursor.kind
-            is_wrapper = (
-                kind in (CursorKind.PAREN_EXPR, CursorKind.UNEXPOSED_EXPR) or kind in _CASTS
-            )
+            is_wrapper = kind in (CursorKind.PAREN_EXPR, CursorKind.UNEXPOSED_EXPR) or kind in CASTS
             if is_wrapper and operands and _same(type_of(operands[-1]), type_of(cursor)):
                 # `float(x)` reads `x`, and a cast to a reference does not.
-                if kind not in _CASTS or _is_object(operands[-1]) or not scalar_name(cursor.type):
+                if kind not in CASTS or is_object(operands[-1]) or not scalar_name(cursor.type):
                     return self.address(operands[-1])
-                if _is_read(operands[-1]):
+                if is_read(operands[-1]):
                     return self.address_of(self.value(cursor)._replace(home=None), cursor.type)
             elif kind == CursorKind.CONDITIONAL_OPERATOR:
                 # What is read stands inside a conversion, and makes the result a mere value.
-                if not scalar_name(cursor.type) or all(_is_object(each) for each in operands[1:]):
+                if not scalar_name(cursor.type) or all(is_object(each) for each in operands[1:]):
                     condition = self.value(operands[0])
                     first, second = map(self.address, operands[1:])
                     choice = self._choice(
                         condition, first, second, type_of(cursor), is_address=True
                     )
                     return Value(choice.tight, choice.spaces)
-            elif _changes_its_first_operand(cursor):
+            elif changes_its_first_operand(cursor):
                 target = self.address(operands[0])
                 return Value(
                     f"({self.value(cursor).text}, {_repeatable(target.text)})", target.spaces
                 )
-            elif _is_comma(cursor):
+            elif is_comma(cursor):
                 first, last = self.value(operands[0]), self.address(operands[1])
                 return Value(f"({first.text}, {last.text})", last.spaces)
             elif is_default_assignment(cursor):
@@ -190,24 +193,17 @@ class Expressions:
 
     def object(self, cursor: Cursor) -> Value:
         """What is to be changed. C++ has more kinds of such expression than C."""
-        inner = _unwrapped(cursor)
-        if not _is_only_a_value_in_c(inner):
+        inner = unwrapped(cursor)
+        if not is_only_a_value_in_c(inner):
             return self.value(cursor)
         if inner.kind == CursorKind.MEMBER_REF_EXPR:
             return self.member(self.object(operands_of(inner)[0]), inner.referenced)
         return self.address(inner).dereferenced()
 
-    def must_run(self, cursor: Cursor) -> bool:
-        """Whether it has an effect, which libclang passes over when it evaluates a call."""
-        return any(
-            part.kind != CursorKind.CALL_EXPR or (scalar_name(part.type) and evaluate(part) is None)
-            for part in filter(_has_effect, cursor.walk_preorder())
-        )
-
     def after_owner(self, access: Cursor, value: Value, declared: ClangType) -> Value:
         """In `next().limit`, the member is static and the call still takes place."""
         owners = operands_of(access) if access.kind == CursorKind.MEMBER_REF_EXPR else []
-        if not owners or not any(map(_has_effect, owners[0].walk_preorder())):
+        if not owners or not any(map(has_effect, owners[0].walk_preorder())):
             return value
         effect = self.value(owners[0]).text
         if value.home is None:
@@ -274,7 +270,7 @@ class Expressions:
         operand, target = operands_of(cursor)[-1], canonical(type_of(cursor))
         value, source = self.value(operand), canonical(type_of(operand))
         # A number that is read stands inside a conversion, so a bare one is cast to a reference.
-        is_bare = _unwrapped(operand).kind != CursorKind.UNEXPOSED_EXPR
+        is_bare = unwrapped(operand).kind != CursorKind.UNEXPOSED_EXPR
         is_object = value.home is not None and (is_bare or types.is_record(source))
         keeps_bits = cursor.kind == CursorKind.CXX_REINTERPRET_CAST_EXPR
         if is_object and target.kind != TypeKind.VOID and not _same(source, target):
@@ -313,7 +309,7 @@ class Expressions:
         is_named = operands and operands[0].kind == CursorKind.DECL_REF_EXPR
         if is_named and operands[0].spelling and (ids := _id_function(operands[0].referenced)):
             return Value(f"(uint){ids}({'xyz'.index(member.spelling)})", is_primary=False)
-        if canonical(member.type).kind in ARRAYS and _is_only_a_value_in_c(cursor):
+        if canonical(member.type).kind in ARRAYS and is_only_a_value_in_c(cursor):
             return self.object(cursor)
         owner = self.value(operands[0]) if operands else self.implied_this(member)
         if not operands or is_pointer(type_of(operands[0])):
@@ -363,13 +359,13 @@ class Expressions:
         operator, operands = cursor.spelling, operands_of(cursor)
         if operator in (".*", "->*", "<=>"):
             raise Unsupported(f"the operator {operator}")
-        is_assignment = _changes_its_first_operand(cursor)
+        is_assignment = changes_its_first_operand(cursor)
         left = self.object(operands[0]) if is_assignment else self.value(operands[0])
         right = self.value(operands[1])
         if operator == ",":
             return Value(f"({left.text}, {right.text})", right.spaces)
         unite(left.spaces, right.spaces)
-        if operator in ("==", "!=") and any(map(_is_null, operands)):
+        if operator in ("==", "!=") and any(map(is_null, operands)):
             tested(left.spaces)
         spaces = (left.spaces or right.spaces) if is_pointer(type_of(cursor)) else ()
         if (
@@ -453,77 +449,6 @@ def _same(first: ClangType, second: ClangType) -> bool:
     if name := scalar_name(first):
         return name == scalar_name(second)
     return bool(first == second) or types.is_same_record(first, second)
-
-
-def _is_object(cursor: Cursor) -> bool:
-    inner = _unwrapped(cursor)
-    if inner.kind == CursorKind.UNEXPOSED_EXPR:
-        # An object can gain `const`, which a number that is read never has.
-        return bool(inner.type.is_const_qualified())
-    if _is_comma(inner):
-        return _is_object(operands_of(inner)[1])
-    kinds = (CursorKind.DECL_REF_EXPR, CursorKind.ARRAY_SUBSCRIPT_EXPR, CursorKind.MEMBER_REF_EXPR)
-    is_dereference = inner.kind == CursorKind.UNARY_OPERATOR and unary_operator(inner) == "*"
-    return (
-        inner.kind in (*kinds, CursorKind.CALL_EXPR, CursorKind.CONDITIONAL_OPERATOR)
-        or is_dereference
-        or _changes_its_first_operand(inner)
-    )
-
-
-def _is_read(number: Cursor) -> bool:
-    """Whether it is a conversion that gives a mere value, which has no qualifiers."""
-    own = number.type.get_canonical()
-    is_qualified = own.is_const_qualified() or own.is_volatile_qualified()
-    return number.kind == CursorKind.UNEXPOSED_EXPR and not is_qualified
-
-
-def _is_only_a_value_in_c(cursor: Cursor) -> bool:
-    """Whether C++ may take it for an object, which C can reach only through its address."""
-    inner = _unwrapped(cursor)
-    if inner.kind == CursorKind.MEMBER_REF_EXPR:
-        member = inner.referenced
-        is_part = member.kind == CursorKind.FIELD_DECL and (
-            canonical(member.type).kind not in types.REFERENCES
-        )
-        owners = operands_of(inner) if is_part else []
-        return any(types.is_record(each.type) and _is_only_a_value_in_c(each) for each in owners)
-    return (
-        inner.kind == CursorKind.CONDITIONAL_OPERATOR
-        or _changes_its_first_operand(inner)
-        or _is_comma(inner)
-        or is_default_assignment(inner)
-    )
-
-
-def _is_comma(cursor: Cursor) -> bool:
-    return bool(cursor.kind == CursorKind.BINARY_OPERATOR and cursor.spelling == ",")
-
-
-def _has_effect(cursor: Cursor) -> bool:
-    """Apart from its operands. CUDA's own calls, such as `this_thread_block()`, have none."""
-    if cursor.kind == CursorKind.CALL_EXPR:
-        return cursor.referenced is None or not cursor.referenced.location.is_in_system_header
-    is_step = cursor.kind == CursorKind.UNARY_OPERATOR and unary_operator(cursor) in STEPS
-    return is_step or _changes_its_first_operand(cursor)
-
-
-def _is_null(cursor: Cursor) -> bool:
-    if cursor.kind in (CursorKind.UNEXPOSED_EXPR, CursorKind.PAREN_EXPR, *_CASTS):
-        return any(map(_is_null, operands_of(cursor)))
-    return cursor.kind.name in ("CXX_NULL_PTR_LITERAL_EXPR", "GNU_NULL_EXPR", "INTEGER_LITERAL")
-
-
-def _unwrapped(cursor: Cursor) -> Cursor:
-    return _unwrapped(operands_of(cursor)[0]) if cursor.kind == CursorKind.PAREN_EXPR else cursor
-
-
-def _changes_its_first_operand(cursor: Cursor) -> bool:
-    """In C++ such an expression is that operand, and in C only its value."""
-    if cursor.kind == CursorKind.UNARY_OPERATOR:
-        return unary_operator(cursor) in ("++", "--")
-    is_plain = cursor.kind == CursorKind.BINARY_OPERATOR and cursor.spelling == "="
-    return bool(is_plain or cursor.kind == CursorKind.COMPOUND_ASSIGNMENT_OPERATOR)
 
 
 def _repeatable(text: str) -> str:

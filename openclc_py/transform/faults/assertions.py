@@ -36,6 +36,7 @@ from openclc_py.transform.jumps import block, negated
 from openclc_py.transform.meeting_points import Flattener
 from openclc_py.transform.optimizer.effects import OWN_IDS, axis_of
 from openclc_py.transform.optimizer.structure import outlives_work_item
+from openclc_py.transform.syntax import integer
 
 _STRING = r'"(?:\\.|[^"\\])*"'
 _CALL = re.compile(
@@ -186,5 +187,4 @@ def _ids_for(nodes: list[Node]) -> list[Node]:
         called_name(node).endswith(("linear_id", "sub_group_id", "sub_group_local_id"))
         for node in nodes
     )
-    first = c_ast.Constant("int", "0")
-    return [own if is_vague or axis in asked else first for axis, own in enumerate(_ALL_IDS)]
+    return [own if is_vague or axis in asked else integer(0) for axis, own in enumerate(_ALL_IDS)]
