@@ -29,9 +29,9 @@ def shader_for(
     )
     if not (stored := cache.read("binaries", key)):
         from openclc_py.emit.shaders.program import Target
-        from openclc_py.emit.shaders.reading import to_slang
-        from openclc_py.emit.shaders.syntax import Unsupported
+        from openclc_py.emit.shaders.slang import to_slang
         from openclc_py.emit.shaders.vulkan import compile_for_vulkan
+        from openclc_py.parser.settled.unsupported import Unsupported
 
         try:
             shader = to_slang(

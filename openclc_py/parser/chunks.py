@@ -78,7 +78,7 @@ def cut_into_chunks(tokens: list[Token]) -> list[Chunk]:
     _check_brackets(tokens)
     type_names: set[str] = set()
     chunks = []
-    for kind, part in _cut(tokens):
+    for kind, part in cut(tokens):
         chunk = Chunk(kind or Kind.VARIABLE, part)
         if kind is None:
             _describe(chunk, type_names)
@@ -107,7 +107,8 @@ def _check_brackets(tokens: list[Token]) -> None:
         raise refuse(message, opener.location)
 
 
-def _cut(tokens: list[Token]) -> Iterator[tuple[Kind | None, list[Token]]]:
+def cut(tokens: list[Token]) -> Iterator[tuple[Kind | None, list[Token]]]:
+    """A declaration's kind is left open."""
     start = index = 0
     has_parameters = has_initialiser = False
     while index < len(tokens):

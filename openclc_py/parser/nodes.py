@@ -18,6 +18,12 @@ class VectorLiteral(c_ast.CompoundLiteral):
     __slots__ = ()
 
 
+class StatementExpression(c_ast.Compound):
+    """`({ a; b; })`, where a parser tells it from a block."""
+
+    __slots__ = ()
+
+
 class Verbatim(c_ast.ID):
     """Valid code that the tree cannot represent. Its text, in `name`, is printed unchanged."""
 
@@ -102,6 +108,11 @@ def innermost(declarator: Node) -> Node:
     while not isinstance(declarator, c_ast.TypeDecl):
         declarator = declarator.type
     return declarator
+
+
+def attribute_text(node: Node) -> str:
+    """tree.py keeps an attribute as one of these two, depending on where it stands."""
+    return f"{getattr(node, 'attributes', '')}{getattr(node, 'quals', '')}"
 
 
 def rename(node: Node, name: str) -> None:

@@ -15,7 +15,7 @@ from openclc_py.diagnostics import refuse
 from openclc_py.parser import vocabulary
 from openclc_py.parser.chunks import Kind
 from openclc_py.parser.device_side import Declaration, DeviceSide
-from openclc_py.parser.nodes import Node, VectorLiteral, Verbatim
+from openclc_py.parser.nodes import Node, VectorLiteral, Verbatim, attribute_text
 from openclc_py.parser.tokens import Token, closing, outermost, spell
 
 _DEEPEST = 300
@@ -28,31 +28,31 @@ _KEYWORDS = {
     **dict.fromkeys(_QUALIFIERS, "CONST"),
     **dict.fromkeys((*vocabulary.KERNEL_WORDS, "__inline", "__inline__"), "INLINE"),
     **dict.fromkeys(("__restrict", "__restrict__"), "RESTRICT"),
+    **dict.fromkeys((*vocabulary.ASSEMBLY_WORDS, *vocabulary.TYPEOF_WORDS), "UNKNOWN"),
+    "__auto_type": "UNKNOWN",
     "bool": "_BOOL",
     "__builtin_offsetof": "OFFSETOF",
 }
 _PUNCTUATION = {entry.literal: entry.tok_type for entry in c_lexer._fixed_tokens}
-_UNREPRESENTABLE = vocabulary.ASSEMBLY_WORDS | {"typeof", "__typeof", "__typeof__", "__auto_type"}
 
 
 def build_tree(side: DeviceSide, *, is_cpp: bool) -> None:
     """Fill in `nodes` for each declaration. C++ for OpenCL only looks like C, so it is verbatim."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST * _FRAMES_PER_LEVEL))
-    parser = _Parser(is_cpp)
+    parser = Parser(is_cpp)
     for declaration in side.declarations:
         declaration.nodes = parser.nodes_of(declaration)
-        for node in declaration.nodes:
-            if isinstance(node, c_ast.Typedef):
-                parser.type_names.add(node.name)
-            elif isinstance(node, Verbatim) and declaration.chunk.kind is Kind.TYPE:
-                parser.type_names.update(
-                    n.removeprefix("struct ") for n in declaration.chunk.declares
-                )
+        chunk = declaration.chunk
+        if chunk.kind is Kind.TYPE and any(isinstance(n, Verbatim) for n in declaration.nodes):
+            parser.type_names.update(name.removeprefix("struct ") for name in chunk.declares)
 
 
-class _Parser(c_parser.CParser):
-    def __init__(self, is_cpp: bool) -> None:
+class Parser(c_parser.CParser):
+    deepest = _DEEPEST
+    keywords = _KEYWORDS
+
+    def __init__(self, is_cpp: bool = False) -> None:
         super().__init__(dialect="c23")
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), self.deepest * _FRAMES_PER_LEVEL))
         self.is_cpp = is_cpp
         self.type_names = set(vocabulary.BUILT_IN_TYPES)
         self.vector_names = set(vocabulary.VECTOR_TYPES)
@@ -62,24 +62,31 @@ class _Parser(c_parser.CParser):
         is_c = chunk.kind is not Kind.PRAGMA and not self.is_cpp
         if is_c and (nodes := self.try_parse(tokens)) is not None:
             return nodes
-        if declaration.defines_kernel or (is_c and chunk.has_body):
-            *_, brace = outermost(tokens, 0, len(tokens))
-            if nodes := self.try_parse([*tokens[: brace + 1], tokens[-1]]):
-                nodes[0].body.block_items = [Verbatim(spell(tokens[brace + 1 : -1]))]
-                return nodes
+        is_function = declaration.defines_kernel or (is_c and chunk.has_body)
+        if is_function and (nodes := self.with_verbatim_body(tokens)):
+            return nodes
         if declaration.defines_kernel:
             raise refuse("this form of kernel declaration is not supported", tokens[0].location)
         return [Verbatim(declaration.text)]
 
+    def with_verbatim_body(self, tokens: list[Token]) -> list[Node] | None:
+        *_, brace = outermost(tokens, 0, len(tokens))
+        if nodes := self.try_parse([*tokens[: brace + 1], tokens[-1]]):
+            nodes[0].body.block_items = [Verbatim(spell(tokens[brace + 1 : -1]))]
+        return nodes
+
     def try_parse(self, tokens: list[Token]) -> list[Node] | None:
-        feed = _feed(tokens)
+        feed = _feed(tokens, self.keywords)
         self._scope_stack = [{}]
         self._tokens = c_parser._TokenStream(lambda: next(feed, None))
         try:
             nodes: list[Node] = self._parse_translation_unit_or_empty().ext
         except (c_parser.ParseError, RecursionError, ValueError, AssertionError):
             return None
-        return nodes if all(_depth(node) < _DEEPEST for node in nodes) else None
+        if any(_is_deeper(node, self.deepest) for node in nodes):
+            return None
+        self.type_names.update(node.name for node in nodes if isinstance(node, c_ast.Typedef))
+        return nodes
 
     def _is_type_in_scope(self, name: str) -> bool:
         for scope in reversed(self._scope_stack):
@@ -108,32 +115,43 @@ class _Parser(c_parser.CParser):
         for node in declarations:
             if isinstance(node, c_ast.Typedef) and isinstance(node.type, c_ast.TypeDecl):
                 names = getattr(node.type.type, "names", ())
-                if self.vector_names.intersection(names):
+                if self.vector_names.intersection(names) or "vector" in attribute_text(node.type):
                     self.vector_names.add(node.name)
         return declarations
 
     def at_vector_literal(self) -> bool:
-        name = self._tokens.peek(2) if self._peek_type() == "LPAREN" else None
+        if self._peek_type() != "LPAREN":
+            return False
+        name = self._tokens.peek(at := self.past_qualifiers(2))
         if name is None or name.value not in self.vector_names:
             return False
-        if (self._peek_type(3), self._peek_type(4)) != ("RPAREN", "LPAREN"):
+        end = self.past_qualifiers(at + 1)
+        if (self._peek_type(end), self._peek_type(end + 1)) != ("RPAREN", "LPAREN"):
             return False
         # `(float4)(float)x` is two casts, but `(float4)((float)x, ...)` is a literal.
-        return self._is_type_in_scope(name.value) and not self._starts_declaration(self._peek(5))
+        is_cast = (
+            self._starts_declaration(self._peek(end + 2)) or self._peek_type(end + 2) == "LBRACE"
+        )
+        return self._is_type_in_scope(name.value) and not is_cast
+
+    def past_qualifiers(self, ahead: int) -> int:
+        while self._peek_type(ahead) in ("CONST", "VOLATILE"):
+            ahead += 1
+        return ahead
 
 
-def _depth(root: Node) -> int:
+def _is_deeper(root: Node, limit: int) -> bool:
     depth, level = 0, [root]
-    while level and depth < _DEEPEST:
+    while level and depth < limit:
         depth, level = depth + 1, [child for node in level for child in node]
-    return depth
+    return depth == limit
 
 
-def _feed(tokens: list[Token]) -> Iterator[c_lexer.Token]:
+def _feed(tokens: list[Token], keywords: dict[str, str]) -> Iterator[c_lexer.Token]:
     index = 0
     while index < len(tokens):
         token = tokens[index]
-        pieces = [(_token_type(token), _spelling(token.text))] if token.text else []
+        pieces = [(_token_type(token, keywords), _spelling(token.text))] if token.text else []
         if token.kind == "pragma":
             pieces = [
                 ("PPPRAGMA", "pragma"),
@@ -152,9 +170,9 @@ def _spelling(text: str) -> str:
     return text.strip("_") if _KEYWORDS.get(text) in ("CONST", "INLINE", "RESTRICT") else text
 
 
-def _token_type(token: Token) -> str:
+def _token_type(token: Token, keywords: dict[str, str]) -> str:
     if token.kind == "name":
-        return "UNKNOWN" if token.text in _UNREPRESENTABLE else _KEYWORDS.get(token.text, "ID")
+        return keywords.get(token.text, "ID")
     if token.kind == "number":
         is_integer = re.fullmatch(r"(?:0[xX][0-9a-fA-F]+|0[bB][01]+|\d+)[uUlL]*", token.text)
         return "INT_CONST_DEC" if is_integer else "FLOAT_CONST"

@@ -6,13 +6,21 @@ clang has accepted the code, so nothing is checked here. What this pass cannot w
 
 import re
 from collections import ChainMap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pycparser import c_ast
 
 from openclc_py.parser import built_in_types, types, vocabulary
-from openclc_py.parser.nodes import Node, Verbatim, arguments_of, called_name, parameters_of
-from openclc_py.parser.types import INT, UNKNOWN, Number, Pointer, Record, Type, Typed
+from openclc_py.parser.nodes import (
+    Node,
+    Verbatim,
+    arguments_of,
+    attribute_text,
+    called_name,
+    parameters_of,
+    walk,
+)
+from openclc_py.parser.types import INT, UNKNOWN, Number, Pointer, Record, Type, Typed, decayed
 
 _COMPARISONS = {"<", ">", "<=", ">=", "==", "!=", "&&", "||"}
 _UNTYPED = Typed(UNKNOWN)
@@ -81,28 +89,32 @@ class Typer:
         symbol = Symbol(node.name, typed, kind, node)
         if isinstance(node.type, c_ast.FuncDecl):
             symbol = Symbol(node.name, Typed(typed.type), "function")
-            if "overloadable" in _attribute_text(node) + _attribute_text(node.type):
+            if "overloadable" in attribute_text(node) + attribute_text(node.type):
                 symbol = Symbol(node.name, _UNTYPED, "overloaded")
             symbol = self._scope.maps[-1].setdefault(node.name, symbol)
-        elif kind == "parameter" and isinstance(typed.type, Pointer) and typed.type.is_array:
-            symbol.typed = Typed(Pointer(typed.type.target, typed.space or self.default_space))
+        elif kind == "parameter":
+            symbol.typed = self._passed(typed)
         elif kind != "type":
             # What outlives a work-item is global without saying so, unless it is a sampler.
             lasts = len(self._scope.maps) == 1 or {"static", "extern"} & {*node.storage}
             is_global = lasts and typed.type != types.BUILT_IN["sampler_t"]
             unwritten = "global" if is_global else "private"
-            symbol.typed = _in_space(typed.type, typed.space or unwritten)
+            symbol.typed = _placed(typed, typed.space or unwritten)
         if node.name:
             self._scope[node.name] = self.symbols[node] = symbol
         if getattr(node, "init", None):
             self.add(node.init)
         return symbol
 
+    def _passed(self, parameter: Typed) -> Typed:
+        if isinstance(parameter.type, Pointer) and parameter.type.is_array:
+            return Typed(decayed(_placed(parameter, parameter.space or self.default_space).type))
+        return parameter._replace(space=parameter.space or "private")
+
     def _resolve(self, node: Node) -> Typed:
         """The type that a declarator gives. The space is empty unless one is written."""
-        written = next(
-            (q for q in getattr(node, "quals", ()) if q in vocabulary.ADDRESS_SPACES), ""
-        )
+        qualifiers = getattr(node, "quals", ())
+        written = next((q for q in qualifiers if q in vocabulary.ADDRESS_SPACES), "")
         if isinstance(node, c_ast.IdentifierType):
             alias = self._scope.get(node.names[0])
             is_alias = alias is not None and alias.kind == "type"
@@ -115,17 +127,18 @@ class Typer:
             return Typed(UNKNOWN, "")
         inner = self._resolve(node.type)
         if isinstance(node, c_ast.PtrDecl):
-            space = inner.space or self.default_space
-            return Typed(Pointer(_in_space(inner.type, space).type, space), written)
+            pointer = _pointer_to(_placed(inner, inner.space or self.default_space))
+            return Typed(pointer, written, "volatile" in qualifiers)
         if isinstance(node, c_ast.ArrayDecl):
             if node.dim:
                 self.add(node.dim)
-            return Typed(Pointer(inner.type, inner.space, is_array=True), inner.space)
-        if re.search(r"vector|\b(?:__)?mode", _attribute_text(node)):
+            return inner._replace(type=replace(_pointer_to(inner), is_array=True, extent=node.dim))
+        if re.search(r"vector|\b(?:__)?mode", attribute_text(node)):
             return Typed(UNKNOWN, inner.space)
-        return (
-            Typed(inner.type, written or inner.space) if isinstance(node, c_ast.TypeDecl) else inner
-        )
+        if isinstance(node, c_ast.TypeDecl):
+            is_volatile = inner.is_volatile or "volatile" in qualifiers
+            return Typed(inner.type, written or inner.space, is_volatile)
+        return inner
 
     def _enum(self, node: Node) -> Type:
         """An enum is unsigned unless a member is negative, which only a literal rules out here."""
@@ -151,17 +164,20 @@ class Typer:
                 record = Record(isinstance(node, c_ast.Union))
                 self._scope[tag] = Symbol(tag, Typed(record), "type")
             self._records[node] = record
-            for member in node.decls or ():
-                member_type = (
-                    self._resolve(member.type).type if isinstance(member, c_ast.Decl) else None
-                )
-                if member_type and member.name:
-                    record.fields[member.name] = member_type
-                    record.open_end = member.name if _is_open_ended(member.type) else ""
-                elif isinstance(member_type, Record):
-                    record.fields.update(member_type.fields)
-                    record.is_union |= member_type.is_union
+            if node.decls is not None:
+                self._define(record, node)
         return self._records[node]
+
+    def _define(self, record: Record, definition: Node) -> None:
+        record.definition = definition
+        for member in (each for each in definition.decls if isinstance(each, c_ast.Decl)):
+            typed = self._resolve(member.type)
+            if member.name:
+                record.members.append((member.name, typed))
+                record.open_end = member.name if _is_open_ended(member.type) else ""
+            elif isinstance(typed.type, Record) and _is_untagged(typed.type, member):
+                record.members.append(("", typed))
+                record.is_union |= typed.type.is_union
 
     def _expression(self, node: Node) -> Typed:
         method = getattr(self, f"_type_{type(node).__name__}", None)
@@ -186,7 +202,7 @@ class Typer:
     def _type_ArrayRef(self, node: Node) -> Typed:
         base, index = self._expression(node.name), self._expression(node.subscript)
         if isinstance(base.type, Number) and base.type.count > 1:
-            return Typed(Number(base.type.element), base.space)
+            return base._replace(type=Number(base.type.element))
         return _dereferenced(index.type if isinstance(index.type, Pointer) else base.type)
 
     def _type_StructRef(self, node: Node) -> Typed:
@@ -194,21 +210,21 @@ class Typer:
         if node.type == "->":
             base = _dereferenced(base.type)
         if isinstance(base.type, Record):
-            return _in_space(base.type.fields.get(name, UNKNOWN), base.space)
+            return _member(base, base.type.path_to(name))
         if not isinstance(base.type, Number):
             return Typed(UNKNOWN, base.space)
         if name in ("lo", "hi", "even", "odd"):
             count = (base.type.count + 1) // 2
         else:
             count = len(name) - (name[0] in "sS")
-        return Typed(Number(base.type.element, count), base.space)
+        return base._replace(type=Number(base.type.element, count))
 
     def _type_UnaryOp(self, node: Node) -> Typed:
         operand = self._expression(node.expr)
         if node.op in ("sizeof", "_Alignof"):
             return Typed(types.ULONG)
         if node.op == "&":
-            return Typed(Pointer(operand.type, operand.space))
+            return Typed(_pointer_to(operand))
         if node.op == "*":
             return _dereferenced(operand.type)
         if node.op == "!":
@@ -221,7 +237,7 @@ class Typer:
         if node.op in _COMPARISONS:
             return Typed(INT if pointers else types.truth(types.common(left, right)))
         if pointers:
-            return Typed(types.LONG if len(pointers) == 2 else _decayed(pointers[0]))
+            return Typed(types.LONG if len(pointers) == 2 else decayed(pointers[0]))
         return Typed(types.promoted(left) if node.op in ("<<", ">>") else types.common(left, right))
 
     def _type_Assignment(self, node: Node) -> Typed:
@@ -232,7 +248,7 @@ class Typer:
         condition, left, right = (self._expression(child).type for child in node)
         if not isinstance(left, Number) or not isinstance(right, Number):
             candidates = [side for side in (left, right) if not isinstance(side, Number)]
-            return _UNTYPED if UNKNOWN in candidates else Typed(_decayed(candidates[0]))
+            return _UNTYPED if UNKNOWN in candidates else Typed(decayed(candidates[0]))
         result = types.common(left, right)
         if left.count == right.count == 1 and not _is_scalar(condition):
             if isinstance(condition, Number) and left == right:
@@ -246,7 +262,7 @@ class Typer:
 
     def _type_CompoundLiteral(self, node: Node) -> Typed:
         self._add_children(node.init)
-        return _in_space(self._resolve(node.type).type, "private")
+        return _placed(self._resolve(node.type), "private")
 
     _type_VectorLiteral = _type_CompoundLiteral
 
@@ -254,7 +270,7 @@ class Typer:
         return Typed(self._resolve(node).type)
 
     def _type_ExprList(self, node: Node) -> Typed:
-        return Typed(_decayed([self._expression(child) for child in node][-1].type))
+        return Typed(decayed([self._expression(child) for child in node][-1].type))
 
     def _type_NamedInitializer(self, node: Node) -> Typed:
         for designator in node.name:
@@ -272,9 +288,10 @@ class Typer:
         return Typed(built_in_types.of_call(called_name(node), arguments))
 
 
-def _attribute_text(node: Node) -> str:
-    """tree.py keeps an attribute as one of these two, depending on where it stands."""
-    return f"{getattr(node, 'attributes', '')}{getattr(node, 'quals', '')}"
+def _is_untagged(record: Record, member: Node) -> bool:
+    """With a tag, or by a typedef's name, a struct with no declarator is no member."""
+    definition = record.definition
+    return bool(definition and not definition.name and definition in walk(member))
 
 
 def _is_open_ended(declarator: Node) -> bool:
@@ -289,22 +306,28 @@ def _is_scalar(condition: Type) -> bool:
     )
 
 
+def _pointer_to(target: Typed) -> Pointer:
+    return Pointer(target.type, target.space, is_volatile=target.is_volatile)
+
+
 def _dereferenced(pointer: Type) -> Typed:
     if isinstance(pointer, Pointer):
-        return _in_space(pointer.target, pointer.space)
+        return _placed(Typed(pointer.target, "", pointer.is_volatile), pointer.space)
     return Typed(UNKNOWN, "generic")
 
 
-def _in_space(object_type: Type, space: str) -> Typed:
-    """An array's elements are wherever the array is."""
-    if isinstance(object_type, Pointer) and object_type.is_array:
-        object_type = Pointer(_in_space(object_type.target, space).type, space, is_array=True)
-    return Typed(object_type, space)
+def _member(whole: Typed, path: list[int]) -> Typed:
+    if not path or not isinstance(whole.type, Record):
+        return Typed(UNKNOWN, whole.space)
+    _, own = whole.type.members[path[0]]
+    own = _placed(own._replace(is_volatile=own.is_volatile or whole.is_volatile), whole.space)
+    return _member(own, path[1:]) if path[1:] else own
 
 
-def _decayed(value_type: Type) -> Type:
-    return (
-        Pointer(value_type.target, value_type.space)
-        if isinstance(value_type, Pointer)
-        else value_type
-    )
+def _placed(typed: Typed, space: str) -> Typed:
+    """An array's elements are wherever the array is, and as volatile."""
+    own, _, is_volatile = typed
+    if isinstance(own, Pointer) and own.is_array:
+        element = _placed(typed._replace(type=own.target), space).type
+        own = replace(own, target=element, space=space, is_volatile=is_volatile)
+    return Typed(own, space, is_volatile)

@@ -1,9 +1,10 @@
 """The types of device code, and C's rules for combining them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from openclc_py.parser import vocabulary
+from openclc_py.parser.nodes import Node
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,29 @@ class Pointer:
     space: str
     is_array: bool = False
     """An array is typed as the pointer that it decays to."""
+    is_volatile: bool = field(default=False, compare=False)
+    """Of its target."""
+    extent: Node = field(default=None, compare=False)
+    """The expression of an array's length."""
 
 
 @dataclass(eq=False)
 class Record:
     is_union: bool
-    fields: dict[str, "Type"] = field(default_factory=dict)
+    definition: Node = None
+    members: "list[tuple[str, Typed]]" = field(default_factory=list)
+    """In order. A struct or a union among them may have no name."""
     open_end: str = ""
     """A last member that is an array of no length, or of 0 or 1, and so may go on."""
+
+    def path_to(self, name: str) -> list[int]:
+        """The positions that lead to a member, through any that have no name."""
+        for index, (own, typed) in enumerate(self.members):
+            if own == name:
+                return [index]
+            if not own and isinstance(typed.type, Record) and (inner := typed.type.path_to(name)):
+                return [index, *inner]
+        return []
 
 
 @dataclass(frozen=True)
@@ -57,6 +73,7 @@ class Typed(NamedTuple):
     type: Type
     space: str = "private"
     """Where the object is, if the expression names one."""
+    is_volatile: bool = False
 
 
 UNKNOWN = Opaque("unknown")
@@ -107,7 +124,15 @@ def common(left: Type, right: Type) -> Type:
         return UNKNOWN
     if left.count != right.count:
         return left if left.count > 1 else right
-    return promoted(max(left, right, key=_rank))
+    return promoted(wider(left, right))
+
+
+def wider(left: Number, right: Number) -> Number:
+    return max(left, right, key=_rank)
+
+
+def decayed(value_type: Type) -> Type:
+    return replace(value_type, is_array=False) if isinstance(value_type, Pointer) else value_type
 
 
 def truth(operand: Type) -> Type:

@@ -20,6 +20,7 @@ IMAGE_ACCESS = _both_spellings("read_only write_only read_write")
 TAG_WORDS = words("struct union enum class")
 ATTRIBUTE_WORDS = words("__attribute__ __attribute alignas _Alignas __declspec")
 ASSEMBLY_WORDS = words("asm __asm __asm__")
+TYPEOF_WORDS = words("typeof __typeof __typeof__")
 C_TYPE_WORDS = words("void char short int long float double signed unsigned _Bool bool")
 C_QUALIFIERS = words(
     """const volatile restrict __restrict __restrict__ __volatile__ static extern inline __inline

@@ -190,7 +190,7 @@ class _Collector:
     def record(self, node: Node, lvalue: Node, *, is_store: bool) -> None:
         if lvalue not in self.typer.typed:
             return
-        object_type, space = self.typer.typed[lvalue]
+        object_type, space, _ = self.typer.typed[lvalue]
         if space != "private" and not (isinstance(object_type, Pointer) and object_type.is_array):
             is_scalar = isinstance(object_type, Number) and object_type.count == 1
             address = self.address(lvalue) if is_scalar else None

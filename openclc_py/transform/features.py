@@ -15,7 +15,7 @@ _RARE = re.compile(
         each.pattern
         for each in (vocabulary.ATOMIC, vocabulary.IMAGE_FUNCTION, vocabulary.GROUP_FUNCTION)
     )
-    + "|printf|goto|case|half|__asm__"
+    + r"|printf|goto|case|half|__asm__|_Generic|__builtin_\w+"
 )
 _PTX_INSTRUCTION = re.compile(r"\b[a-z]\w*(?:\.\w+)+\s|\b(?:trap|exit|brkpt)\s*;|membar\.")
 

@@ -25,6 +25,8 @@ KERNEL(reals)
     *out++ = as_long(x * 0.1), *out++ = as_int(x * 0.1f), *out++ = as_long((double)(float)(a * 1e-3)), *out++ = (int)(float)(a >> 2);
     *out++ = as_int(-zero), *out++ = isinf(1 / zero), *out++ = zero / zero != zero / zero, *out++ = !(zero / zero < 1);
     *out++ = as_int(fma(x, x, -(x * x))), *out++ = rint(a % 7 + 0.5f), *out++ = as_int(x + 1e9f - 1e9f), *out++ = as_long(a / 7.0);
+    float huge = x * 1e38f * 1e38f;
+    *out++ = isnan(huge - huge), *out++ = as_int(-zero + 0), *out++ = isnan(0 / zero), *out++ = as_long(0 / -(a + 0.5));
 }
 
 KERNEL(vectors)
@@ -98,4 +100,69 @@ KERNEL(local_memory)
     barrier(CLK_LOCAL_MEM_FENCE);
     *out++ = bytes[15 - t], *out++ = ((local uint *)bytes)[t % 4], *out++ = pairs[t ^ 1].y, *out++ = counts[t % 4];
     *out++ = get_group_id(0) + 10 * get_num_groups(0) + 100 * get_global_size(1) + 1000 * get_work_dim();
+}
+
+enum Big { SMALL = 2, NEXT, LARGE = 0x100000000 + sizeof(long) };
+enum Signed { LOW = 1 - 3, HIGH };
+constant int SIDE = NEXT * 2;
+constant float4 corners[] = { 1, (float4)(2), (float4)((float2)(3, 4), 5, SIDE), { 7, 8, 9, 1 / 3.0f } };
+constant float edges[] = { INFINITY, -0.0, (float)16777217, (uchar)-1, 0x1.000001p0, 7 / -2 };
+
+KERNEL(constants)
+{
+    START;
+    const int count = SIDE - 1;
+    short list[count], sized[] = { [NEXT] = a };
+    enum Signed sign = a & 1 ? LOW : HIGH;
+    enum Big big = a;
+    *out++ = LARGE, *out++ = sign < 0, *out++ = big, *out++ = sizeof list + 100 * sizeof sized + sized[3];
+    *out++ = as_long(corners[i % 4].xy), *out++ = as_long(corners[i % 4].zw), *out++ = as_int(edges[i % 6]);
+    *out++ = -7 % 3 + -1 / 2u, *out++ = 1 << 33, *out++ = -1 < 1u, *out++ = (char)200 >> 1, *out++ = ~0u + 1L;
+    *out++ = as_int(0.1f + 0.2f), *out++ = as_int((float)0x8000008000000001), *out++ = (int)-2.9, *out++ = 0 && (a = 1);
+    *out++ = as_long(1 ? 1 : 0.5), *out++ = 'a' + true, *out++ = vec_step(float3) + vec_step(a) + _Alignof(Packed);
+    switch ((uchar)a % 8) {
+    case -1: case count: *out = 1; break;
+    case sizeof(int) - 3: *out = 2;
+    }
+}
+
+#pragma pack(2)
+typedef struct { char c; long l; struct { short s; int n; }; } Tight;
+#pragma pack()
+static __attribute__((overloadable)) int which(float x) { return 1; }
+static __attribute__((overloadable)) int which(int x) { return 2; }
+static __attribute__((overloadable)) int which(const global uint *x) { return 3; }
+static __attribute__((overloadable)) int which(int *x) { return x ? 4 + *x : 5; }
+static uchar narrow(uchar x, float unused) { return x + 1.5f; }
+static int sum(int rows[][2], int n) { return rows[n][0] + (*rows)[1]; }
+
+KERNEL(conversions)
+{
+    START;
+    local int shared[2];
+    int *none = 0, *some = a & 1 ? &b : NULL, grid[2][2] = { a, b, 3, 4 };
+    local int *near = a & 2 ? (void *)0 : shared;
+    bool yes = a | 256;
+    int4 v = yes, w = (int4)(a) + yes, pair[2] = { a, b };
+    *out++ = !none + 2 * !some + 4 * (some == 0) + 8 * (near != NULL) + 16 * (near == shared);
+    *out++ = which((char)a) + 10 * which(0.5f) + 100 * which(in) + 1000 * which(none), *out++ = which(some);
+    *out++ = narrow(a, b), *out++ = sum(grid, a & 1), *out++ = v.x, *out++ = w.y, *out++ = pair[0].w + pair[1].x + (int2)(yes).y;
+    *out++ = (w > 0 ? 1 : 2.5f).x * 2, *out++ = (w << (uchar)b).x, *out++ = ((float2)(1, a % 9) / 2).y * 4;
+    Tight tight = { 1, a, .n = b };
+    *out++ = ((int *)&tight)[3] + sizeof tight, *out++ = (int[]){ a, b }[i & 1], *out++ = *&(short){ a };
+}
+
+typedef int Four __attribute__((ext_vector_type(4)));
+
+KERNEL(extensions)
+{
+    START;
+    __typeof__(*in) *p = in + i;
+    __auto_type half_of = a / 2.0f;
+    Four four = (Four)(a, b, 3, 4) + (const int4)(5, 6, 7, 8);
+    __typeof__(four) other = (__typeof__(four))(1, 2, 3, 4);
+    *out++ = *p, *out++ = ((int2)({ a; })).y, *out++ = as_int(half_of), *out++ = four.x + other.y, *out++ = __extension__({ a++; ({ b + a; }); });
+    switch (a & 15) {
+    case 2 ... 9: *out = __alignof__(four);
+    }
 }

@@ -12,7 +12,7 @@ from helpers import TESTS, openclc, run, write
 import openclc_py as oc
 from openclc_py.builds.hostless import read_unit
 from openclc_py.emit.shaders.program import Target
-from openclc_py.emit.shaders.reading import to_slang
+from openclc_py.emit.shaders.slang import to_slang
 from openclc_py.options import Options
 from openclc_py.parser.source import read_source
 from openclc_py.toolchain import clang
@@ -122,10 +122,9 @@ __global__ void k(float *x) { atomicAdd(x, __shfl_down_sync(~0u, erff(x[threadId
 
 @pytest.mark.parametrize("name", ["k.cl", "k.cu", "k.py"])
 def test_clang_takes_the_metal_of_each_language(vulkan, name):
-    meanings = (TESTS / "shaders" / "meanings.cl").read_text().split("KERNEL(")
-    text = SOURCE + "KERNEL(".join(
-        each for each in meanings if "double" not in each and "Padded" not in each
-    )
+    head, *kernels = (TESTS / "shaders" / "meanings.cl").read_text().split("\nKERNEL(")
+    without_double = (each for each in kernels if each.startswith(("integers", "jumps")))
+    text = "\nKERNEL(".join([SOURCE + head, *without_double])
     openclc(write(name, {"k.cl": text, "k.cu": CUDA, "k.py": PYTHON}[name]), "-o", "k.metal")
     flags = ["-x", "c++", "-std=c++20", "-fsyntax-only", "-w", "-I", TESTS / "support" / "metal"]
     # A function constant gets its value from the host, and the stand-in defines `threadgroup` away.

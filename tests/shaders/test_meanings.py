@@ -90,19 +90,20 @@ def test_a_grid_that_runs_in_parts(vulkan):
 @pytest.mark.parametrize(
     ("line", "construct"),
     [
-        ('printf("%d", *x);', "printf"),
+        ('printf("%ld", *x);', "printf"),
         ("local long t; atom_add(&t, *x);", "64-bit atomics in this memory"),
+        ("*x = _Generic(*x, long: 1);", "the expression _Generic(*x, long: 1)"),
+        ('__asm__("");', "assembly"),
         ("if (*x) goto in; if (x[1]) { in: *x = 2; }", "a jump into a block"),
     ],
 )
 def test_what_vulkan_cannot_express_is_an_error_at_its_line(vulkan, line, construct):
     path = write("k.cl", f"kernel void k(global long *x)\n{{\n    {line}\n}}\n")
-    with vulkan, pytest.raises(oc.DeviceError, match=f"k.cl:3: Vulkan cannot express {construct}"):
+    message = re.escape(f"Vulkan cannot express {construct}")
+    with vulkan, pytest.raises(oc.DeviceError, match=f"k.cl:3: {message}"):
         oc.load(path).k[1, 1](np.zeros(2, np.int64))
     printed = openclc(path, "--emit", "vulkan", status=1).stderr
-    assert re.match(
-        f"k.cl:3:.* error: Vulkan cannot express {construct}\n    {re.escape(line)}", printed
-    )
+    assert re.match(f"k.cl:3:.* error: {message}\n    {re.escape(line)}", printed)
 
 
 def test_it_is_listed_and_is_taken_when_there_is_no_other_way(vulkan):

@@ -8,11 +8,11 @@ from openclc_py.emit.opencl import emit_opencl
 from openclc_py.emit.programs import options_as_written
 from openclc_py.emit.shaders.metal import compile_for_metal, metal_name
 from openclc_py.emit.shaders.program import EntryPoint, Shader, Target
-from openclc_py.emit.shaders.reading import to_slang
-from openclc_py.emit.shaders.syntax import Unsupported
+from openclc_py.emit.shaders.slang import to_slang
 from openclc_py.emit.shaders.vulkan import compile_for_vulkan
 from openclc_py.options import Options
 from openclc_py.parser.positions import placing
+from openclc_py.parser.settled.unsupported import Unsupported
 from openclc_py.runtime.table import Kernel
 from openclc_py.toolchain import validator
 

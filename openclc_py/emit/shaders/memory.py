@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 
 from openclc_py.emit.shaders import scalars
 from openclc_py.emit.shaders.scalars import Known, converted, literal
-from openclc_py.emit.shaders.syntax import Type
 from openclc_py.emit.shaders.writer import Writer
+from openclc_py.parser.settled.layouts import Layout
 
 GLOBAL, LOCAL, STACK, TABLES = "global", "local_memory", "stack", "tables"
 ARGUMENTS = "arguments"
@@ -40,11 +40,12 @@ class Address:
     offset: int = 0
     owner: object = None
     """The variable whose own array it is in."""
+    number: str = ""
+    """The pointer that it was made from, which keeps a null one apart from offset 0."""
 
     def moved(self, offset: int) -> "Address":
-        return replace(
-            self, offset=self.offset + offset, alignment=math.gcd(self.alignment, offset)
-        )
+        alignment = math.gcd(self.alignment, offset)
+        return replace(self, offset=self.offset + offset, alignment=alignment, number="")
 
     def indexed(self, index: str, element: str, scale: int) -> "Address":
         if isinstance(index, Known):
@@ -53,6 +54,7 @@ class Address:
             self,
             terms=(*self.terms, (index, element, scale)),
             alignment=math.gcd(self.alignment, scale),
+            number="",
         )
 
     def total(self, element: str, unit: int = 1) -> str:
@@ -76,6 +78,8 @@ class Memory:
         self.homes = _HOMES | {"constant": (TABLES, *[GLOBAL] * has_constant_arguments)}
 
     def number(self, address: Address) -> str:
+        if address.number:
+            return address.number
         home = address.homes[0]
         if home == GLOBAL or len(address.homes) > 1:
             return address.total("ulong")
@@ -85,10 +89,11 @@ class Memory:
         offset = converted(f"int({address.total('uint')})", "int", "ulong")
         return f"({literal(_TAGS.get(home, 0) << _TAG_SHIFT, 'ulong')} + {offset})"
 
-    def pointed_to(self, number: str, target: Type) -> Address:
-        homes = self.homes[target.space]
+    def pointed_to(self, number: str, pointer: Layout) -> Address:
+        homes = self.homes[pointer.type.space]
         is_offset = len(homes) == 1 and homes != (GLOBAL,)
-        return Address(homes, target.alignment, f"uint({number})" if is_offset else number)
+        base = f"uint({number})" if is_offset else number
+        return Address(homes, pointer.target.alignment, base, number=number)
 
     def realigned(self, address: Address, alignment: int) -> Address:
         """A cast promises this of the whole, and not of each part."""
@@ -96,7 +101,7 @@ class Memory:
             return address
         is_wide = GLOBAL in address.homes
         whole = address.total("ulong" if is_wide else "uint")
-        return Address(address.homes, alignment, whole, owner=address.owner)
+        return Address(address.homes, alignment, whole, owner=address.owner, number=address.number)
 
     def read(self, address: Address, size: int, *, is_volatile: bool = False) -> list[str]:
         """Words. Of a last one that is not full, only the low bytes count."""

@@ -3,8 +3,8 @@
 import re
 
 from openclc_py.emit.shaders.program import Shader
-from openclc_py.emit.shaders.syntax import Unsupported
 from openclc_py.parser import vocabulary
+from openclc_py.parser.settled.unsupported import Unsupported
 from openclc_py.toolchain.slang import compile_slang
 
 _HEAD = """using namespace metal;

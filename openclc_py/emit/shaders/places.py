@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from openclc_py.emit.shaders import scalars
 from openclc_py.emit.shaders.memory import Address, Memory
-from openclc_py.emit.shaders.syntax import Type
+from openclc_py.parser.settled.layouts import Layout
 
 Value = str | list[str] | Address | None
 """A number; a vector's lanes; where a pointer points, or where a struct is; or nothing."""
@@ -14,13 +14,13 @@ class Variable(NamedTuple):
     """A scalar that is one of Slang's own."""
 
     name: str
-    type: Type
+    type: Layout
     owner: object
 
 
 class Stored(NamedTuple):
     address: Address
-    type: Type
+    type: Layout
     is_volatile: bool = False
 
 
@@ -28,7 +28,7 @@ class Lanes(NamedTuple):
     """A swizzle."""
 
     parts: list[Stored]
-    type: Type
+    type: Layout
 
 
 Place = Variable | Stored | Lanes
@@ -39,7 +39,7 @@ class Places:
         self.memory = memory
         self.writer = memory.writer
 
-    def scratch(self, own: Type, owner: object = None, name: str = "t") -> Stored:
+    def scratch(self, own: Layout, owner: object = None, name: str = "t") -> Stored:
         words = self.writer.words(-(-own.size // 4), name)
         return Stored(Address((words,), 4, owner=owner), own)
 
@@ -48,8 +48,8 @@ class Places:
         assert isinstance(value, str | Address)
         return value if isinstance(value, str) else self.memory.number(value)
 
-    def from_text(self, text: str, own: Type) -> Value:
-        return self.memory.pointed_to(text, own.target) if own.kind == "pointer" else text
+    def from_text(self, text: str, own: Layout) -> Value:
+        return self.memory.pointed_to(text, own) if own.kind == "pointer" else text
 
     def load(self, place: Place) -> Value:
         own = place.type
@@ -83,7 +83,7 @@ class Places:
             self.memory.write(place.address, own.size, words, is_volatile=place.is_volatile)
         return lanes if isinstance(value, list) else self.from_text(lanes[0], own)
 
-    def kept(self, value: Value, own: Type) -> Value:
+    def kept(self, value: Value, own: Layout) -> Value:
         """As it is now, whatever is assigned later."""
         if isinstance(value, list):
             return [self.writer.temporary(each, own.element) for each in value]
@@ -91,7 +91,7 @@ class Places:
             return self.from_text(self.writer.temporary(self.text(value), own.element), own)
         return value and self.store(self.scratch(own), value)
 
-    def holder(self, own: Type) -> Place:
+    def holder(self, own: Layout) -> Place:
         """For a value that branches give."""
         return (
             Variable(self.writer.variable(own.element), own, None)
@@ -99,7 +99,7 @@ class Places:
             else self.scratch(own)
         )
 
-    def passed(self, value: Value, own: Type) -> str:
+    def passed(self, value: Value, own: Layout) -> str:
         """To or from a function."""
         if own.is_scalar:
             return self.text(value)
@@ -107,7 +107,7 @@ class Places:
         return place.address.homes[0]
 
 
-def declared(own: Type) -> str:
+def declared(own: Layout) -> str:
     """The type of a parameter or a result."""
     if own.kind == "void":
         return "void"

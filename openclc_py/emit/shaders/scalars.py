@@ -2,7 +2,7 @@
 
 import struct
 
-from openclc_py.emit.shaders.syntax import Unsupported
+from openclc_py.parser.settled.unsupported import Unsupported
 from openclc_py.parser.types import Number
 
 _NAMES = {
@@ -13,6 +13,8 @@ _NAMES = {
     "double": "double",
 }
 _SUFFIXES = {"uint": "u", "long": "ll", "ulong": "ull"}
+_REAL_FUNCTIONS = {"+": "real_sum", "-": "real_difference"}
+"""Slang takes its own `x - x` for 0, and `-0.0 + 0` for -0.0."""
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 
@@ -117,6 +119,8 @@ def operation(operator: str, left: str, right: str, element: str, *, is_exact: b
     if operator == "%" and element[0] != "u":
         # Vulkan's own is undefined for negative numbers.
         return f"signed_rest({left}, {right})"
+    if operator in _REAL_FUNCTIONS and is_real(element):
+        return f"{_REAL_FUNCTIONS[operator]}({left}, {right})"
     if operator == "/" and (element == "double" or (element == "float" and is_exact)):
         return f"exact_quotient({left}, {right})"
     return narrowed(f"({left} {operator} {right})", element)

@@ -1,4 +1,4 @@
-"""Translates statements. Slang has no `goto`, so every jump but `break` and `return` sets a flag.
+"""Prints statements as Slang. It has no `goto`, so every jump but `break` and `return` sets a flag.
 
     if (done) goto end;             if (done) jump = 1;
     x = 1;                          if (jump == 0) x = 1;
@@ -9,21 +9,21 @@ Work-items that jump thus meet the others again at the label, as barriers need.
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from clang.cindex import CursorKind
+from pycparser import c_ast
 
-from openclc_py.diagnostics import Location
-from openclc_py.emit.shaders import scalars
-from openclc_py.emit.shaders.expressions import Expressions
-from openclc_py.emit.shaders.places import Value
-from openclc_py.emit.shaders.syntax import Node, Type, Unsupported
-from openclc_py.parser import cursors
-from openclc_py.parser.tokens import outermost, tokens_of
+from openclc_py.emit.shaders.expressions import ExpressionPrinter
+from openclc_py.parser import types
+from openclc_py.parser.nodes import Node, walk
+from openclc_py.parser.settled.layouts import Layout
+from openclc_py.parser.settled.syntax import RANGE
+from openclc_py.parser.settled.unsupported import Unsupported
 
 JUMP = "jump"
-_LABELS = (CursorKind.LABEL_STMT, CursorKind.CASE_STMT, CursorKind.DEFAULT_STMT)
-_UNROLL = re.compile(r"[^{;]*?\b(?:opencl_)?unroll(?:_hint)?\b[ (]*(\w*)")
+_CASES = c_ast.Case | c_ast.Default
+_SILENT = c_ast.EmptyStatement | c_ast.Typedef | c_ast.StaticAssert | c_ast.AttributeDeclaration
+_UNROLL = re.compile(r"\b(?:opencl_)?unroll(?:_hint)?\b[ (]*(\w*)")
 _MOST_UNROLLED = 256
 Pending = frozenset[int]
 """The labels that control may be on its way to."""
@@ -38,18 +38,21 @@ class _Breakable(NamedTuple):
     """Of Slang's loops, in its body. A `switch` has none of its own."""
 
 
-class Statements(Expressions):
-    result: Type
+class SlangPrinter(ExpressionPrinter):
+    """Lines go to the writer, and each `visit_` of a statement gives what is then `Pending`."""
+
+    result: Layout
     _depth = 0
     _open: tuple[_Breakable, ...] = ()
+    _unroll: str | None = None
+    """The factor that the next loop is to be unrolled by, which may be empty."""
 
-    def body(self, node: Node, result: Type) -> None:
+    def body(self, node: Node, result: Layout) -> None:
         self.result, self.labels = result, dict[object, int]()
-        self.gotos = dict[int, Location]()
+        self.gotos = dict[int, Node]()
         if pending := self._statement(node):
-            error = Unsupported("a jump into a block", "goto")
-            error.location = min((self.gotos[n] for n in pending if n in self.gotos), default=None)
-            raise error
+            goto = next(each for label, each in self.gotos.items() if label in pending)
+            raise Unsupported("a jump into a block", "goto", self.typer.source.location_of(goto))
 
     def _label(self, key: object) -> int:
         return self.labels.setdefault(key, len(self.labels) + 1)
@@ -60,31 +63,24 @@ class Statements(Expressions):
 
     def _statement(self, node: Node) -> Pending:
         try:
-            if node.kind.is_expression():
+            if _is_label(node):
+                return self._block([node])
+            if isinstance(node, _SILENT):
+                return _NONE
+            if node in self.typer.typed:
                 self.value(node)
                 return _NONE
-            if node.kind in _LABELS:
-                return self._block([node])
-            if not (method := getattr(self, f"_{node.kind.name.lower()}", None)):
-                raise Unsupported(
-                    "assembly" if "ASM" in node.kind.name else f"the statement {node.text[:40]}",
-                    "__asm__",
-                )
-            return method(node) or _NONE
+            pending: Any = self.visit(node)
+            return pending or _NONE
         except Unsupported as error:
-            if not error.location and self.program.is_users(node):
-                error.location = node.location
+            error.location = error.location or self.typer.source.location_of(node)
             raise
 
-    def _flattened(self, statements: list[Node]) -> Iterator[int | Node]:
-        for node in statements:
-            while node.kind in _LABELS:
-                yield self._label(node.cursor.spelling or node.span)
-                node = node.children[-1]
-            yield node
-
     def _block(self, statements: list[Node], pending: Pending = _NONE) -> Pending:
-        items = [*self._flattened(statements)]
+        items: list[int | Node] = [
+            self._label(getattr(each, "name", each)) if _is_label(each) else each
+            for each in _flattened(statements)
+        ]
         passed, backward = set[int](), set[int]()
         for item in items if any(isinstance(each, int) for each in items) else ():
             if isinstance(item, int):
@@ -97,7 +93,7 @@ class Statements(Expressions):
         end = max(
             i
             for i, item in enumerate(items)
-            if isinstance(item, Node) and backward & {*map(self._label, _targets_in(item))}
+            if not isinstance(item, int) and backward & {*map(self._label, _targets_in(item))}
         )
         pending = self._guarded(items[:start], pending)
         self._depth += 1
@@ -117,7 +113,7 @@ class Statements(Expressions):
                 continue
             with self.writer.apart() as lines:
                 more = _NONE
-                while not more and index < len(items) and isinstance(item := items[index], Node):
+                while not more and index < len(items) and not isinstance(item := items[index], int):
                     more, index = self._statement(item), index + 1
             if pending:
                 self.writer.enclose(f"if ({JUMP} == 0)", lines)
@@ -126,91 +122,74 @@ class Statements(Expressions):
             pending |= more
         return pending
 
-    def _compound_stmt(self, node: Node) -> Pending:
-        return self._block(node.children)
+    def visit_Compound(self, node: Node) -> Any:
+        return self._block(node.block_items or [])
 
-    def _stmtexpr(self, node: Node) -> Value:
-        *others, last = node.children[0].children
-        if self._block(others):
+    def visit_StatementExpression(self, node: Node) -> Any:
+        own, items = self.type_of(node), node.block_items or []
+        if self._block(items if own.kind == "void" else items[:-1]):
             raise Unsupported("a jump out of an expression", "goto")
-        if node.type.kind == "void":
-            self._statement(last)
-            return None
-        return self.places.kept(self.value(last), node.type)
+        return None if own.kind == "void" else self.places.kept(self.value(items[-1]), own)
 
-    def _null_stmt(self, node: Node) -> None:
-        pass
+    def visit_DeclList(self, node: Node) -> Any:
+        return self._block(node.decls)
 
-    def _decl_stmt(self, node: Node) -> None:
-        for each in (child for child in node.children if child.kind == CursorKind.VAR_DECL):
-            own, identity = each.type, cursors.identity(each.cursor)
-            self.program.allowed(own.element)
-            if own.space in ("constant", "global"):
-                continue
-            place = self.variables[identity] = self.program.allocated(
-                identity, own, each.cursor.spelling, self.places
+    def visit_Decl(self, node: Node, no_type: bool = False) -> Any:
+        symbol = self.typer.symbols.get(node)
+        if not symbol or symbol.kind != "variable":
+            return
+        own, space = self.layouts.of(symbol.typed.type), symbol.typed.space
+        self.program.allowed(own.element)
+        if space not in ("constant", "global"):
+            place = self.variables[symbol] = self.program.allocated(
+                symbol, own, node.name, self.places, is_local=space == "local"
             )
-            if initialiser := cursors.initialiser_of(each.cursor):
-                self.initialise(place, Node(initialiser, node.tree))
+            if node.init:
+                self.initialise(place, node.init)
 
-    def _if_stmt(self, node: Node) -> Pending:
-        condition, *branches = node.children
+    def visit_If(self, node: Node) -> Any:
+        condition, *branches = node
         pending = _NONE
         for head, branch in zip((f"if ({self.test(condition)})", "else"), branches, strict=False):
             with self.writer.block(head):
                 pending |= self._statement(branch)
         return pending
 
-    def _return_stmt(self, node: Node) -> None:
-        values = [self.value(each) for each in node.operands]
+    def visit_Return(self, node: Node) -> Any:
+        value = node.expr and self.value_as(node.expr, self.result)
         is_void = self.result.kind == "void"
         self.writer.emit(
-            "return;" if is_void else f"return {self.places.passed(values[0], self.result)};"
+            "return;" if is_void else f"return {self.places.passed(value, self.result)};"
         )
 
-    def _goto_stmt(self, node: Node) -> Pending:
-        self.gotos[label := self._label(node.children[0].cursor.spelling)] = node.location
+    def visit_Goto(self, node: Node) -> Any:
+        self.gotos.setdefault(label := self._label(node.name), node)
         return self._jump(label)
 
-    def _continue_stmt(self, node: Node) -> Pending:
+    def visit_Continue(self, node: Node) -> Any:
         return self._jump(self._open[-1].again)
 
-    def _break_stmt(self, node: Node) -> Pending:
+    def visit_Break(self, node: Node) -> Any:
         if self._open[-1].depth != self._depth:
             return self._jump(self._open[-1].end)
         self.writer.emit("break;")
         return _NONE
 
-    def _switch_stmt(self, node: Node) -> Pending:
-        condition, body = node.children
-        element, end = condition.type.element, self._label(node.span)
-        value = self.writer.simple(self.places.text(self.value(condition)), element)
-        statements, tests, otherwise = (
-            body.children if body.kind == CursorKind.COMPOUND_STMT else [body],
-            {},
-            end,
+    def visit_Switch(self, node: Node) -> Any:
+        own, end = (
+            self.layouts.of(types.promoted(self.typer.type_of(node.cond))),
+            self._label((node, "end")),
         )
-        for each in statements:
-            while each.kind in _LABELS:
-                *bounds, inner = each.children
-                low, high = (
-                    (
-                        scalars.literal(cursors.evaluate(b.cursor) or 0, element)
-                        for b in (bounds * 2)[:2]
-                    )
-                    if bounds
-                    else ("", "")
-                )
-                if bounds:
-                    tests[self._label(each.span)] = (
-                        f"{value} == {low}"
-                        if low == high
-                        else f"{low} <= {value} && {value} <= {high}"
-                    )
-                elif each.kind == CursorKind.DEFAULT_STMT:
-                    otherwise = self._label(each.span)
-                each = inner
-            if any(_cases_in(each)):
+        value = self.writer.simple(self.places.text(self.value_as(node.cond, own)), own.element)
+        is_block = isinstance(node.stmt, c_ast.Compound)
+        statements = (node.stmt.block_items or []) if is_block else [node.stmt]
+        tests, otherwise = {}, end
+        for each in _flattened(statements):
+            if isinstance(each, c_ast.Case):
+                tests[self._label(each)] = self._matches(value, own, each.expr)
+            elif isinstance(each, c_ast.Default):
+                otherwise = self._label(each)
+            elif not _is_label(each) and _has_case(each):
                 raise Unsupported("a case inside another statement", "case")
         self._jump(otherwise)
         self.writer.lines += [f"if ({test}) {JUMP} = {label};" for label, test in tests.items()]
@@ -220,47 +199,45 @@ class Statements(Expressions):
         self._open = outer
         return self._guarded([end], pending)
 
-    def _unexposed_stmt(self, node: Node) -> Pending:
-        """One with an attribute, or with a pragma."""
-        start = len(self.writer.lines)
-        pending = self._statement(node.children[-1])
-        loops = (
-            i for i, line in enumerate(self.writer.lines) if i >= start and line.startswith("for (")
-        )
-        if _is_unrolled(node) and (index := next(loops, None)) is not None:
-            self.writer.lines[index] = f"[unroll] {self.writer.lines[index]}"
-        return pending
+    def _matches(self, value: str, own: Layout, case: Node) -> str:
+        if getattr(case, "op", "") != RANGE:
+            return f"{value} == {self.value_as(case, own)}"
+        low, high = (self.value_as(each, own) for each in case)
+        return f"{low} <= {value} && {value} <= {high}"
 
-    def _while_stmt(self, node: Node) -> Pending:
-        return self._loop(node, node.children[0], node.children[1], None, None)
+    def visit_Pragma(self, node: Node) -> Any:
+        self._note_hint(node.string)
 
-    def _do_stmt(self, node: Node) -> Pending:
-        return self._loop(node, None, node.children[0], None, node.children[1])
+    def visit_AttributedStatement(self, node: Node) -> Any:
+        for specifier in node.attributes:
+            self._note_hint(specifier.attributes[0].arguments)
+        return self._statement(node.stmt)
 
-    def _for_stmt(self, node: Node) -> Pending:
-        *given, body = node.children
-        if 0 < len(given) < 3:
-            # libclang does not say which are missing.
-            tokens = tokens_of(node.tree.text[node.span[0] : body.span[0]].decode(errors="replace"))
-            ends = [1, *(i for i in outermost(tokens, 2, len(tokens)) if tokens[i].text == ";")]
-            parts = [given.pop(0) if tokens[end + 1].text not in ";)" else None for end in ends]
-        else:
-            parts = [*given, None, None, None][:3]
-        if parts[0]:
-            self._statement(parts[0])
-        return self._loop(node, parts[1], body, parts[2], None)
+    def _note_hint(self, text: str) -> None:
+        if hint := _UNROLL.search(text):
+            self._unroll = hint[1]
 
-    def _loop(
-        self, node: Node, before: Node | None, body: Node, step: Node | None, after: Node | None
-    ) -> Pending:
+    def visit_While(self, node: Node) -> Any:
+        return self._loop(node, node.cond, None, None)
+
+    def visit_DoWhile(self, node: Node) -> Any:
+        return self._loop(node, None, None, node.cond)
+
+    def visit_For(self, node: Node) -> Any:
+        if node.init:
+            self._statement(node.init)
+        return self._loop(node, node.cond, node.next, None)
+
+    def _loop(self, node: Node, before: Node, step: Node, after: Node) -> Pending:
         """`before` and `after` are its conditions."""
-        outer, self._depth = self._open, self._depth + 1
-        own = _Breakable(self._label(node.span), self._label((node.span, "again")), self._depth)
+        head = "[unroll] " * self._is_unrolled(node) + "for (;;)"
+        outer, self._depth, self._unroll = self._open, self._depth + 1, None
+        own = _Breakable(self._label((node, "end")), self._label((node, "again")), self._depth)
         self._open += (own,)
-        with self.writer.block("for (;;)"):
+        with self.writer.block(head):
             if before:
                 self.writer.emit(f"if (!{self.test(before)}) break;")
-            if pending := self._guarded([own.again], self._statement(body)):
+            if pending := self._guarded([own.again], self._statement(node.stmt)):
                 self.writer.emit(f"if ({JUMP} != 0) break;")
             if step:
                 self.value(step)
@@ -269,27 +246,31 @@ class Statements(Expressions):
         self._open, self._depth = outer, self._depth - 1
         return self._guarded([own.end], pending)
 
+    def _is_unrolled(self, loop: Node) -> bool:
+        """Drivers unroll a loop whole or not at all, and whole is the nearer if it is short."""
+        if not self._unroll:
+            return self._unroll == ""
+        is_counted = isinstance(loop, c_ast.For) and isinstance(loop.cond, c_ast.BinaryOp)
+        bounds = map(self.layouts.constants.of, loop.cond if is_counted else ())
+        return self._unroll != "1" and any(each and each <= _MOST_UNROLLED for each in bounds)
 
-def _is_unrolled(hinted: Node) -> bool:
-    """Drivers unroll a loop whole or not at all, and whole is the nearer if it is short."""
-    if not (hint := _UNROLL.match(hinted.text)) or not (factor := hint[1]):
-        return bool(hint)
-    parts = hinted.children[-1].children
-    bounds = [each.constant for each in parts[1].operands] if len(parts) == 4 else []
-    return factor != "1" and any(each and each <= _MOST_UNROLLED for each in bounds)
+
+def _is_label(node: Node) -> bool:
+    return isinstance(node, c_ast.Label | _CASES)
+
+
+def _flattened(statements: list[Node]) -> Iterator[Node]:
+    """Each label is followed by the statements that the tree has inside it."""
+    for node in statements:
+        yield node
+        if _is_label(node):
+            yield from _flattened([node.stmt] if isinstance(node, c_ast.Label) else node.stmts)
 
 
 def _targets_in(node: Node) -> Iterator[str]:
-    if node.kind == CursorKind.GOTO_STMT:
-        yield node.children[0].cursor.spelling
-    elif not node.kind.is_expression():
-        for child in node.children:
-            yield from _targets_in(child)
+    return (each.name for each in walk(node) if isinstance(each, c_ast.Goto))
 
 
-def _cases_in(node: Node) -> Iterator[Node]:
-    if node.kind in _LABELS[1:]:
-        yield node
-    elif node.kind != CursorKind.SWITCH_STMT and not node.kind.is_expression():
-        for child in node.children:
-            yield from _cases_in(child)
+def _has_case(node: Node) -> bool:
+    is_inner = not isinstance(node, c_ast.Switch)
+    return isinstance(node, _CASES) or (is_inner and any(map(_has_case, node)))

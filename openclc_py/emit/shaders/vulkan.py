@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from openclc_py.emit.shaders.program import Shader
-from openclc_py.emit.shaders.syntax import Unsupported
+from openclc_py.parser.settled.unsupported import Unsupported
 from openclc_py.runtime import spirv_opcodes as op
 from openclc_py.runtime import spirv_words
 from openclc_py.runtime.spirv_words import BOUND, Instruction
