@@ -6,6 +6,7 @@ import random
 import sys
 import tempfile
 import warnings
+from string import Template
 
 import numpy as np
 from cpython import assert_as_in_cpython, in_cpython, module_of
@@ -65,20 +66,19 @@ def check_expressions(seed, count=40):
 
     while len(made) < count:
         a, b, c = (rng.choice(made if made and rng.random() < 0.4 else leaves) for _ in range(3))
-        text = rng.choice([
-            *[f"({a} {rng.choice(OPERATORS)} {b})"] * 9,
-            f"({rng.choice(['-', '~', 'not ', '+'])}{a})", f"abs({a})", f"({a} ** {rng.choice([0, 1, 2])})",
-            f"({a} if {c} else {b})", f"({a} < {b} <= {c})", f"{rng.choice(['min', 'max'])}({a}, {b})",
-            f"{rng.choice(['int', 'float', 'bool', 'round', 'math.floor', 'math.ceil', 'np.float32'])}({a})",
+        form = rng.choice([
+            *[f"($a {rng.choice(OPERATORS)} $b)"] * 9,
+            f"({rng.choice(['-', '~', 'not ', '+'])}$a)", "abs($a)", f"($a ** {rng.choice([0, 1, 2])})",
+            "($a if $c else $b)", "($a < $b <= $c)", f"{rng.choice(['min', 'max'])}($a, $b)",
+            f"{rng.choice(['int', 'float', 'bool', 'round', 'math.floor', 'math.ceil', 'np.float32'])}($a)",
         ])  # fmt: skip
+        text = Template(form).substitute(a=a, b=b, c=c)
         with contextlib.suppress(ArithmeticError, TypeError, ValueError):
             values, operands = values_of(text), [values_of(each) for each in (a, b)]
-            is_choice = any(
-                word in text.replace(a, "").replace(b, "")
-                for word in (" if ", "and", " or ", "min", "max")
-            )
+            # A kernel gives a choice one type for both sides, even if these values take only one.
+            is_choice = any(word in form for word in (" if ", " and ", " or ", "min(", "max("))
             kinds = {type(each) for each in [*values, *(operands[0] + operands[1]) * is_choice]}
-            divisors = operands[1] if text.startswith((f"({a} // ", f"({a} % ")) else [1]
+            divisors = operands[1] if form in ("($a // $b)", "($a % $b)") else [1]
             fits = all(abs(each) < 1 << 62 for each in values if type(each) is int)
             if len(kinds) == 1 and len(text) < 300 and fits and all(divisors):
                 made.append(text)
