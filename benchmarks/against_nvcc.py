@@ -6,9 +6,8 @@ import sys
 import tempfile
 from collections import defaultdict
 
-from common import HERE, OPENCLC, output_of, seconds
+from common import HERE, NVCC, OPENCLC, output_of, seconds
 
-NVCC = ["nvcc", "-O3", "-arch=native"]
 # As an installation that lacks the cuda extra builds it.
 WITHOUT_PTX = [
     *(sys.executable, "-c"),

@@ -9,6 +9,8 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 OPENCLC = [sys.executable, "-m", "openclc_py"]
+NVCC = ["nvcc", "-O3", "-arch=native"]
+CACHE_VARIABLES = "OPENCLC_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"
 
 
 def output_of(*command: object, **options: object) -> str:

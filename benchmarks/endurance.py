@@ -1,6 +1,6 @@
 """Whether memory stays flat over a million launches and 100,000 allocations, from Python.
 
-Each row has the resident MiB after each fifth of its work, and no row ever waits for the device.
+Each row has the resident MiB after each fifth of its work. Only NumPy arguments wait for the device.
 """
 
 import argparse

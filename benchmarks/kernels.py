@@ -5,7 +5,7 @@ import statistics
 import tempfile
 
 import numpy as np
-from common import HERE, OPENCLC, output_of
+from common import HERE, NVCC, OPENCLC, output_of
 
 import openclc_py as oc
 
@@ -44,9 +44,7 @@ def main():
     for sizes in [(1 << 26, 4096), (1 << 20, 1008)] if is_gpu else [(1 << 24, 512), (1 << 16, 112)]:
         rows = {}
         if is_gpu and shutil.which("nvcc"):
-            rows["nvcc -O3"] = native_times(
-                ["nvcc", "-O3", "-arch=native", "-w", HERE / "kernels.cu"], *sizes
-            )
+            rows["nvcc -O3"] = native_times([*NVCC, "-w", HERE / "kernels.cu"], *sizes)
         rows["openclc -O0"] = native_times([*OPENCLC, "-O0", HERE / "kernels.cl"], *sizes)
         rows["openclc, C host"] = native_times([*OPENCLC, HERE / "kernels.cl"], *sizes)
         rows["openclc, Python host"] = python_times(*sizes)

@@ -65,7 +65,8 @@ def brackets_on_slices():
         add[1, ITEMS](a, b, c, n)
 
 
-def brackets_with_a_new_grid():
+def brackets_with_a_new_shape():
+    # The bytes of local memory change, so that the work stays the same.
     for a, b, c, n in ours:
         add[1, ITEMS, next(sizes)](a, b, c, n)
 
@@ -114,7 +115,7 @@ def timed(loop):
 
 
 loops = [bare_enqueue, pyopencl_call, pyopencl_with_dtypes, brackets, brackets_on_slices]
-loops += [brackets_with_a_new_grid, over, clcall, graph_replay, graph_replay_until_done]
+loops += [brackets_with_a_new_shape, over, clcall, graph_replay, graph_replay_until_done]
 if oc.device().backend == "cuda" and find_spec("cupy"):
     import cupy
 

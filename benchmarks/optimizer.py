@@ -16,9 +16,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import HERE, OPENCLC, output_of
+from common import CACHE_VARIABLES, HERE, NVCC, OPENCLC, output_of
 
-NVCC = ["nvcc", "-O3", "-arch=native"]
 GROUPS = ("plain", "held_out", "tuned")
 
 
@@ -60,7 +59,7 @@ class Program:
     def first_run(self, size):
         """Whole-process milliseconds, with nothing in any cache."""
         with tempfile.TemporaryDirectory() as cache:
-            empty = dict.fromkeys(("OPENCLC_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"), cache)
+            empty = dict.fromkeys(CACHE_VARIABLES, cache)
             return self.run("openclc", size, **empty)[1]
 
     def tune(self):

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import ordinary_kernels
-from common import HERE, medians, output_of, seconds
+from common import CACHE_VARIABLES, HERE, medians, output_of, seconds
 
 import openclc_py as oc
 
@@ -72,7 +72,7 @@ def shape_of(size):
 
 
 def numba_module(folder):
-    np.row_stack = np.vstack
+    np.row_stack = np.vstack  # numba still refers to this name, which NumPy has removed.
     text = f"import math, numba, numpy as np\n{'from numba import cuda' * IS_GPU}\n"
     for name, function in inspect.getmembers(ordinary_kernels, inspect.isfunction):
         source = inspect.getsource(function)
@@ -168,7 +168,7 @@ def first_calls(side):
     rows = {"numba": [], "Python": [], "Python, cached": []}
     for _ in range(3):
         with tempfile.TemporaryDirectory() as cache:
-            empty = dict.fromkeys(("OPENCLC_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"), cache)
+            empty = dict.fromkeys(CACHE_VARIABLES, cache)
             for row, runs in rows.items():
                 command = sys.executable, __file__, side, "--first", row.partition(",")[0]
                 runs.append(json.loads(output_of(*command, env=os.environ | empty)))
