@@ -1,4 +1,4 @@
-// flags: --expt-relaxed-constexpr
+// nvcc needs --expt-relaxed-constexpr for this file.
 // The corners of C++ that the lowering must get right. Each function runs on both sides.
 #include <algorithm>
 #include <cmath>

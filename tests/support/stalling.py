@@ -32,6 +32,7 @@ def opencl_gate(queue, device):
     event.set_status(cl.command_execution_status.COMPLETE)
 
 
+# A stream may read its flag after the test has ended, so none is freed.
 flags = []
 
 
