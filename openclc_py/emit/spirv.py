@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 _NOTE_LENGTH = 60_000
 
 # Drivers optimise what they are given. Each level trips LLVM's SPIR-V back end on other code.
-_LEVELS = (("-O2", "-disable-llvm-passes"), ("-O2",))
+_OPTIMISED = ("-O2",)
+_LEVELS = ((*_OPTIMISED, "-disable-llvm-passes"), _OPTIMISED)
 
 
 def spirv_of(source: str, groups: list[set[str]], options: Options, scratch: str) -> list[bytes]:
@@ -110,9 +111,10 @@ def _compile(
     source = with_sound_built_ins(source)
     for level in levels:
         binary, problem = clang.compile_spirv(source, level, options)
-        if binary and not (binary := repair(binary)):
+        if binary and not (binary := repair(binary, is_optimised=level == _OPTIMISED)):
             problem = (
-                "it mishandles an array of pointers or events, or an alignment above 128 bytes"
+                "it mishandles an array of pointers or events, an alignment above 128 bytes,"
+                " or a sign bit as a float"
             )
         if binary:
             binaries = finish(binary)

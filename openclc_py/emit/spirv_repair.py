@@ -11,7 +11,7 @@ _VECTOR_LOADS, _VECTOR_STORES = (171, 173, 174, 179), (172, 175, 176, 177, 178, 
 _PRINTF_EXTENSION = "SPV_EXT_relaxed_printf_string_address_space"
 
 
-def repair(binary: bytes) -> bytes:
+def repair(binary: bytes, *, is_optimised: bool) -> bytes:
     """Nothing, if there is a fault that the validator would miss and that cannot be mended."""
     header, code = decode(binary)
     code = _without_idle_conversions(code)
@@ -30,7 +30,7 @@ def repair(binary: bytes) -> bytes:
                 return b""
     first_function = next(i for i, instruction in enumerate(code) if instruction[0] == op.FUNCTION)
     module = _Module(header, code[:first_function], code[first_function:])
-    if module.shrinks_an_array():
+    if module.shrinks_an_array() or (is_optimised and module.converts_a_signed_bit()):
         return b""
     functions = [new for old in module.functions for new in module.mended(old)]
     return encode(header, module.declarations + functions)
@@ -89,6 +89,17 @@ class _Module:
             each[0] == op.LIFETIME_START and each[1] in single and each[2] > 8
             for each in self.functions
         )
+
+    def converts_a_signed_bit(self) -> bool:
+        """`(float)(x >> 31)` can come out as a choice of 1 or 0, where it is one of -1 or 0.
+
+        LLVM's optimizer leaves no other conversion of a choice between constants.
+        """
+        constants = {each[2] for each in self.declarations if each[0] in _CONSTANTS_AND_VARIABLES}
+        choices = {
+            each[2] for each in self.functions if each[0] == op.SELECT and constants >= {*each[4:]}
+        }
+        return any(each[0] == op.CONVERT_S_TO_F and each[3] in choices for each in self.functions)
 
     def points_to(self, pointer_type: int) -> int:
         """The opcode of the type that a pointer type points to, or 0."""

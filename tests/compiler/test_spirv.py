@@ -45,6 +45,16 @@ def is_valid(binary, version="1.0"):
 
 
 @pytest.mark.device
+def test_a_sign_bit_is_minus_one_as_a_float():
+    # Only LLVM's optimizer makes valid SPIR-V of these casts, and it then leaves a signed bit.
+    source = """kernel void k(global float *x, int a, long b) {
+        x[0] = (((short)a - (uchar)b) >> 31) * x[1], x[1] = x[1] || b;
+    }"""
+    oc.compile(source, optimize=False).k[1, 1](x := np.float32([0, 3]), -5, 1)
+    assert x.tolist() == [-3, 1]
+
+
+@pytest.mark.device
 @pytest.mark.parametrize(("body", "expected"), TRAPS.values(), ids=TRAPS)
 def test_known_faults_are_mended(body, expected):
     source = f"kernel void k(global int *x) {{ {body} }}"

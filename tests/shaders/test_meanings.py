@@ -5,6 +5,7 @@ import re
 import built_ins
 import numpy as np
 import pytest
+import random_expressions
 from helpers import NO_DRIVERS, TESTS, openclc, python, write
 
 import openclc_py as oc
@@ -25,6 +26,11 @@ def test_c_keeps_its_meaning(vulkan, name):
     expected = on("opencl", kernel)
     assert expected.any()
     assert np.argwhere(on(vulkan, kernel) != expected).tolist() == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_expressions_agree_with_opencl(vulkan, seed):
+    assert random_expressions.differences(seed, ["opencl", vulkan]) == []
 
 
 def test_arguments_beyond_the_push_constants_and_pointers_into_any_memory(vulkan):
