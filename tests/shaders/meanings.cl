@@ -120,6 +120,8 @@ KERNEL(constants)
     *out++ = -7 % 3 + -1 / 2u, *out++ = 1 << 33, *out++ = -1 < 1u, *out++ = (char)200 >> 1, *out++ = ~0u + 1L;
     *out++ = as_int(0.1f + 0.2f), *out++ = as_int((float)0x8000008000000001), *out++ = (int)-2.9, *out++ = 0 && (a = 1);
     *out++ = as_long(1 ? 1 : 0.5), *out++ = 'a' + true, *out++ = vec_step(float3) + vec_step(a) + _Alignof(Packed);
+    ulong huge = -16;
+    *out++ = (huge > 3) + 2 * (huge <= 3) + 4 * (3 < huge) + 8 * (3 >= huge), *out++ = as_int((float)huge);
     switch ((uchar)a % 8) {
     case -1: case count: *out = 1; break;
     case sizeof(int) - 3: *out = 2;

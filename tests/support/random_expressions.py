@@ -43,7 +43,7 @@ class Generator:
 
     def leaf(self, constants, types):
         is_literal = self.is_constant or self.random.random() < 0.3
-        return self.pick(constants) if is_literal else f"a_{self.pick(types)}"
+        return self.pick(constants) if is_literal else f"{self.pick('aab')}_{self.pick(types)}"
 
     def integer(self, depth):
         if not depth:
@@ -111,6 +111,8 @@ def differences(seed, devices):
         f"{name} a_{name} = in[{index}]{' * 1e-12' * (name in REALS)};"
         for index, name in enumerate(INTEGERS + REALS)
     ]
+    # These are constants only to a compiler that follows variables.
+    lines += [f"{name} b_{name} = {generator.pick(WHOLE_CONSTANTS)};" for name in INTEGERS + REALS]
     lines += [f"out[{ITEMS * index}] = {each};" for index, each in enumerate(expressions)]
     with warnings.catch_warnings(action="ignore"):
         kernel = oc.compile(HEAD + "\n".join(lines) + "}", optimize=False).k

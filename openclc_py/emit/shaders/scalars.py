@@ -14,7 +14,13 @@ _NAMES = {
 }
 _SUFFIXES = {"uint": "u", "long": "ll", "ulong": "ull"}
 _REAL_FUNCTIONS = {"+": "real_sum", "-": "real_difference"}
-"""Slang takes its own `x - x` for 0, and `-0.0 + 0` for -0.0."""
+_ULONG_ORDERS = {
+    "<": "(is_below({0}, {1}))",
+    ">": "(is_below({1}, {0}))",
+    "<=": "(!is_below({1}, {0}))",
+    ">=": "(!is_below({0}, {1}))",
+}
+"""Both stand for operators that Slang folds wrongly. templates/shader.slang.j2 has the functions."""
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 
@@ -86,6 +92,8 @@ def converted(value: str, source: str, target: str) -> str:
         return literal(value.value, target)
     if target == "bool":
         return Flag.of(test(value, source))
+    if source == "ulong" and is_real(target):
+        return f"{name_of(target)}_of_ulong({value})"
     if target == "ulong" and name_of(source) == "int":
         value = f"int64_t({value})"
     elif target == "long" and source == "uint":
@@ -107,6 +115,8 @@ def narrowed(value: str, element: str) -> str:
 
 def operation(operator: str, left: str, right: str, element: str, *, is_exact: bool) -> str:
     """Both are of that type. A float's division `is_exact` if it must be correctly rounded."""
+    if element == "ulong" and operator in _ULONG_ORDERS:
+        return Flag.of(_ULONG_ORDERS[operator].format(left, right))
     if operator in COMPARISONS:
         return Flag.of(f"({left} {operator} {right})")
     if operator in ("<<", ">>"):
