@@ -41,7 +41,7 @@ def heat(old, new, rate):
     x, y = oc.global_id(0), oc.global_id(1)
     if 0 < y < old.shape[0] - 1 and 0 < x < old.shape[1] - 1:
         around = old[y - 1, x] + old[y + 1, x] + old[y, x - 1] + old[y, x + 1]
-        new[y, x] = old[y, x] + rate * (around - 4 * old[y, x])
+        new[y, x] = old[y, x] + rate * (around - 4.0 * old[y, x])
 
 
 def blur(src, dst, radius):

@@ -1,6 +1,7 @@
 """`@oc.kernel` beside the same kernels in OpenCL C and under numba: numba-cuda, or `prange` on a CPU.
 
 numba gets the same text, with its own spelling of each intrinsic, and the same grid and block.
+Its constants and arguments are made `float32` where ours become that, or it would compute in double.
 """
 
 import argparse
@@ -74,8 +75,11 @@ def shape_of(size):
 def numba_module(folder):
     np.row_stack = np.vstack  # numba still refers to this name, which NumPy has removed.
     text = f"import math, numba, numpy as np\n{'from numba import cuda' * IS_GPU}\n"
+    samples = cases(2)
     for name, function in inspect.getmembers(ordinary_kernels, inspect.isfunction):
         source = inspect.getsource(function)
+        if any(getattr(each, "dtype", None) == np.float32 for each in samples[name][1]):
+            source = re.sub(r"\d+\.\d+", r"np.float32(\g<0>)", source)
         if IS_GPU:
             for ours, theirs in CUDA_SPELLINGS.items():
                 source = source.replace(ours, theirs)
@@ -104,6 +108,7 @@ def prepared(rival, module, name, size, arguments):
     else:
         upload, wait, read = np.copy, int, np.copy
     own = [upload(each) if isinstance(each, np.ndarray) else each for each in arguments]
+    own = [np.float32(each) if rival == "numba" and type(each) is float else each for each in own]
     kernel, (grid, block) = getattr(module, name), shape_of(size)
     kernel = oc.kernel(kernel) if rival == "Python" else kernel
     given = (*own, *arrays[0].shape * (rival == "OpenCL C"))

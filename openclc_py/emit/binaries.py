@@ -11,7 +11,7 @@ from openclc_py.emit.spirv import spirv_of
 from openclc_py.options import Options
 from openclc_py.runtime.installation import has_cuda_extra
 from openclc_py.runtime.table import Kernel, Table
-from openclc_py.transform.entry import ELSEWHERE, ON_CPU, ON_GPU, ON_NVIDIA, ON_POCL
+from openclc_py.transform.entry import ELSEWHERE, ON_CPU, ON_GPU, ON_NVIDIA, ON_POCL, WIDTH_HINT
 
 
 def add_binaries(table: Table, options: Options, scratch: str) -> Table:
@@ -63,7 +63,10 @@ def _groups(table: Table, unwanted_guards: set[str]) -> Iterator[tuple[int, ...]
     groups = (
         tuple(
             dict.fromkeys(
-                v.program for v in kernel.variants if unwanted_guards.isdisjoint(v.guards)
+                v.program
+                for v in kernel.variants
+                if unwanted_guards.isdisjoint(v.guards)
+                and WIDTH_HINT not in table.programs[v.program].sources[-1]
             )
         )
         for kernel in table.kernels

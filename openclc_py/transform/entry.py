@@ -26,6 +26,8 @@ from openclc_py.runtime.table import MAILBOX, Param
 
 ON_GPU, ON_CPU, ON_POCL = "gpu", "gpu == 0", "pocl"
 ON_NVIDIA, ELSEWHERE = "nvidia", "nvidia == 0"
+WIDTH_HINT = "OCLC_WIDTH_HINT"
+"""A macro for an attribute that SPIR-V cannot carry."""
 
 
 class Entry(NamedTuple):

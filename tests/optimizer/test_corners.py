@@ -70,7 +70,7 @@ SMALL_CASES = {
 @pytest.mark.parametrize("name", SMALL_CASES)
 def test_corner_in_one_variant(name):
     source = kernel(*SMALL_CASES[name])
-    assert compare(source, launch(40), lambda offer: offer.entry.name == "block4+items8")
+    assert compare(source, launch(40), lambda offer: offer.entry.name == "block4+items8+vector16")
 
 
 @pytest.mark.device

@@ -109,7 +109,9 @@ def test_long_chains_compile_in_good_time():
 def test_unsigned_indices_become_signed_on_a_cpu(index, is_signed):
     source = f"{HEAD} uint u = i; c[i] = a[{index}]; }}"
     table = unit_of(source, trial=EVERY_VARIANT).table
-    variant = next(each for each in table.kernels[0].variants if each.name == "block4+items8")
+    variant = next(
+        each for each in table.kernels[0].variants if each.name == "block4+items8+vector16"
+    )
     assert ("a[(int)" in "".join(table.programs[variant.program].sources)) == is_signed
     assert any("after(0)" in guard for guard in variant.guards) == is_signed
     buffers = [np.arange(50, dtype=kind) for kind in ("f4", "i4", "f4", "i4")]

@@ -61,7 +61,9 @@ def _lines(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
     wanted = when(
         is_cheap and (is_uniform or is_sparse), has_enough, *lengths, OFF_POCL * is_sparse
     )
-    yield Recipe(Layout(order, (4,), (8,)), wanted if traits.has_long_loop else None)
+    yield Recipe(
+        Layout(order, (4,), (8,), hints_width=True), wanted if traits.has_long_loop else None
+    )
     # PoCL vectorises the neighbouring lanes of one work-item, and not work-items that have loops.
     is_long = traits.has_long_loop and is_uniform and not rows
     is_plain = traits.is_elementwise and traits.widest >= 4 and is_light
@@ -69,6 +71,11 @@ def _lines(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
     yield Recipe(
         Layout(order, (8,), (16 if whole.cost <= 24 else 8,)),
         when(is_long or is_plain, ON_POCL, many),
+    )
+    goes_down = is_long and any(map(traits.walks_columns, traits.loops))
+    yield Recipe(
+        Layout(order, (256,), (1,), hints_width=True),
+        when(goes_down, OFF_POCL, f"{traits.items} >= units * 256"),
     )
     yield Recipe(Layout(order, (16,), (8,), is_spaced=True), None)
     # That driver gathers what a kernel indexes with `int i = get_global_id(0)`, or unsigned.

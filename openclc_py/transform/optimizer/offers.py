@@ -13,7 +13,7 @@ from openclc_py.runtime.table import Param
 from openclc_py.transform.accesses import Region
 from openclc_py.transform.entry import ON_CPU, ON_GPU, ON_POCL, Entry
 from openclc_py.transform.features import Features
-from openclc_py.transform.optimizer import cpu_model, gpu_model, widen
+from openclc_py.transform.optimizer import cpu_model, gpu_model, vector_width, widen
 from openclc_py.transform.optimizer.design import Design, entry_for
 from openclc_py.transform.optimizer.effects import axis_of
 from openclc_py.transform.optimizer.global_ids import find_global_ids, narrows_global_id
@@ -201,6 +201,8 @@ class Optimizer:
             if isinstance(shape, Layout) and shape.is_wide:
                 entry = widen.widened(entry, item, shape.unrolled or shape.lanes[0])
                 notes = (*notes, widen.NOTE)
+            if isinstance(shape, Layout) and shape.hints_width:
+                entry, notes = vector_width.with_width_hint(entry), (*notes, vector_width.NOTE)
             if isinstance(shape, Layout) and device == ON_CPU:
                 # The driver vectorises along the first axis, which may now be another.
                 is_turned = shape.order[0] != 0 or bool(item.rewrites)

@@ -34,6 +34,7 @@ class Layout(NamedTuple):
     unrolled: int = 0
     """How far to unroll each innermost loop that the user has said nothing about."""
     is_wide: bool = False
+    hints_width: bool = False
 
     def spacing(self, position: int) -> int:
         return self.block[0] if self.is_spaced and position == 0 else 1

@@ -87,13 +87,19 @@ class Traits:
 
     def walks_rows(self, loop: Node) -> bool:
         """Whether a loop goes along memory while neighbouring work-items lie far apart."""
+        return self._walks(loop, Stride.NEAR, Stride.FAR)
+
+    def walks_columns(self, loop: Node) -> bool:
+        return self._walks(loop, Stride.FAR, Stride.NEAR)
+
+    def _walks(self, loop: Node, by_trip: Stride, by_item: Stride) -> bool:
         counted, stride = self.facts.loops.get(loop), self.item.places.stride
         if not counted or not self.order:
             return False
         return any(
-            stride(access, counted.name) == Stride.NEAR
+            stride(access, counted.name) == by_trip
             for access in self.facts.effects(loop).accesses
-            if stride(access, self.order[0]) == Stride.FAR
+            if stride(access, self.order[0]) == by_item
         )
 
     def streams(self, loop: Node) -> bool:
