@@ -56,6 +56,7 @@ class Parser(c_parser.CParser):
         self.is_cpp = is_cpp
         self.type_names = set(vocabulary.BUILT_IN_TYPES)
         self.vector_names = set(vocabulary.VECTOR_TYPES)
+        self.const_aliases: dict[str, Node] = {}
 
     def nodes_of(self, declaration: Declaration) -> list[Node]:
         tokens, chunk = declaration.tokens, declaration.chunk
@@ -85,8 +86,22 @@ class Parser(c_parser.CParser):
             return None
         if any(_is_deeper(node, self.deepest) for node in nodes):
             return None
-        self.type_names.update(node.name for node in nodes if isinstance(node, c_ast.Typedef))
+        for node in (each for each in nodes if isinstance(each, c_ast.Typedef)):
+            self.type_names.add(node.name)
+            is_named = isinstance(getattr(node.type, "type", None), c_ast.IdentifierType)
+            has_attribute = node.attributes or node.type.attributes or "(" in "".join(node.quals)
+            if is_named and "const" in node.quals and not has_attribute:
+                self.const_aliases[node.name] = node.type
         return nodes
+
+    def _fix_decl_name_type(self, decl: Node, typename: list[Node]) -> Any:
+        """Spells out `C` after `typedef const int C`, so that a rewrite can drop the `const`."""
+        name = getattr(typename[0], "names", [""])[0] if typename else ""
+        alias = self.const_aliases.get(name)
+        if alias and not any({name, *alias.type.names} & {*each} for each in self._scope_stack):
+            decl.quals = [*dict.fromkeys([*decl.quals, *alias.quals])]
+            typename = [c_ast.IdentifierType(alias.type.names, typename[0].coord)]
+        return super()._fix_decl_name_type(decl, typename)
 
     def _is_type_in_scope(self, name: str) -> bool:
         for scope in reversed(self._scope_stack):
@@ -129,9 +144,8 @@ class Parser(c_parser.CParser):
         if (self._peek_type(end), self._peek_type(end + 1)) != ("RPAREN", "LPAREN"):
             return False
         # `(float4)(float)x` is two casts, but `(float4)((float)x, ...)` is a literal.
-        is_cast = (
-            self._starts_declaration(self._peek(end + 2)) or self._peek_type(end + 2) == "LBRACE"
-        )
+        first = self._peek(end + 2)
+        is_cast = first and (first.type == "LBRACE" or self._starts_declaration(first))
         return self._is_type_in_scope(name.value) and not is_cast
 
     def past_qualifiers(self, ahead: int) -> int:

@@ -64,6 +64,14 @@ def test_only_the_failing_work_item_stops(name, line, check):
     assert x.get().all()
 
 
+def test_a_helper_with_a_barrier_may_return_a_const_typedef():
+    source = """typedef const int C;
+        C f(C x) { assert(x < 9); barrier(CLK_LOCAL_MEM_FENCE); return x + 1; }
+        kernel void k(global int *x) { x[get_global_id(0)] = f(get_global_id(0)); }"""
+    oc.compile(source).k[1, 4](x := np.zeros(4, np.int32))
+    assert x.tolist() == [1, 2, 3, 4]
+
+
 def test_the_message_has_the_expression_as_written():
     with pytest.raises(oc.KernelError) as raised:
         module().put.over(8)(np.zeros(8, np.int32), 5)

@@ -34,6 +34,9 @@ CASES = [
     ("compound_literal", kernel(ID + "private int *t = (private int[2]){0, 0}; t[0] += a[i]; o[i] = t[0];"), launch(40)),
     ("untyped_vector", kernel(ID + "V v = 0; v[1] = i; o[i] = v.y;", "typedef int V __attribute__((ext_vector_type(4)));"), launch(40)),
     ("cast_counter", kernel(ID + "for (int k = -m; (uint)k < n; k++) o[i * 64 + k + 8] = 1;", params="long n, int m"), launch(40, 3)),
+    ("guarded_division", kernel(ID + "if (i % 4 != 0 && n / (i % 4) > 15) o[i] = 1;"), launch(40)),
+    ("guarded_load", kernel(ID + "if (i >= n || (i != 0 && a[(i >= n) * 900000000 + i] > 4)) return; o[i] = 1;"), launch(40)),
+    ("const_typedef", kernel(ID + "int s = 0; for (int k = 0; k < n; k++) { C v = a[i * n + k]; s += v * v; } o[i] = f(s);", "typedef const int C; C f(C x) { if (x > 9) return 1; return x; }"), launch(40)),
     # With no launch, what matters is that it compiles in good time.
     ("squares", kernel(ID + "uint x = a[i];" + " x *= x;" * 26 + " o[i] = x + 1;"), []),
     ("nested_bounds", kernel(ID + "int k0 = n;" + "".join(f" for (int k{j} = k{j - 1} - 1; k{j} < k{j - 1} + 1; k{j}++)" for j in range(1, 13)) + " o[i * n + k12] = a[k12];"), []),

@@ -35,6 +35,7 @@ CASES = [
     ("spread", ROW, "for (int k = i; k < n * m; k += get_global_size(0)) c[k] += a[k];"),
     ("spread", ROW, f"if (i >= n) return; c[i * n + i] = 1; for (int q = i + 1; q < n; q++) {{ {SUM} s += a[k * n + i] * a[k * n + q]; c[i * n + q] = c[q * n + i] = s; }}"),
     ("unflattened", FLAT, f"if (i >= n * n) return; int y = i / n, x = i - y * n; {SUM} s += a[y * m + k] * a[k * n + x]; c[i] = s;"),
+    ("vector", ROW, f"if (i < n) {{ {SUM} s += a[k * n + i]; c[i] = s; }}"),
     ("privatised", (N * M,), "atomic_add(counts + 40 + (int)(a[i] * 30), i); atomic_dec(counts + i);"),
 ]  # fmt: skip
 NEAR_MISSES = [

@@ -20,7 +20,7 @@ _ULONG_ORDERS = {
     "<=": "(!is_below({1}, {0}))",
     ">=": "(!is_below({0}, {1}))",
 }
-"""Both stand for operators that Slang folds wrongly. templates/shader.slang.j2 has the functions."""
+"""Both stand for operators that Slang folds wrongly. shader.slang.j2 has the functions."""
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 

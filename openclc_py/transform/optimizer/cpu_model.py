@@ -97,15 +97,21 @@ def _planes(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
     yield Recipe(Layout(order, (2, 8, *last), (16, *last, 4)), None)
     # Intel's driver vectorises across work-items itself, so there lanes must save loads.
     only_pocl = ON_POCL * bool(traits.loops and not traits.shares_loads_along(order[-1]))
+    # Eight sums of doubles overflow AVX2's registers, and pay only where they save cache misses.
+    counted = [loop for loop in traits.loops if loop in traits.facts.loops and traits.widest > 4]
+    lengths = [traits.has_trips(loop, 160) for loop in counted]
+    is_long = " or ".join([ON_POCL, *lengths]) if lengths and all(lengths) else ""
     yield Recipe(
         Layout(order, (32, 4, *last), (1, *last, 8)),
-        when(is_light and shares and not (only_pocl and last), only_pocl, many, fills),
+        when(is_light and shares and not (only_pocl and last), only_pocl, many, fills, is_long),
     )
     yield Recipe(Layout(order, (128, 2, *last), (1, *last, 4)), None)
     # Long rows suit the prefetcher.
     is_needed = is_reshaped or order[0] != traits.item.axes[0]
     is_narrow = "block_x < 64" * (not traits.narrows_global_id and not traits.has_unsigned_steps)
     gains = () if is_needed else (OFF_POCL, is_narrow, f"{extents[order[0]]} >= 64")
-    wanted = when(is_needed or not traits.has_long_loop, *gains, many, fills)
+    wanted = when(
+        is_needed or traits.narrows_global_id or not traits.has_long_loop, *gains, many, fills
+    )
     yield Recipe(Layout(order, (256, 4, *last), single), wanted)
     yield Recipe(Layout(order, (32, 16, *last), single), None)

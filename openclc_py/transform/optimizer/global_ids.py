@@ -39,12 +39,19 @@ def single_group(axis: int) -> str:
 
 
 def narrows_global_id(kernel: Node, typer: Typer) -> bool:
-    """As `int i = get_global_id(0)` does."""
+    """As `int i = get_global_id(0)` does, or one that is worked out in `size_t` from its block."""
+
+    def is_narrowed(value: Node) -> bool:
+        called = {*map(called_name, walk(value))}
+        is_wide = typer.type_of(value) in WORDS[2:] and {"get_group_id", "get_local_id"} <= called
+        return is_wide or "get_global_id" in called
+
     return any(
         isinstance(node, c_ast.Decl)
         and node in typer.symbols
         and typer.symbols[node].typed.type in WORDS[:2]
-        and any(called_name(part) == "get_global_id" for part in walk(node))
+        and node.init
+        and is_narrowed(node.init)
         for node in walk(kernel.body)
     )
 

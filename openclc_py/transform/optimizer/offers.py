@@ -192,7 +192,7 @@ class Optimizer:
         shape = recipe.shape
         if device == ON_CPU and isinstance(shape, Layout) and ON_POCL not in (recipe.wanted or ()):
             item = with_signed_indices(item)
-        if not (design := self._design(item, shape, stageable)):
+        if not (design := self._design(item, shape, stageable, device)):
             return
         has_lanes = isinstance(shape, Counting) or math.prod(shape.lanes) > 1
         for base, wanted in self._bases(item, recipe, device):
@@ -211,14 +211,20 @@ class Optimizer:
             yield Offer(entry, device, wanted, notes)
 
     def _design(
-        self, item: Item, shape: Counting | Layout | Tiling, stageable: gpu_model.Stageable
+        self,
+        item: Item,
+        shape: Counting | Layout | Tiling,
+        stageable: gpu_model.Stageable,
+        device: str,
     ) -> Design | None:
         if isinstance(shape, Counting):
             return self._attempt("counting in local memory", partial(privatise, item, *shape))
         if item.facts.whole.cost * math.prod(shape.lanes) > _MOST_COST:
             return None
         if isinstance(shape, Layout):
-            return self._attempt(_LANES, partial(regroup, item, shape))
+            return self._attempt(
+                _LANES, partial(regroup, item, shape, merges_tests=device == ON_CPU)
+            )
         staged = stageable(shape.axes)
         assert staged
         return self._attempt(_STAGING, partial(stage, item, staged, shape))

@@ -17,6 +17,7 @@ from openclc_py.parser.nodes import LOOPS, walk
 from openclc_py.transform.optimizer.design import Design, grid_conditions, padded, shape_name, tiles
 from openclc_py.transform.optimizer.item import AXES, Guard, Item
 from openclc_py.transform.optimizer.lanes import Lanes
+from openclc_py.transform.optimizer.merged_tests import can_merge_tests, under_merged_tests
 from openclc_py.transform.optimizer.notes import Note, Obstacle
 from openclc_py.transform.optimizer.spelling import Speller, extent_name, id_name
 from openclc_py.transform.optimizer.structure import items_of
@@ -46,16 +47,20 @@ def refuse_returns(item: Item) -> None:
             raise Obstacle("it returns from within a loop or a nested branch", node)
 
 
-def regroup(item: Item, layout: Layout) -> Design:
+def regroup(item: Item, layout: Layout, *, merges_tests: bool) -> Design:
     hints = _unrolling(item, layout.unrolled) | item.facts.workshop.hints
     lanes = Lanes(item, dict(zip(layout.order, layout.lanes, strict=True)))
-    whole = Speller(item.facts.typer, hints).statements(*items_of(item.facts.body))
-    is_inside = " && ".join(f"{id_name(a)} < (int){extent_name(a)}" for a in layout.order) or "1"
+    speller = Speller(item.facts.typer, hints)
+    whole = speller.statements(*items_of(item.facts.body))
+    bounds = {axis: f"{id_name(axis)} < (int){extent_name(axis)}" for axis in layout.order}
+    is_inside = " && ".join(bounds.values()) or "1"
     lines = [*_ids(layout, lanes)]
     if lanes.counts:
         refuse_returns(item)
         lines += _all_together(item, layout, lanes)
         lines += _one_by_one(layout, lanes, [f"if ({is_inside}) {{", *whole, "}"])
+    elif merges_tests and can_merge_tests(item):
+        lines += under_merged_tests(item, speller, bounds)
     else:
         lines += [f"if (!({is_inside})) return;", *whole]
     size = (

@@ -24,7 +24,7 @@ _USUAL_TRIPS = 16
 class Traits:
     def __init__(self, item: Item, *, narrows_global_id: bool = False) -> None:
         self.narrows_global_id = narrows_global_id
-        """Whether the user's kernel keeps `get_global_id` in 32 bits."""
+        """Whether the user's kernel cuts a global id of 64 bits down to 32."""
         self.item = item
         self.facts = item.facts
         self.loops = [each for each in statements_in(item.facts.body) if isinstance(each, LOOPS)]
