@@ -119,7 +119,7 @@ def prepared(rival, module, name, size, arguments):
         )
 
     wait()
-    return launch, wait, lambda: [read(each) for each in own if hasattr(each, "shape")]
+    return launch, wait, lambda: [read(each) for each in own if not np.isscalar(each)]
 
 
 def timed(launch, wait, count, *, until_done=True):
