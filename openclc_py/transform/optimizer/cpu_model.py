@@ -113,5 +113,5 @@ def _planes(traits: Traits, is_reshaped: bool) -> Iterator[Recipe]:
     wanted = when(
         is_needed or traits.narrows_global_id or not traits.has_long_loop, *gains, many, fills
     )
-    yield Recipe(Layout(order, (256, 4, *last), single), wanted)
+    yield Recipe(Layout(order, (256, 4, *last), single, fits_rows=True), wanted)
     yield Recipe(Layout(order, (32, 16, *last), single), None)

@@ -36,6 +36,8 @@ class Layout(NamedTuple):
     """How far to unroll each innermost loop that the user has said nothing about."""
     is_wide: bool = False
     hints_width: bool = False
+    fits_rows: bool = False
+    """Whether the block narrows to a short row, where its spare work-items would cost time."""
 
     def spacing(self, position: int) -> int:
         return self.block[0] if self.is_spaced and position == 0 else 1
@@ -68,7 +70,15 @@ def regroup(item: Item, layout: Layout, *, merges_tests: bool) -> Design:
         for position, (axis, count) in enumerate(zip(layout.order, layout.lanes, strict=True))
     )
     name, notes = _described(item, layout)
-    return Design(name, lines, padded(size), padded(layout.block), notes, grid_conditions(item))
+    block = padded(layout.block)
+    if layout.fits_rows:
+        block = (_fitted(item.extents[layout.order[0]], layout.block[0]), *block[1:])
+    return Design(name, lines, padded(size), block, notes, grid_conditions(item))
+
+
+def _fitted(extent: str, widest: int) -> str:
+    """PoCL would compile the kernel anew for each width."""
+    return f"{widest} if pocl else min({widest}, max(16, {tiles(extent, 16, 16)}))"
 
 
 def _unrolling(item: Item, factor: int) -> dict[str, str]:
@@ -133,5 +143,5 @@ def _described(item: Item, layout: Layout) -> tuple[str, tuple[Note, ...]]:
         name = f"swapped+{name}"
         axis = AXES[layout.order[0]]
         messages.append(f"neighbouring work-items run along {axis}, where memory is contiguous")
-    messages.append(f"the block is {shape_name(layout.block)}")
+    messages.append(f"the block is {'at most ' * layout.fits_rows}{shape_name(layout.block)}")
     return name, tuple(Note(message, None) for message in messages)
