@@ -13,6 +13,7 @@ KERNEL(integers)
     *out++ = u + v, *out++ = (uchar)(u + v), *out++ = u << 9, *out++ = ~u, *out++ = -v, *out++ = c * s;
     *out++ = a % (s | 1), *out++ = a / (c | 3), *out++ = (long)a * b % -1000, *out++ = a >> b, *out++ = (uint)a << b;
     *out++ = (uint)a + 1L, *out++ = a + 1UL, *out++ = a < 1u, *out++ = c < u, *out++ = (bool)s + !w;
+    *out++ = a % 2 + 4 * (u % 2u) + 8 * (1 & (long)b);
     u += 200, c >>= 1, s *= 3, w -= 70000, v /= 0.7f + 1, v++, --c;
     *out++ = u, *out++ = c, *out++ = s, *out++ = w, *out++ = v;
     *out++ = 0x80000000, *out++ = -2147483647 - 1, *out++ = '\377', *out++ = LONG_MIN + (a & 1), *out++ = sizeof(float3);

@@ -126,6 +126,8 @@ def operation(operator: str, left: str, right: str, element: str, *, is_exact: b
             if isinstance(right, Known)
             else f"({right} & {mask})"
         )
+    if not is_real(element) and (low_bit := _low_bit(operator, left, right, element)):
+        return low_bit
     if operator == "%" and element[0] != "u":
         # Vulkan's own is undefined for negative numbers.
         return f"signed_rest({left}, {right})"
@@ -134,6 +136,16 @@ def operation(operator: str, left: str, right: str, element: str, *, is_exact: b
     if operator == "/" and (element == "double" or (element == "float" and is_exact)):
         return f"exact_quotient({left}, {right})"
     return narrowed(f"({left} {operator} {right})", element)
+
+
+def _low_bit(operator: str, left: str, right: str, element: str) -> str:
+    """`x & 1` or `x % 2`. NVIDIA's Vulkan driver can get the bit wrong if it sees the mask."""
+    if operator == "&" and getattr(left, "value", 0) == 1:
+        left, right = right, left
+    if (operator, getattr(right, "value", 0)) not in (("&", 1), ("%", 2)):
+        return ""
+    bit = f"({left} & {name_of(element)}(hidden_one()))"
+    return f"({left} < 0 ? -{bit} : {bit})" if operator == "%" and element[0] != "u" else bit
 
 
 def to_words(value: str, element: str) -> list[str]:
