@@ -27,9 +27,9 @@ C_QUALIFIERS = words(
     __inline__ typedef register auto constexpr _Noreturn _Thread_local thread_local __thread
     __extension__ _Atomic _Complex"""
 )
-C_STATEMENT_WORDS = words(
+C_STATEMENT_WORDS = TYPEOF_WORDS | words(
     """if else for while do switch case default break continue return goto sizeof _Alignof
-    __alignof__ _Generic _Static_assert static_assert typeof __typeof __typeof__ true false"""
+    __alignof__ _Generic _Static_assert static_assert true false"""
 )
 
 ELEMENT_TYPES = words("char uchar short ushort int uint long ulong half float double")

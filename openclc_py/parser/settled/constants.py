@@ -11,8 +11,8 @@ from pycparser import c_ast
 from openclc_py.parser import cursors, types
 from openclc_py.parser.built_in_types import integer_value
 from openclc_py.parser.nodes import Node, called_name
-from openclc_py.parser.settled.syntax import RANGE
-from openclc_py.parser.settled.typer import MEASURES, WholeTyper
+from openclc_py.parser.settled.syntax import MEASURES, RANGE
+from openclc_py.parser.settled.typer import WholeTyper
 from openclc_py.parser.typer import Symbol
 from openclc_py.parser.types import Number
 

@@ -9,6 +9,8 @@ from openclc_py.parser.nodes import Node, StatementExpression
 from openclc_py.parser.tokens import Token
 from openclc_py.parser.tree import Parser
 
+MEASURES = ("sizeof", "_Alignof", "__alignof", "__alignof__", "vec_step")
+"""They all parse as `sizeof` does."""
 RANGE = "..."
 """The operator of a range of cases."""
 
@@ -17,7 +19,7 @@ class WholeParser(Parser):
     deepest = 5000
     keywords = Parser.keywords | {
         **dict.fromkeys(vocabulary.TYPEOF_WORDS, "TYPEOF"),
-        **dict.fromkeys(("__alignof", "__alignof__", "_Alignof", "vec_step"), "SIZEOF"),
+        **dict.fromkeys(MEASURES, "SIZEOF"),
         "__auto_type": "AUTO",
     }
 

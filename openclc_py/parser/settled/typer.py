@@ -11,11 +11,11 @@ from openclc_py.parser import cursors, types
 from openclc_py.parser.cursors import ClangType
 from openclc_py.parser.nodes import Node, StatementExpression, arguments_of, called_name, innermost
 from openclc_py.parser.settled.source import WholeSource
+from openclc_py.parser.settled.syntax import MEASURES
 from openclc_py.parser.typer import Symbol, Typer
 from openclc_py.parser.types import UNKNOWN, VOID, Number, Pointer, Type, Typed, decayed
 
 REINTERPRET, EXPECT, CLEAR = "__builtin_astype", "__builtin_expect", "__builtin_memset"
-MEASURES = ("sizeof", "_Alignof", "__alignof", "__alignof__", "vec_step")
 
 
 class Callee(NamedTuple):
@@ -116,7 +116,7 @@ class WholeTyper(Typer):
     def _type_FuncCall(self, node: Node) -> Typed:
         name = called_name(node)
         if name == "__builtin_offsetof":
-            return Typed(types.ULONG)
+            return super()._type_FuncCall(node)
         given = [decayed(self._expression(each).type) for each in arguments_of(node)]
         if name in (REINTERPRET, EXPECT, CLEAR):
             return Typed({REINTERPRET: given[-1], EXPECT: types.LONG, CLEAR: given[0]}[name])
