@@ -6,6 +6,7 @@ from collections import defaultdict
 _BODY = re.compile(r"^\{\n.*?^\}\n", re.M | re.S)
 _STORE = re.compile(r"^\t(st\.\S*\.b(8|16|32)\s.*\], )(.*);$", re.M)
 _PRODUCT = re.compile(r"^\t(mul|mad)\.lo\.s64\s+(%rd\d+), (%rd\d+), (%rd\d+)(.*);$", re.M)
+_SHORT_EXTREME = re.compile(r"^\t(min|max)\.([su]16)\s+(%\w+), (.*);$", re.M)
 _ASSIGNMENT = re.compile(r"([\w.:]+)\s+(\{[^};]*\}|%\w+)")
 _EXTENSION = re.compile(r"(?:cvt\.[su]64|ld\.[\w.]+)\.([su])32")
 _PARAMETER_ADDRESS = re.compile(r"\tmov\.b64\s+(%rd\d+), (\w+_param_\d+);")
@@ -22,7 +23,7 @@ def with_better_instructions(ptx: str) -> str:
                 origins[register].append(operation)
         text = _with_named_parameters(body[0], origins)
         text = _PRODUCT.sub(lambda product: _widening(product, origins), text)
-        return _STORE.sub(_narrowed_first, text)
+        return _STORE.sub(_narrowed_first, _SHORT_EXTREME.sub(_selected, text))
 
     return _BODY.sub(improved, ptx)
 
@@ -46,6 +47,13 @@ def _widening(product: re.Match[str], origins: Origins) -> str:
         return product[0]
     words = f".reg .b32 left, right; cvt.u32.u64 left, {left}; cvt.u32.u64 right, {right};"
     return f"\t{{ {words} {operation}.wide.{signs.pop()}32 {result}, left, right{rest}; }}"
+
+
+def _selected(extreme: re.Match[str]) -> str:
+    """For an H100, CUDA 13.0 fuses a 16-bit `max(a, b) == b` as if it were `max(a, b) == a`."""
+    operation, kind, result, operands = extreme.groups()
+    test = f"setp.{'lt' if operation == 'min' else 'gt'}.{kind} first, {operands};"
+    return f"\t{{ .reg .pred first; {test} selp.b16 {result}, {operands}, first; }}"
 
 
 def _narrowed_first(store: re.Match[str]) -> str:

@@ -15,7 +15,10 @@ _PTX_VERSIONS = {
     120: 87, 121: 88,
 }  # fmt: skip
 _OWN_SPELLINGS = {"-cl-denorms-are-zero": "-fdenormal-fp-math-f32=preserve-sign,preserve-sign"}
-_EXTENSIONS = "+cl_khr_fp64,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics"
+_EXTENSIONS = (
+    "+cl_khr_fp64,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics"
+    ",+__opencl_c_atomic_order_seq_cst"
+)
 
 
 def to_ir(source: str, flags: list[str], architecture: int) -> Result:

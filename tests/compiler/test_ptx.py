@@ -103,6 +103,12 @@ def test_a_shuffle_of_a_variable_that_one_lane_has_set_keeps_the_branch():
     )
 
 
+def test_no_extreme_has_16_bits():
+    """tests/nvidia/ has the values, which only a GPU can get wrong."""
+    ptx = ptx_of("k.cl", "kernel void k(global short *p, short a, short b) { *p = max(a, b); }")
+    assert re.findall(r"(?:max|setp|selp)\.\S+", ptx) == ["setp.gt.s16", "selp.b16"]
+
+
 def test_a_narrow_store_takes_a_register_of_its_own_width():
     """programs/bits_and_nulls.cl has the values, which only a GPU can get wrong."""
     ptx = ptx_of("k.cl", "kernel void k(global uchar *p, float x) { *p = as_uint(x * x); }")

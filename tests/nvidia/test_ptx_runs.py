@@ -179,3 +179,17 @@ def test_products_of_extended_words():
     oc.compile(source).k[1, 1](p := np.array([5, 0, 0, 0]), -(2**31), 2**31 - 1)
     product = 2**31 * (2**31 - 1)
     assert p.tolist() == [5, 5 - product, product, -product]
+
+
+@BACK_ENDS
+@pytest.mark.parametrize("t", ["char", "short", "ushort"])
+def test_a_short_extreme_is_compared_with_either_operand(back_end, t):
+    source = f"""kernel void k(global {t}2 *x) {{
+        {t}2 a = x[0], b = x[1], most = max(a, b), least = min(a, b);
+        x[2] = most, x[3] = least, x[4] = as_{t}2(most == b), x[5] = as_{t}2(least == a), x[6] = as_{t}2(!max(a, ({t}2)0));
+    }}"""
+    x = np.zeros((7, 2), built_ins.DTYPES[t])
+    x[:2] = [5, 0], [3, 9]
+    with oc.device(back_end):
+        oc.compile(source).k[1, 1](x)
+    assert x[2:].astype("b").tolist() == [[5, 9], [3, 0], [0, -1], [0, -1], [0, -1]]

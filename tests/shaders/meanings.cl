@@ -13,7 +13,8 @@ KERNEL(integers)
     *out++ = u + v, *out++ = (uchar)(u + v), *out++ = u << 9, *out++ = ~u, *out++ = -v, *out++ = c * s;
     *out++ = a % (s | 1), *out++ = a / (c | 3), *out++ = (long)a * b % -1000, *out++ = a >> b, *out++ = (uint)a << b;
     *out++ = (uint)a + 1L, *out++ = a + 1UL, *out++ = a < 1u, *out++ = c < u, *out++ = (bool)s + !w;
-    *out++ = a % 2 + 4 * (u % 2u) + 8 * (1 & (long)b);
+    long whole = ((global const long *)in)[i], one = 1, two = 2;
+    *out++ = a % 2 + 4 * (u % 2u) + 8 * (1 & (long)b), *out++ = (whole + !s) & one, *out++ = (whole - (bool)u) % two, *out++ = a % -2;
     u += 200, c >>= 1, s *= 3, w -= 70000, v /= 0.7f + 1, v++, --c;
     *out++ = u, *out++ = c, *out++ = s, *out++ = w, *out++ = v;
     *out++ = 0x80000000, *out++ = -2147483647 - 1, *out++ = '\377', *out++ = LONG_MIN + (a & 1), *out++ = sizeof(float3);
@@ -28,6 +29,7 @@ KERNEL(reals)
     *out++ = as_int(fma(x, x, -(x * x))), *out++ = rint(a % 7 + 0.5f), *out++ = as_int(x + 1e9f - 1e9f), *out++ = as_long(a / 7.0);
     float huge = x * 1e38f * 1e38f;
     *out++ = isnan(huge - huge), *out++ = as_int(-zero + 0), *out++ = isnan(0 / zero), *out++ = as_long(0 / -(a + 0.5));
+    *out++ = rint((a | 1) % 64 * 0x1p120f / (zero + 0x1p127f) * 128);
 }
 
 KERNEL(vectors)

@@ -49,6 +49,27 @@ def test_arguments_beyond_the_push_constants_and_pointers_into_any_memory(vulkan
     assert on(vulkan, *arguments).flat[:64].tolist() == expected.tolist()
 
 
+@pytest.mark.parametrize("on_vulkan", [True, False])
+def test_c11_atomics(vulkan, on_vulkan):
+    words, wide, real, seen = np.zeros(5, "i"), np.zeros(1, "l"), np.ones(1, "f"), np.zeros(64, "I")
+    with vulkan if on_vulkan else oc.device():
+        oc.load(MEANINGS.with_name("atomics.cl"), cl_std="CL2.0").k[4, 16](words, wide, real, seen)
+    assert [*words, *wide, *real, *{*seen}] == [192, -54, -2016, 1, 7, -1, 33, 37]
+
+
+def test_a_generic_pointer_tells_its_space(vulkan):
+    source = """kernel void k(global int *x) {
+        local int shared;
+        int own = 3, t = get_local_id(0), *p = t ? t > 1 ? &own : (int *)&shared : (int *)x + 3;
+        shared = 2;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        x[t] = (to_global(p) ? *to_global(p) : 0) + (to_local(p) ? 10 * *to_local(p) : 0) + (to_private(p) ? 100 * *to_private(p) : 0);
+    }"""
+    with vulkan:
+        oc.compile(source, cl_std="CL2.0").k[1, 3](x := np.ones(4, "i"))
+    assert x.tolist() == [1, 20, 300, 1]
+
+
 @pytest.mark.parametrize(("t", "n"), [("float", ""), ("double", ""), ("char", ""), ("ulong", "3")])
 def test_built_ins_agree_with_opencl(vulkan, t, n):
     kernel, results = oc.compile(built_ins.source(t, n), optimize=False).compute, []

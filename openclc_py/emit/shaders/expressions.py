@@ -15,7 +15,7 @@ from openclc_py.parser import types, vocabulary
 from openclc_py.parser.nodes import STEPS, Node, Verbatim, arguments_of, called_name
 from openclc_py.parser.settled.initialisers import parts_of
 from openclc_py.parser.settled.layouts import Layout
-from openclc_py.parser.settled.typer import CLEAR, EXPECT, REINTERPRET
+from openclc_py.parser.settled.typer import CLEAR, EXPECT, REINTERPRET, SPACE_CASTS
 from openclc_py.parser.settled.unsupported import Unsupported
 
 _LONGEST = 400
@@ -269,6 +269,8 @@ class ExpressionPrinter(ObjectPrinter):
             words = [self.writer.simple(each, "uint") for each in words]
             lanes = self.memory.lanes(words, own.element, own.count)
             return lanes if own.kind == "vector" else lanes[0]
+        if name in SPACE_CASTS:
+            return self.memory.if_in_space(self.address_in(arguments[0]), own)
         if name == CLEAR:
             byte, size = map(self.layouts.constants.of, arguments[1:])
             if byte == 0 and size is not None:

@@ -95,6 +95,12 @@ class Memory:
         base = f"uint({number})" if is_offset else number
         return Address(homes, pointer.target.alignment, base, number=number)
 
+    def if_in_space(self, address: Address, pointer: Layout) -> Address:
+        """As such a pointer, which is null if the address is in another space."""
+        number = self.writer.simple(self.number(address), "ulong")
+        (home,) = self.homes[pointer.type.space]
+        return self.pointed_to(f"({_is_in(number, home)} ? {number} : 0ull)", pointer)
+
     def realigned(self, address: Address, alignment: int) -> Address:
         """A cast promises this of the whole, and not of each part."""
         if alignment <= address.alignment:
@@ -156,7 +162,7 @@ class Memory:
     def _in_each_home(self, address: Address) -> Iterator[Address]:
         number = self.writer.simple(address.total("ulong"), "ulong")
         for home in address.homes:
-            with self.writer.block(f"if (uint({number} >> {_TAG_SHIFT}) == {_TAGS.get(home, 0)}u)"):
+            with self.writer.block(f"if ({_is_in(number, home)})"):
                 yield Address(
                     (home,), address.alignment, number if home == GLOBAL else f"uint({number})"
                 )
@@ -247,3 +253,7 @@ class Memory:
         return [
             f"({' | '.join(each)})" if len(each) > 1 else "".join(each) or "0u" for each in found
         ]
+
+
+def _is_in(number: str, home: str) -> str:
+    return f"uint({number} >> {_TAG_SHIFT}) == {_TAGS.get(home, 0)}u"

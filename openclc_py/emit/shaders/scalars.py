@@ -126,26 +126,25 @@ def operation(operator: str, left: str, right: str, element: str, *, is_exact: b
             if isinstance(right, Known)
             else f"({right} & {mask})"
         )
-    if not is_real(element) and (low_bit := _low_bit(operator, left, right, element)):
-        return low_bit
-    if operator == "%" and element[0] != "u":
-        # Vulkan's own is undefined for negative numbers.
-        return f"signed_rest({left}, {right})"
+    if operator == "%":
+        return f"rest({left}, {right})"
+    if operator == "&" and _may_leave_one_bit(left, right):
+        return f"unseen_and({left}, {right})"
     if operator in _REAL_FUNCTIONS and is_real(element):
         return f"{_REAL_FUNCTIONS[operator]}({left}, {right})"
     if operator == "/" and (element == "double" or (element == "float" and is_exact)):
         return f"exact_quotient({left}, {right})"
+    if operator == "/" and element == "float" and abs(getattr(left, "value", 2)) > 1:
+        # Any smaller number, over a divisor that is too large for a GPU, is subnormal.
+        return f"quotient({left}, {right})"
     return narrowed(f"({left} {operator} {right})", element)
 
 
-def _low_bit(operator: str, left: str, right: str, element: str) -> str:
-    """`x & 1` or `x % 2`. NVIDIA's Vulkan driver can get the bit wrong if it sees the mask."""
-    if operator == "&" and getattr(left, "value", 0) == 1:
-        left, right = right, left
-    if (operator, getattr(right, "value", 0)) not in (("&", 1), ("%", 2)):
-        return ""
-    bit = f"({left} & {name_of(element)}(hidden_one()))"
-    return f"({left} < 0 ? -{bit} : {bit})" if operator == "%" and element[0] != "u" else bit
+def _may_leave_one_bit(left: str, right: str) -> bool:
+    """Whether a driver could find that the mask is 1, for a value that is more than a test's."""
+    if isinstance(left, Flag) and isinstance(right, Flag):
+        return False
+    return all(getattr(each, "value", 1) == 1 for each in (left, right))
 
 
 def to_words(value: str, element: str) -> list[str]:

@@ -23,6 +23,7 @@ def to_slang(source: str, options: str, names: list[str], target: Target) -> Sha
     macros = [f"-DOCLC_{name}={int(value)}" for name, value in settings.items()]
     # With no printf, a kernel that has no mailbox cannot tell of a failure.
     macros += [f"-D{name}(...)=((void)0)" for name in vocabulary.FAILURES]
+    macros.append("-D__opencl_c_atomic_order_seq_cst")
     standard = [each for each in options.split() if each.startswith("-cl-std")][-1:]
     built_ins = "".join(library("shader", "maths", "portable").definitions_for(source))
     whole = WholeSource(built_ins + source, standard, macros)

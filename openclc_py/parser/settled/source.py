@@ -12,7 +12,7 @@ from openclc_py.diagnostics import Location
 from openclc_py.parser import cursors, vocabulary
 from openclc_py.parser.chunks import cut
 from openclc_py.parser.cursors import Cursor
-from openclc_py.parser.nodes import Node, first_coord
+from openclc_py.parser.nodes import Node, called_name, first_coord
 from openclc_py.parser.settled.syntax import WholeParser
 from openclc_py.parser.settled.unsupported import Unsupported
 from openclc_py.parser.tokens import tokens_of
@@ -66,7 +66,9 @@ class WholeSource:
     def callee_of(self, function_call: Node) -> Node:
         """Its definition, or else its declaration; or nothing for one of clang's own."""
         declared = self.cursor_at(function_call.name).referenced
-        return declared and self._function(declared)
+        # At the name of some of its own, clang finds the call that this one is an argument of.
+        is_named = declared and declared.spelling == called_name(function_call)
+        return self._function(declared) if is_named else None
 
     def cursor_at(self, node: Node) -> Cursor:
         """clang's innermost, at the token that pycparser gives as the node's place."""

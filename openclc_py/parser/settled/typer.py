@@ -16,6 +16,7 @@ from openclc_py.parser.typer import Symbol, Typer
 from openclc_py.parser.types import UNKNOWN, VOID, Number, Pointer, Type, Typed, decayed
 
 REINTERPRET, EXPECT, CLEAR = "__builtin_astype", "__builtin_expect", "__builtin_memset"
+SPACE_CASTS = {f"to_{space}": space for space in ("global", "local", "private")}
 
 
 class Callee(NamedTuple):
@@ -121,6 +122,8 @@ class WholeTyper(Typer):
         if name in (REINTERPRET, EXPECT, CLEAR):
             return Typed({REINTERPRET: given[-1], EXPECT: types.LONG, CLEAR: given[0]}[name])
         if not (function := self.source.callee_of(node)):
+            if name in SPACE_CASTS and isinstance(given[0], Pointer):
+                return Typed(replace(given[0], space=SPACE_CASTS[name]))
             return Typed(_number_of(self.source.cursor_at(node.name).referenced.result_type))
         self.callees[node] = self.described(function)
         return Typed(self.callees[node].result)
