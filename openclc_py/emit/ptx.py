@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from openclc_py.emit.library import library
 from openclc_py.emit.ptx_instructions import with_better_instructions
+from openclc_py.emit.ptx_tables import with_padded_triples
 from openclc_py.emit.vector_formats import without_vector_formats
 from openclc_py.runtime.table import EXACT_OPTION, Kernel
 from openclc_py.toolchain import nvptx
@@ -61,6 +62,7 @@ def _adapted(ir: str, kernels: Mapping[str, Kernel]) -> str:
         lambda match: re.sub(r" (?:noinline|optnone)\b", "", match[0]),
         _DEFINITION.sub(definition, ir),
     )
+    ir = with_padded_triples(ir)
     # In constant memory an object can be at zero, which is also the null pointer.
     ir = re.sub(r"icmp ne ptr addrspace\(4\) @[\w.]+, null", "icmp ne i1 true, false", ir)
     needs_null = _ABOUT_A_CONSTANT_NULL.search(ir)

@@ -6,6 +6,7 @@ from pathlib import Path
 import built_ins
 import numpy as np
 import pytest
+import random_expressions
 from helpers import ADD, TESTS, launches_in, openclc, python, run, write
 
 import openclc_py as oc
@@ -25,6 +26,18 @@ def test_built_ins_agree_with_a_cpu(t, n):
 
 
 @BACK_ENDS
+@pytest.mark.parametrize("seed", [0, 241])
+def test_random_expressions_agree_with_a_cpu(seed):
+    assert random_expressions.differences(seed, ["cpu", "cuda"]) == []
+
+
+def test_tables_of_vectors_of_three():
+    source = """constant long3 fixed[] = { (long3)(1, 2, 3), (long3)(4, 5, 6) };
+        kernel void k(global long *x) { float3 own[] = { (float3)(7), (float3)(10, 20, 30) }; *x = fixed[*x].x + own[*x].y; }"""
+    oc.compile(source).k[1, 1](x := np.ones(1, np.int64))
+    assert x[0] == 24
+
+
 @pytest.mark.parametrize("optimize", [True, False])
 def test_ids_in_a_grid_that_runs_in_parts(back_end, optimize):
     source = """kernel void k(global long *out) {

@@ -61,7 +61,8 @@ class Address:
         """The sum of its parts, each of which `unit` divides."""
         parts = [self.base if unit == 1 else f"({self.base} / {unit}u)"] * bool(self.base)
         for index, own, scale in self.terms:
-            term = converted(index, own, element)
+            # A conversion would hide a constant index from the driver.
+            term = f"uint({index})" if element == "uint" else converted(index, own, element)
             parts.append(term if scale == unit else f"{term} * {literal(scale // unit, element)}")
         parts += [literal(self.offset // unit, element)] * (bool(self.offset) or not parts)
         return parts[0] if len(parts) == 1 and not self.terms else f"({' + '.join(parts)})"

@@ -21,6 +21,9 @@ _ULONG_ORDERS = {
     ">=": "(!is_below({0}, {1}))",
 }
 """Both stand for operators that Slang folds wrongly. shader.slang.j2 has the functions."""
+_LEAVING_LOWEST_BIT = {("|", (1 << 64) - 2), ("*", 1 << 63), ("<<", 63)} | {
+    (operator, two) for operator in "/%" for two in (2, (1 << 64) - 2)
+}
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 
@@ -40,6 +43,18 @@ class Known(str):
     """A literal."""
 
     value: int | float
+
+
+class Widened(str):
+    """A 64-bit integer that was made from a narrower one."""
+
+    word: str
+
+    @staticmethod
+    def of(text: str, word: str) -> "Widened":
+        widened = Widened(text)
+        widened.word = word
+        return widened
 
 
 def name_of(element: str) -> str:
@@ -94,13 +109,22 @@ def converted(value: str, source: str, target: str) -> str:
         return Flag.of(test(value, source))
     if source == "ulong" and is_real(target):
         return f"{name_of(target)}_of_ulong({value})"
-    if target == "ulong" and name_of(source) == "int":
-        value = f"int64_t({value})"
-    elif target == "long" and source == "uint":
-        value = f"uint64_t({value})"
+    if not is_real(source) and not is_real(target) and 64 in map(bits_of, (source, target)):
+        return _resized(value, source, target)
     if name_of(source) != name_of(target):
         value = f"{name_of(target)}({value})"
     return narrowed(value, target)
+
+
+def _resized(value: str, source: str, target: str) -> str:
+    """Between integers, of which one has 64 bits."""
+    word = value if bits_of(source) < 64 else getattr(value, "word", "")
+    if bits_of(target) < 64:
+        return narrowed(f"{name_of(target)}({word or _unseen(f'uint({value})')})", target)
+    if bits_of(source) < 64:
+        value = f"{'uint64_t' if source == 'uint' else 'int64_t'}({value})"
+    value = f"{name_of(target)}({value})"
+    return Widened.of(value, word) if word else value
 
 
 def narrowed(value: str, element: str) -> str:
@@ -126,10 +150,13 @@ def operation(operator: str, left: str, right: str, element: str, *, is_exact: b
             if isinstance(right, Known)
             else f"({right} & {mask})"
         )
-    if operator == "%":
-        return f"rest({left}, {right})"
-    if operator == "&" and _may_leave_one_bit(left, right):
-        return f"unseen_and({left}, {right})"
+    if element in ("long", "ulong"):
+        hides_right = operator in "&|*" and _may_leave_lowest_bit(operator, left)
+        left = _unseen(left) if _may_leave_lowest_bit(operator, right) else left
+        right = _unseen(right) if hides_right else right
+    if operator == "%" and element[0] != "u":
+        # Vulkan's own is undefined for negative numbers.
+        return f"signed_rest({left}, {right})"
     if operator in _REAL_FUNCTIONS and is_real(element):
         return f"{_REAL_FUNCTIONS[operator]}({left}, {right})"
     if operator == "/" and (element == "double" or (element == "float" and is_exact)):
@@ -140,11 +167,21 @@ def operation(operator: str, left: str, right: str, element: str, *, is_exact: b
     return narrowed(f"({left} {operator} {right})", element)
 
 
-def _may_leave_one_bit(left: str, right: str) -> bool:
-    """Whether a driver could find that the mask is 1, for a value that is more than a test's."""
-    if isinstance(left, Flag) and isinstance(right, Flag):
-        return False
-    return all(getattr(each, "value", 1) == 1 for each in (left, right))
+def _unseen(value: str) -> str:
+    """The same integer, which a driver must work out whole.
+
+    If NVIDIA's finds that only the lowest bit of a 64-bit value is used, it can test that with
+    stray high bits. So each way to the lowest bit leads through here.
+    """
+    return value if isinstance(value, Known) else f"unseen({value})"
+
+
+def _may_leave_lowest_bit(operator: str, other: str) -> bool:
+    """Of one 64-bit operand, by the other. A driver may know the value of a variable."""
+    if not isinstance(other, Known):
+        return operator in ("&", "<<", "/", "%")
+    value = int(other.value) % (1 << 64)
+    return value % 2 == 1 if operator == "&" else (operator, value) in _LEAVING_LOWEST_BIT
 
 
 def to_words(value: str, element: str) -> list[str]:
@@ -156,7 +193,8 @@ def to_words(value: str, element: str) -> list[str]:
         if element == "double"
         else converted(value, element, "ulong")
     )
-    return [f"uint({bits})", f"uint({bits} >> 32)"]
+    words = [f"uint({bits})", f"uint({bits} >> 32)"]
+    return words if element == "double" else [*map(_unseen, words)]
 
 
 def from_words(words: list[str], element: str) -> str:
