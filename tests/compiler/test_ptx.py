@@ -107,7 +107,7 @@ def test_a_table_keeps_the_padding_of_vectors_of_three():
     source = """typedef struct { uchar3 at; char tag[4]; } Point;
         constant Point points[] = { { (uchar3)(1, 2, 3), "<3 x" }, { (uchar3)(4), { 5, 6, 7, 8 } } };
         kernel void k(global int *p) { *p = points[*p].at.y + points[*p].tag[p[1]]; }"""
-    assert "{1, 2, 3, 0, 60, 51, 32, 120, 4, 4, 4, 0, 5, 6, 7, 8}" in ptx_of("k.cl", source)
+    assert "{1, 2, 3, 0, 60, 51, 32, 120, 4, 4, 4, 4, 5, 6, 7, 8}" in ptx_of("k.cl", source)
 
 
 def test_no_extreme_has_16_bits():

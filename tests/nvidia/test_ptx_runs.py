@@ -25,7 +25,6 @@ def test_built_ins_agree_with_a_cpu(t, n):
     assert list(built_ins.differences(t, n, got, expected)) == []
 
 
-@BACK_ENDS
 @pytest.mark.parametrize("seed", [0, 241])
 def test_random_expressions_agree_with_a_cpu(seed):
     assert random_expressions.differences(seed, ["cpu", "cuda"]) == []
@@ -38,6 +37,7 @@ def test_tables_of_vectors_of_three():
     assert x[0] == 24
 
 
+@BACK_ENDS
 @pytest.mark.parametrize("optimize", [True, False])
 def test_ids_in_a_grid_that_runs_in_parts(back_end, optimize):
     source = """kernel void k(global long *out) {
