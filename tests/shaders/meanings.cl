@@ -13,11 +13,21 @@ KERNEL(integers)
     *out++ = u + v, *out++ = (uchar)(u + v), *out++ = u << 9, *out++ = ~u, *out++ = -v, *out++ = c * s;
     *out++ = a % (s | 1), *out++ = a / (c | 3), *out++ = (long)a * b % -1000, *out++ = a >> b, *out++ = (uint)a << b;
     *out++ = (uint)a + 1L, *out++ = a + 1UL, *out++ = a < 1u, *out++ = c < u, *out++ = (bool)s + !w;
-    long whole = ((global const long *)in)[i], one = 1, two = 2;
-    *out++ = a % 2 + 4 * (u % 2u) + 8 * (1 & (long)b), *out++ = (whole + !s) & one, *out++ = (whole - (bool)u) % two, *out++ = a % -2;
+    *out++ = a % 2 + 4 * (u % 2u) + 8 * (1 & (long)b), *out++ = a % -2;
     u += 200, c >>= 1, s *= 3, w -= 70000, v /= 0.7f + 1, v++, --c;
     *out++ = u, *out++ = c, *out++ = s, *out++ = w, *out++ = v;
     *out++ = 0x80000000, *out++ = -2147483647 - 1, *out++ = '\377', *out++ = LONG_MIN + (a & 1), *out++ = sizeof(float3);
+}
+
+// With a test's result added, and beside a double's product, NVIDIA's driver has got these wrong.
+KERNEL(lowest_bits)
+{
+    START;
+    global const long *wide = (global const long *)in + i;
+    long one = 1, two = 2;
+    *out++ = as_long((double)(float)(wide[0] * 1e-12));
+    *out++ = (wide[1] + (a > 0)) & one, *out++ = (wide[2] - (b > 0)) % two, *out++ = (ulong)(wide[3] ^ (a > b)) << 63 >> 63;
+    *out++ = ((uint)wide[4] + (a < 9)) & 1, *out++ = ((uint)wide[5] + (b < 9)) << 31 != 0, *out++ = (((int)wide[6] ^ (a < b)) | ~1) + 2;
 }
 
 KERNEL(reals)

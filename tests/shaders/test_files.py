@@ -133,6 +133,13 @@ def test_clang_takes_the_metal_of_each_language(vulkan, name):
     run(clang.zig(), "clang", "-cc1", *flags, "k.metal")
 
 
+def test_a_fence_in_metal_waits_for_no_one(vulkan):
+    source = "__global__ void k(int *x) { if (threadIdx.x == 0) x[1] = 2, __threadfence(), atomicAdd(x, 1); }"
+    openclc(write("k.cu", source), "-o", "k.metal")
+    found = re.findall(r"\w+_barrier\b|atomic_thread_fence", Path("k.metal").read_text())
+    assert found == ["atomic_thread_fence"]
+
+
 def test_metal_has_no_double(vulkan):
     path = write(
         "k.cl", "kernel void k(global float *x)\n{\n    *x *= (float)0.1;\n    *x *= 0.1;\n}\n"
