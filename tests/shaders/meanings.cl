@@ -19,15 +19,18 @@ KERNEL(integers)
     *out++ = 0x80000000, *out++ = -2147483647 - 1, *out++ = '\377', *out++ = LONG_MIN + (a & 1), *out++ = sizeof(float3);
 }
 
-// With a test's result added, and beside a double's product, NVIDIA's driver has got these wrong.
-KERNEL(lowest_bits)
+// NVIDIA's driver gets these wrong if it sees them, some only beside the first two results.
+KERNEL(long_integers)
 {
     START;
     global const long *wide = (global const long *)in + i;
     long one = 1, two = 2;
-    *out++ = as_long((double)(float)(wide[0] * 1e-12));
+    *out++ = as_long((double)(float)(wide[0] * 1e-12)), *out++ = as_int(convert_float_rtz((ulong)wide[7]));
     *out++ = (wide[1] + (a > 0)) & one, *out++ = (wide[2] - (b > 0)) % two, *out++ = (ulong)(wide[3] ^ (a > b)) << 63 >> 63;
     *out++ = ((uint)wide[4] + (a < 9)) & 1, *out++ = ((uint)wide[5] + (b < 9)) << 31 != 0, *out++ = (((int)wide[6] ^ (a < b)) | ~1) + 2;
+    ulong x = wide[7], y = wide[8], sum = x + y;
+    *out++ = add_sat(x, (ulong)wide[9]), *out++ = sum < x ? ULONG_MAX : sum, *out++ = y == ULONG_MAX ? y : y + 1;
+    *out++ = (uint)(ulong)(in[i] * 1024.0f), *out++ = (int)(long)(a * 1e6), *out++ = (uchar)(int)(float)(b >> 9);
 }
 
 KERNEL(reals)

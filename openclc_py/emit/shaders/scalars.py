@@ -2,6 +2,7 @@
 
 import struct
 
+from openclc_py.emit.shaders.unseen import safe_operands, unseen
 from openclc_py.parser.settled.unsupported import Unsupported
 from openclc_py.parser.types import Number
 
@@ -21,9 +22,6 @@ _ULONG_ORDERS = {
     ">=": "(!is_below({0}, {1}))",
 }
 """Both stand for operators that Slang folds wrongly. shader.slang.j2 has the functions."""
-_LEAVING_LOWEST_BIT = {("|", (1 << 64) - 2), ("*", 1 << 63), ("<<", 63)} | {
-    (operator, two) for operator in "/%" for two in (2, (1 << 64) - 2)
-}
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 
@@ -111,6 +109,8 @@ def converted(value: str, source: str, target: str) -> str:
         return f"{name_of(target)}_of_ulong({value})"
     if not is_real(source) and not is_real(target) and 64 in map(bits_of, (source, target)):
         return _resized(value, source, target)
+    if target in ("long", "ulong"):
+        return unseen(f"{name_of(target)}({value})")
     if name_of(source) != name_of(target):
         value = f"{name_of(target)}({value})"
     return narrowed(value, target)
@@ -120,7 +120,7 @@ def _resized(value: str, source: str, target: str) -> str:
     """Between integers, of which one has 64 bits."""
     word = value if bits_of(source) < 64 else getattr(value, "word", "")
     if bits_of(target) < 64:
-        return narrowed(f"{name_of(target)}({word or _unseen(f'uint({value})')})", target)
+        return narrowed(f"{name_of(target)}({word or unseen(f'uint({value})')})", target)
     if bits_of(source) < 64:
         value = f"{'uint64_t' if source == 'uint' else 'int64_t'}({value})"
     value = f"{name_of(target)}({value})"
@@ -139,10 +139,6 @@ def narrowed(value: str, element: str) -> str:
 
 def operation(operator: str, left: str, right: str, element: str, *, is_exact: bool) -> str:
     """Both are of that type. A float's division `is_exact` if it must be correctly rounded."""
-    if element == "ulong" and operator in _ULONG_ORDERS:
-        return Flag.of(_ULONG_ORDERS[operator].format(left, right))
-    if operator in COMPARISONS:
-        return Flag.of(f"({left} {operator} {right})")
     if operator in ("<<", ">>"):
         mask = literal(bits_of(element) - 1, element)
         right = (
@@ -151,9 +147,11 @@ def operation(operator: str, left: str, right: str, element: str, *, is_exact: b
             else f"({right} & {mask})"
         )
     if element in ("long", "ulong"):
-        hides_right = operator in "&|*" and _may_leave_lowest_bit(operator, left)
-        left = _unseen(left) if _may_leave_lowest_bit(operator, right) else left
-        right = _unseen(right) if hides_right else right
+        left, right = safe_operands(operator, left, right, element)
+    if element == "ulong" and operator in _ULONG_ORDERS:
+        return Flag.of(_ULONG_ORDERS[operator].format(left, right))
+    if operator in COMPARISONS:
+        return Flag.of(f"({left} {operator} {right})")
     if operator == "%" and element[0] != "u":
         # Vulkan's own is undefined for negative numbers.
         return f"signed_rest({left}, {right})"
@@ -167,23 +165,6 @@ def operation(operator: str, left: str, right: str, element: str, *, is_exact: b
     return narrowed(f"({left} {operator} {right})", element)
 
 
-def _unseen(value: str) -> str:
-    """The same integer, which a driver must work out whole.
-
-    If NVIDIA's finds that only the lowest bit of a 64-bit value is used, it can test that with
-    stray high bits. So each way to the lowest bit leads through here.
-    """
-    return value if isinstance(value, Known) else f"unseen({value})"
-
-
-def _may_leave_lowest_bit(operator: str, other: str) -> bool:
-    """Of one 64-bit operand, by the other. A driver may know the value of a variable."""
-    if not isinstance(other, Known):
-        return operator in ("&", "<<", "/", "%")
-    value = int(other.value) % (1 << 64)
-    return value % 2 == 1 if operator == "&" else (operator, value) in _LEAVING_LOWEST_BIT
-
-
 def to_words(value: str, element: str) -> list[str]:
     """Of a narrow type, only the low bits count. A wide one must be cheap to repeat."""
     if bits_of(element) < 64:
@@ -194,7 +175,7 @@ def to_words(value: str, element: str) -> list[str]:
         else converted(value, element, "ulong")
     )
     words = [f"uint({bits})", f"uint({bits} >> 32)"]
-    return words if element == "double" else [*map(_unseen, words)]
+    return words if element == "double" else [*map(unseen, words)]
 
 
 def from_words(words: list[str], element: str) -> str:
