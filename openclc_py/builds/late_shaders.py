@@ -14,6 +14,7 @@ def shader_for(
     entry: str,
     push_bytes: int,
     is_cpu: bool,
+    is_nvidia: bool,
     subnormal_widths: tuple[int, ...],
 ) -> tuple[bytes, int, int]:
     """Also gives the bytes of its `local` variables, and those of its arguments."""
@@ -25,6 +26,7 @@ def shader_for(
         entry,
         push_bytes,
         is_cpu,
+        is_nvidia,
         subnormal_widths,
     )
     if not (stored := cache.read("binaries", key)):
@@ -38,7 +40,7 @@ def shader_for(
                 "".join(program.sources),
                 program.options,
                 [entry],
-                Target("vulkan", push_bytes, is_cpu=is_cpu),
+                Target("vulkan", push_bytes, is_cpu=is_cpu, may_be_nvidia=is_nvidia),
             )
             binary = compile_for_vulkan(shader, subnormal_widths)
         except Unsupported as error:

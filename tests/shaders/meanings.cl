@@ -20,7 +20,7 @@ KERNEL(integers)
 }
 
 // NVIDIA's driver gets these wrong if it sees them, some only beside the first two results.
-KERNEL(long_integers)
+KERNEL(idioms)
 {
     START;
     global const long *wide = (global const long *)in + i;
@@ -31,6 +31,8 @@ KERNEL(long_integers)
     ulong x = wide[7], y = wide[8], sum = x + y;
     *out++ = add_sat(x, (ulong)wide[9]), *out++ = sum < x ? ULONG_MAX : sum, *out++ = y == ULONG_MAX ? y : y + 1;
     *out++ = (uint)(ulong)(in[i] * 1024.0f), *out++ = (int)(long)(a * 1e6), *out++ = (uchar)(int)(float)(b >> 9);
+    *out++ = x ? x - 1 : 0, *out++ = (a > b) - (a < b), *out++ = x < y ? -1 : x > y, *out++ = clamp((short)a + (short)b, -32768, 32767);
+    *out++ = (ushort)((ushort)a << 8 | (ushort)a >> 8), *out++ = as_ushort(as_uchar2((ushort)b).yx);
 }
 
 KERNEL(reals)

@@ -29,7 +29,9 @@ def test_c_keeps_its_meaning(vulkan, name):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_random_expressions_agree_with_opencl(vulkan, seed):
+def test_random_expressions_agree_with_opencl(vulkan, seed, monkeypatch):
+    if seed == 0:
+        monkeypatch.setattr(vulkan.driver_api, "is_nvidia", True)
     assert random_expressions.differences(seed, ["opencl", vulkan]) == []
 
 

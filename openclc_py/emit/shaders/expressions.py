@@ -10,7 +10,8 @@ from openclc_py.emit.shaders import scalars
 from openclc_py.emit.shaders.memory import Address
 from openclc_py.emit.shaders.objects import ObjectPrinter
 from openclc_py.emit.shaders.places import Place, Stored, Value, declared
-from openclc_py.emit.shaders.scalars import COMPARISONS, Flag, converted, literal
+from openclc_py.emit.shaders.scalars import COMPARISONS, Flag, Known, converted, literal
+from openclc_py.emit.shaders.unseen import unseen
 from openclc_py.parser import types, vocabulary
 from openclc_py.parser.nodes import STEPS, Node, Verbatim, arguments_of, called_name
 from openclc_py.parser.settled.initialisers import parts_of
@@ -222,6 +223,8 @@ class ExpressionPrinter(ObjectPrinter):
             with self.writer.apart() as lines:
                 values.append(self._spread(arm, own))
             blocks.append(lines)
+        if own.element in ("int", "long"):
+            values = [unseen(v) if isinstance(v, Known) and v.value == -1 else v for v in values]
         if own.is_scalar and not any(blocks):
             return self.places.from_text(
                 "({} ? {} : {})".format(test, *map(self.places.text, values)), own

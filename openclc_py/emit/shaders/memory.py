@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from openclc_py.emit.shaders import scalars
 from openclc_py.emit.shaders.scalars import Known, converted, literal
+from openclc_py.emit.shaders.unseen import unseen
 from openclc_py.emit.shaders.writer import Writer
 from openclc_py.parser.settled.layouts import Layout
 
@@ -225,7 +226,7 @@ class Memory:
         if width == 4:
             return emit(f"{word} = {words[0]};")
         mask = f"{(1 << 8 * width) - 1}u"
-        kept, new = f"~({mask} << {shift})", f"({words[0]} & {mask}) << {shift}"
+        kept, new = f"~({mask} << {shift})", f"({unseen(words[0])} & {mask}) << {shift}"
         if address.homes == (LOCAL,):
             # Others may be storing to the rest of the word.
             return emit(f"InterlockedAnd({word}, {kept}); InterlockedOr({word}, {new});")
@@ -248,7 +249,7 @@ class Memory:
                 self.writer.simple(lane, element) if width > 4 else lane, element
             )
             if width < 4 and len(lanes) > 1:
-                words = [f"(({words[0]} & {(1 << 8 * width) - 1}u) << {start % 4 * 8})"]
+                words = [f"(({unseen(words[0])} & {(1 << 8 * width) - 1}u) << {start % 4 * 8})"]
             for step, word in enumerate(words):
                 found[start // 4 + step].append(word)
         return [

@@ -28,6 +28,8 @@ class Target(NamedTuple):
     is_exported: bool = False
     is_cpu: bool = False
     """Its division and roots are exact already, and its `fma` may round twice."""
+    may_be_nvidia: bool = True
+    """Its driver must then not see the idioms of unseen.py."""
 
 
 class Argument(NamedTuple):

@@ -2,7 +2,7 @@
 
 import struct
 
-from openclc_py.emit.shaders.unseen import safe_operands, unseen
+from openclc_py.emit.shaders.unseen import SATURATION_FLOORS, safe_operands, unseen
 from openclc_py.parser.settled.unsupported import Unsupported
 from openclc_py.parser.types import Number
 
@@ -83,6 +83,7 @@ def literal(value: int | float, element: str) -> Known:
         if value < 0:
             width = max(bits_of(element), 32)
             text = f"{name_of(element)}({value % (1 << width):#x}{'ull' if width == 64 else 'u'})"
+            text = unseen(text) if value in SATURATION_FLOORS else text
     known = Known(text)
     known.value = value
     return known
@@ -146,7 +147,7 @@ def operation(operator: str, left: str, right: str, element: str, *, is_exact: b
             if isinstance(right, Known)
             else f"({right} & {mask})"
         )
-    if element in ("long", "ulong"):
+    if not is_real(element):
         left, right = safe_operands(operator, left, right, element)
     if element == "ulong" and operator in _ULONG_ORDERS:
         return Flag.of(_ULONG_ORDERS[operator].format(left, right))
@@ -175,7 +176,7 @@ def to_words(value: str, element: str) -> list[str]:
         else converted(value, element, "ulong")
     )
     words = [f"uint({bits})", f"uint({bits} >> 32)"]
-    return words if element == "double" else [*map(unseen, words)]
+    return words if element == "double" or isinstance(value, Known) else [*map(unseen, words)]
 
 
 def from_words(words: list[str], element: str) -> str:

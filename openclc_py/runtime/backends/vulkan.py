@@ -20,6 +20,7 @@ from openclc_py.runtime.backends.vulkan_memory import ON_DEVICE, ON_HOST, Buffer
 from openclc_py.runtime.properties import Properties
 
 _SMALL_STAGE, _LARGE_STAGE = 64 << 10, 4 << 20
+_NVIDIA = 0x10DE
 
 
 class Backend:
@@ -36,6 +37,7 @@ class Backend:
         self.subnormal_widths = tuple(
             bits for bits in (32, 64) if getattr(floats, f"shaderDenormPreserveFloat{bits}")
         )
+        self.is_nvidia = self._described[0].properties.vendorID == _NVIDIA
         self.limits, self.subgroup = (
             self._described[0].properties.limits,
             self._described[1].subgroupSize,

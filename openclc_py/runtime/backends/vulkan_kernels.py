@@ -110,7 +110,8 @@ class BuiltKernel:
         backend, commands, bindings = self.backend, self.backend.commands, self.backend.bindings
         # Few programs ever run on Vulkan, so no module holds this, and it needs the compiler.
         late = import_module("openclc_py.builds.late_shaders")
-        target = bindings.push_bytes, backend.properties.kind == "cpu", backend.subnormal_widths
+        is_cpu = backend.properties.kind == "cpu"
+        target = bindings.push_bytes, is_cpu, backend.is_nvidia, backend.subnormal_widths
         self._code, local_bytes, size = late.shader_for(
             program.program, described, variant.entry, *target
         )
@@ -191,7 +192,7 @@ class BuiltKernel:
                 )[0]
                 vk.vkDestroyShaderModule(device, module, None)
         except DeviceError as error:
-            raise Refused(str(error)) from None
+            raise Refused(f"{error}, as it compiles the shader") from None
         return self.pipelines[key]
 
     def _drop_pipelines(self) -> None:
