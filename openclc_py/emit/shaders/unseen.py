@@ -22,9 +22,10 @@ def safe_operands(operator: str, left: str, right: str, element: str) -> tuple[s
     """Both are integers of that type."""
     first, second = map(_literal, (left, right))
     is_long, tests = element.endswith("long"), [hasattr(each, "test") for each in (left, right)]
-    if operator == ">>" or (operator == "-" and (is_long or all(tests))):
-        return left, unseen(right)
-    if operator == "|" and first is None and second is None and not all(tests):
+    if operator == "-" and (is_long or all(tests)):
+        # Not as a comparison hides it, or the two would match again.
+        return left, f"(~{unseen(f'(~{right})')})"
+    if operator == ">>" or (operator == "|" and (first, second) == (None, None) and not all(tests)):
         return left, unseen(right)
     if not is_long:
         return left, right
