@@ -224,6 +224,7 @@ class ExpressionPrinter(ObjectPrinter):
                 values.append(self._spread(arm, own))
             blocks.append(lines)
         if own.element in ("int", "long"):
+            # NVIDIA's driver refuses `a < b ? -1 : a > b`, if it sees the -1.
             values = [unseen(v) if isinstance(v, Known) and v.value == -1 else v for v in values]
         if own.is_scalar and not any(blocks):
             return self.places.from_text(
